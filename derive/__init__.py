@@ -1,0 +1,1 @@
+"""Check derivations written in LaTeX: prove them, or refute them with a counterexample."""

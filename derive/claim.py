@@ -1,0 +1,66 @@
+"""A claim as the user typed it, before any of its mathematics is read."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Question:
+    """The texts that decide one verdict."""
+
+    check: str
+    given: tuple[str, ...] = ()
+    wrt: tuple[str, ...] = ()
+    macros: str = ""
+
+
+@dataclass(frozen=True)
+class Claim:
+    id: str
+    line: int = 1
+    check: str = ""
+    given: tuple[str, ...] = ()  # the shared lines, then its own
+    wrt: tuple[str, ...] = ()
+    macros: str = ""
+    corrected: str = ""
+    uses: tuple[str, ...] = ()
+    experiment: str = ""
+    reason: str = ""
+    expect: str = "pass"
+    says: str = ""
+    ref: str = ""
+    meta: Mapping[str, Any] = field(default_factory=dict)
+    file: Path | None = None  # where it stands, if a document includes it from another file
+    error: str = ""  # why it could not be loaded
+
+    @property
+    def question(self) -> Question:
+        return Question(self.check, self.given, self.wrt, self.macros)
+
+
+@dataclass(frozen=True)
+class Citation:
+    file: Path
+    line: int
+    claim: str  # NAME:id
+    verdict: str
+    fingerprint: str
+    equation: str = ""  # the display equation above it, if there is one
+    macros: str = ""
+
+
+@dataclass(frozen=True)
+class Document:
+    """A claim file or a note."""
+
+    path: Path
+    name: str
+    claims: tuple[Claim, ...] = ()
+    title: str = ""
+    source: str = ""
+    citations: tuple[Citation, ...] = ()
+    definitions: int = 0  # how many of a note's equations are definitions

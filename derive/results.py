@@ -1,0 +1,104 @@
+"""Verdicts and results. These hold only text and numbers, so that they can be stored."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+
+class Verdict(StrEnum):
+    """From the weakest to the strongest."""
+
+    ERROR = "error"
+    ILL_SHAPED = "ill-shaped"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+    REPORTED = "reported"
+    CONDITIONAL = "conditional"
+    TESTED = "tested"
+    PROVED = "proved"
+
+    @property
+    def strength(self) -> int:
+        return list(Verdict).index(self)
+
+    @property
+    def passes(self) -> bool:
+        return self in (Verdict.PROVED, Verdict.TESTED)
+
+    @property
+    def fails(self) -> bool:
+        return self in (Verdict.REFUTED, Verdict.ILL_SHAPED)
+
+    @property
+    def outcome(self) -> str:
+        if self is Verdict.ERROR:
+            return "ERROR"
+        return "PASS" if self.passes else "FAIL" if self.fails else "OPEN"
+
+
+@dataclass(frozen=True)
+class Place:
+    """A stretch of one of the texts that the user typed for a claim."""
+
+    text: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True)
+class Step:
+    rule: str
+    expression: str
+
+
+@dataclass(frozen=True)
+class Link:
+    """One link of a chain, with its own verdict."""
+
+    statement: str
+    verdict: Verdict
+
+
+@dataclass(frozen=True)
+class Evidence:
+    sizes: tuple[dict[str, int], ...]
+    samples: int
+    digits: int | None  # None if exact
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The user's own text, edited so that it passes."""
+
+    check: str
+    given: tuple[str, ...] = ()
+    says: str = ""
+
+
+@dataclass(frozen=True)
+class Result:
+    """All that checking one statement found. Formulas are LaTeX; `message` is plain text."""
+
+    verdict: Verdict
+    message: str = ""
+    statement: str = ""  # as read
+    given: tuple[str, ...] = ()  # the lines that it needs, as read
+    place: Place | None = None  # of an error or a misfit
+    conditions: tuple[str, ...] = ()  # side conditions, of both sides
+    missing: tuple[str, ...] = ()  # for `conditional`: the lines to add
+    steps: tuple[Step, ...] = ()
+    theorems: tuple[str, ...] = ()
+    provisos: tuple[str, ...] = ()
+    evidence: Evidence | None = None
+    links: tuple[Link, ...] = ()
+    failed_step: int | None = None
+    counterexample: dict[str, Any] | None = None
+    sides: tuple[Any, Any] | None = None  # both sides' values at the counterexample
+    residual: str = ""  # left minus right
+    repairs: tuple[Repair, ...] = ()
+    remarks: tuple[str, ...] = ()  # carried slips, other conventions
+    closed_form: str = ""  # the answer to a `?`
+    unneeded: tuple[str, ...] = ()  # on request, the assumptions that a pass did not need
+    seconds: float = field(default=0.0, compare=False)
