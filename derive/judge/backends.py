@@ -1,0 +1,72 @@
+"""Calls to the two back ends. A fault in either is reported, and never counts as a pass."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from derive import numeric
+from derive.evidence import Finding, NoEvidence, Proof
+from derive.numeric import Effort
+from derive.tree import Context, Expr, Lemma
+
+_T = TypeVar("_T")
+
+
+def fault(error: Exception) -> str:
+    """Words for an exception of ours. With DERIVE_DEBUG set, it is raised instead."""
+    if os.environ.get("DERIVE_DEBUG"):
+        raise error
+    if isinstance(error, RecursionError | MemoryError):
+        return "it is too large"
+    return f"this is a bug in derive ({type(error).__name__}: {str(error)[:200]})"
+
+
+def attempt(job: Callable[[], _T], otherwise: _T) -> _T:
+    """Run a job whose failure can only leave a result weaker or barer."""
+    try:
+        return job()
+    except Exception as error:
+        fault(error)
+        return otherwise
+
+
+def search(statement: Expr, context: Context, effort: Effort) -> Finding:
+    hints = attempt(lambda: _models(statement, context), ()) if effort is Effort.THOROUGH else ()
+    try:
+        return numeric.search(statement, context, effort, hints=hints)
+    except Exception as error:
+        return NoEvidence(f"the numeric check failed: {fault(error)}")
+
+
+def satisfiable(context: Context) -> bool:
+    return attempt(lambda: numeric.satisfiable(context), False)
+
+
+# The symbolic side is imported only once a claim needs it: most false claims never do.
+
+
+def prove(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ()) -> Proof | None:
+    def job() -> Proof | None:
+        from derive import symbolic
+
+        proof = symbolic.prove(statement, context, lemmas)
+        return proof if proof is not None and proof.moves else None
+
+    return attempt(job, None)
+
+
+def contradictory(context: Context) -> bool:
+    def job() -> bool:
+        from derive.symbolic import order
+
+        return order.contradictory(context)
+
+    return attempt(job, False)
+
+
+def _models(statement: Expr, context: Context) -> tuple[numeric.Hint, ...]:
+    from derive.symbolic import order
+
+    return tuple(order.models(statement, context))

@@ -1,0 +1,182 @@
+"""The side conditions of a statement: where its subject and its right side are defined."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from derive.judge.facts import Facts
+from derive.judge.requirements import of_side, requirements
+from derive.tree import Context, Expr, Op, Variable, build, expand, free_names, substitute, walk
+from derive.tree.walk import bound_variables
+
+_OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_LOGIC = frozenset({Op.AND, Op.OR, Op.IFF, Op.CHAIN})
+_TWO_SIDED = frozenset(
+    {Op.RELATION, Op.UP_TO_CONSTANT, Op.PROPORTIONAL, Op.UP_TO_ORDER, Op.DISTRIBUTED}
+)
+# These can be zero on a whole region without being zero everywhere.
+_KINKED_OPS = frozenset({Op.CASES, Op.DELTA, Op.RANK, Op.PROBABILITY, Op.OPTIMUM})
+_KINKED_FUNCTIONS = frozenset({"abs", "sign", "floor", "ceil", "max", "min"})
+
+
+@dataclass(frozen=True)
+class Condition:
+    """`node` has a value only if `statement` holds. Both keep the user's defined names."""
+
+    node: Expr
+    statement: Expr
+    owed: bool  # it belongs to a right side, so it must follow from the rest
+    thin: bool  # unless it fails on a whole region, it fails on a set of measure zero
+    premises: tuple[Expr, ...] = ()  # it is needed only where these hold
+    local: tuple[Variable, ...] = ()  # the variables of the integrals around it
+
+    @property
+    def shown(self) -> Expr:
+        if not self.premises:
+            return self.statement
+        return Expr(Op.IMPLIES, (build.conjunction(*self.premises), self.statement))
+
+    @property
+    def is_global(self) -> bool:
+        return not self.premises and not self.local
+
+
+def side_conditions(statement: Expr, context: Context) -> list[Condition]:
+    """The conditions that are not evident, each once, those of the subject first."""
+    found = _of_statement(statement, Facts.of(context), owed=True)
+    unique: dict[Expr, Condition] = {}
+    for condition in sorted(found, key=lambda condition: condition.owed):
+        unique.setdefault(expand(condition.shown), condition)
+    return list(unique.values())
+
+
+def assumable(conditions: Iterable[Condition]) -> list[Expr]:
+    return [expand(condition.statement) for condition in conditions if condition.is_global]
+
+
+def _of_statement(statement: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
+    op, args = statement.op, statement.args
+    if op in _LOGIC:
+        for part in args:
+            yield from _of_statement(part, facts, owed)
+    elif op is Op.IMPLIES:
+        yield from _of_statement(args[0], facts, False)
+        inner = _of_statement(args[1], facts.knowing(expand(args[0])), owed)
+        yield from (_guarded(condition, args[0]) for condition in inner)
+    elif op is Op.FOR_ALL:
+        inner = _of_statement(args[0], facts.within(*map(expand, args[1:])), owed)
+        yield from (_for_all(condition, statement) for condition in inner)
+    else:
+        for place, side in enumerate(args):
+            is_owed = owed and place == 1 and op in _TWO_SIDED
+            yield from _of_expression(side, facts, is_owed)
+            yield from _new(side, of_side(statement, side), facts, is_owed)
+
+
+def _of_expression(node: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
+    op, args = node.op, node.args
+    if not args:
+        return
+    outside = args[1:]
+    if op in (Op.SUM, Op.PRODUCT):
+        inner = _of_expression(args[0], facts.within(*map(expand, args[1:])), owed)
+        yield from (_for_all(condition, node) for condition in inner)
+    elif op is Op.INTEGRAL:
+        yield from _of_integrand(node, facts, owed)
+    elif op is Op.AT:
+        yield from _at_value(node, facts, owed)
+    elif bound_variables(node):
+        yield from _unbound(node, facts, owed)
+    elif op is Op.CASES:
+        outside = ()
+        yield from _of_cases(node, facts, owed)
+    else:
+        outside = args
+    for arg in outside:
+        yield from _of_expression(arg, facts, owed)
+    yield from _new(node, requirements(node, facts), facts, owed)
+
+
+def _new(node: Expr, needs: Iterable[Expr], facts: Facts, owed: bool) -> Iterator[Condition]:
+    for need in needs:
+        if not facts.evident(plain := expand(need)):
+            yield Condition(node, need, owed, _is_thin(plain, facts))
+
+
+def _unbound(binder: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
+    """A limit or an optimum keeps to the domain, so only the other variables are constrained."""
+    bound = {variable.name for variable in bound_variables(binder)}
+    inner = _of_expression(binder.args[0], facts, owed)
+    return (condition for condition in inner if not bound & free_names(condition.shown))
+
+
+def _at_value(at: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
+    body, variable, value = at.args
+    # What `given` says of the variable need not be true of the value that takes its place.
+    others = {name: v for name, v in facts.context.variables.items() if name != variable.name}
+    kept = tuple(s for s in facts.statements if variable.name not in free_names(s))
+    inner = Facts(replace(facts.context, variables=others), kept, facts.indices)
+    for condition in _of_expression(body, inner, owed):
+        statement = substitute(condition.shown, {variable.name: value})
+        if not facts.evident(expand(statement)):
+            yield replace(condition, statement=statement, premises=())
+
+
+def _of_integrand(integral: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
+    body, variable, lower, upper = integral.args
+    inside = [
+        build.relation("<", low, high)
+        for low, high in ((lower, variable), (variable, upper))
+        if build.INFINITY not in (*walk(low), *walk(high))
+    ]
+    if len(inside) == 2 and not facts.evident(expand(build.relation("<=", lower, upper))):
+        distances = (build.sub(variable, lower), build.sub(upper, variable))
+        inside = [build.relation(">", build.mul(*distances), build.number(0))]
+    for condition in _of_expression(body, facts.knowing(*map(expand, inside)), owed):
+        if variable.name not in free_names(condition.shown):
+            yield condition
+        else:
+            local = (*condition.local, Variable(variable.name, variable.shape))
+            yield replace(_guarded(condition, *inside), local=local)
+
+
+def _of_cases(cases: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
+    earlier: list[Expr] = []
+    for value, test in zip(cases.args[::2], cases.args[1::2], strict=True):
+        guards = [*earlier, test] if test != build.TRUE else earlier
+        inner = _of_expression(value, facts.knowing(*map(expand, guards)), owed)
+        yield from [_guarded(condition, *guards) for condition in inner]
+        if (opposite := negation(test)) is not None:
+            earlier = [*earlier, opposite]
+
+
+def _guarded(condition: Condition, *premises: Expr) -> Condition:
+    return replace(condition, premises=(*premises, *condition.premises))
+
+
+def _for_all(condition: Condition, binder: Expr) -> Condition:
+    if binder.args[1].name not in free_names(condition.shown):
+        return condition
+    statement = Expr(Op.FOR_ALL, (condition.shown, *binder.args[1:]))
+    return replace(condition, statement=statement, premises=())
+
+
+def negation(statement: Expr) -> Expr | None:
+    if statement.op is not Op.RELATION or not statement.args[0].shape.is_scalar:
+        return None
+    opposite = _OPPOSITES.get(statement.name)
+    return build.relation(opposite, *statement.args) if opposite else None
+
+
+def _is_thin(need: Expr, facts: Facts) -> bool:
+    if need.op is Op.OR:
+        return any(_is_thin(part, facts) for part in need.args)
+    if need.name not in ("!=", "invertible"):
+        return False
+    nodes = list(walk(need))
+    if any(
+        n.op in _KINKED_OPS or (n.op is Op.FUNCTION and n.name in _KINKED_FUNCTIONS) for n in nodes
+    ):
+        return False
+    return any(node.op is Op.SYMBOL and not facts.is_integer(node) for node in nodes)

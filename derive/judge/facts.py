@@ -1,0 +1,151 @@
+"""Conditions that hold at a glance, so that they are neither listed nor sent to the prover."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+from derive.tree import Context, Expr, Op, Property, build, substitute
+from derive.judge.linear import UNIT, Linear, combine, linear
+
+_DEPTH = 4  # how many known bounds may be chained
+_POSITIVE_LAWS = frozenset({"gamma", "beta", "exponential", "chi2", "dirichlet"})
+_SIGN_KEEPERS = frozenset({Op.EXPECTATION, Op.EXPECTATION_UNDER, Op.TOTAL})
+_INTEGER_KEEPERS = frozenset({Op.ADD, Op.NEG, Op.MUL})
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What is known at one place of a statement. Every answer is "surely" or "don't know"."""
+
+    context: Context
+    statements: tuple[Expr, ...]
+    indices: frozenset[str] = frozenset()
+
+    @staticmethod
+    def of(context: Context) -> Facts:
+        return Facts(context, ()).knowing(*context.assumptions)
+
+    def knowing(self, *statements: Expr) -> Facts:
+        parts = (s.args if s.op in (Op.AND, Op.CHAIN) else (s,) for s in statements)
+        return replace(self, statements=self.statements + tuple(s for part in parts for s in part))
+
+    def within(self, index: Expr, first: Expr, last: Expr) -> Facts:
+        inner = self.knowing(build.relation("<=", first, index), build.relation("<=", index, last))
+        return replace(inner, indices=self.indices | {index.name})
+
+    def evident(self, statement: Expr) -> bool:
+        if statement in self.statements:
+            return True
+        if statement.op in (Op.AND, Op.CHAIN):
+            return all(map(self.evident, statement.args))
+        if statement.op is Op.OR:
+            return any(map(self.evident, statement.args))
+        if statement.op is Op.HAS_PROPERTY:
+            return self._has(statement.args[0], statement.name)
+        if statement.op is not Op.RELATION or not statement.args[0].shape.is_scalar:
+            return False
+        if statement.name == "!=":
+            gap = _gap(*statement.args)
+            return self._above(gap, True) or self._above(combine({}, gap, -1), True)
+        return any(self._above(gap, strict) for gap, strict in _bounds(statement))
+
+    def is_integer(self, expr: Expr) -> bool:
+        if expr.op is Op.SYMBOL:
+            variable = self.context.variables.get(expr.name)
+            return expr.name in self.indices or (variable is not None and variable.integer)
+        if expr.op is Op.NUMBER:
+            return expr.value.denominator == 1
+        return expr.op in _INTEGER_KEEPERS and all(map(self.is_integer, expr.args))
+
+    def positive(self, expr: Expr, strict: bool = True) -> bool:
+        return self._above(linear(expr), strict)
+
+    def _above(self, gap: Linear, strict: bool, depth: int = _DEPTH) -> bool:
+        """Whether the sum is above zero: by the signs of its terms, or after using a bound."""
+        doubtful = [a for a, weight in gap.items() if weight < 0 or not self._signed(a, False)]
+        if not doubtful and (not strict or any(self._signed(atom, True) for atom in gap)):
+            return True
+        if depth == 0:
+            return False
+        for atom in [atom for atom in doubtful or gap if atom is not UNIT][:2] or [*gap][:2]:
+            for statement in self._about(atom):
+                for bound, is_strict in _bounds(statement):
+                    if atom is not UNIT and bound.get(atom, 0) * gap[atom] > 0:
+                        rest = combine(gap, bound, -gap[atom] / bound[atom])
+                        if self._above(rest, strict and not is_strict, depth - 1):
+                            return True
+        return False
+
+    def _about(self, atom: Expr) -> tuple[Expr, ...]:
+        """The known statements, with those about a whole family applied to this member."""
+        if atom.op is not Op.SYMBOL or len(atom.args) != 1:
+            return self.statements
+        # The member exists, so it is enough that the statement spans the declared range.
+        variable = self.context.variables.get(atom.name)
+        spans = [(span.first, span.last) for span in variable.ranges] if variable else []
+        instances = (
+            substitute(statement.args[0], {statement.args[1].name: atom.args[0]})
+            for statement in self.statements
+            if statement.op is Op.FOR_ALL and spans == [statement.args[2:]]
+        )
+        return self.knowing(*instances).statements
+
+    def _signed(self, atom: Expr, strict: bool) -> bool:
+        op, args = atom.op, atom.args
+        if op in (Op.NUMBER, Op.CONSTANT) or (op is Op.FUNCTION and atom.name in ("exp", "cosh")):
+            return True
+        if op in (Op.MUL, Op.DIV):
+            return all(arg.shape.is_scalar and self.positive(arg, strict) for arg in args)
+        if op is Op.POWER:
+            is_even = args[1].op is Op.NUMBER and args[1].value % 2 == 0
+            return (is_even and not strict) or self.positive(args[0], strict)
+        if op is Op.NORM or (op is Op.FUNCTION and atom.name == "abs"):
+            return not strict
+        if op in _SIGN_KEEPERS or (op is Op.FUNCTION and atom.name == "gamma"):
+            return self.positive(args[0], strict)
+        if op in (Op.SUM, Op.PRODUCT):
+            may_vanish = op is Op.SUM and strict and not self._above(_gap(args[3], args[2]), False)
+            return not may_vanish and self.within(*args[1:]).positive(args[0], strict)
+        if op is Op.DETERMINANT:
+            return self._has(args[0], Property.POSITIVE_DEFINITE)
+        if op is Op.PDF:
+            return not strict or args[1].name in ("normal", "laplace")
+        if op is Op.DENSITY:
+            arbitrary = replace(self, context=replace(self.context, densities=()))
+            defined = [d.definition for d in self.context.densities if d.definition is not None]
+            return all(arbitrary.positive(definition, strict) for definition in defined)
+        variable = self.context.variables.get(atom.name) if op is Op.SYMBOL else None
+        laws = variable.laws if variable else ()
+        return bool(laws) and all(law.distribution.name in _POSITIVE_LAWS for law in laws)
+
+    def _has(self, matrix: Expr, quality: str) -> bool:
+        """For the four properties that conditions ask for, all of which the identity has."""
+        op, args = matrix.op, matrix.args
+        if op is Op.SYMBOL:
+            variable = self.context.variables.get(matrix.name)
+            return variable is not None and quality in variable.properties
+        if op in (Op.INVERSE, Op.TRANSPOSE):
+            return self._has(args[0], quality)
+        if op is Op.ZEROS:
+            return quality in (Property.SYMMETRIC, Property.POSITIVE_SEMIDEFINITE)
+        if op is Op.MUL and args[0].shape.is_scalar:
+            return self.positive(args[0]) and self._has(args[1], quality)
+        if op is Op.ADD:
+            each = Property.POSITIVE_DEFINITE if quality == Property.INVERTIBLE else quality
+            return all(self._has(term, each) for term in args)
+        return op is Op.IDENTITY
+
+
+def _gap(larger: Expr, smaller: Expr) -> Linear:
+    return combine(linear(larger), linear(smaller), Fraction(-1))
+
+
+def _bounds(statement: Expr) -> list[tuple[Linear, bool]]:
+    """A scalar inequality as a sum that is above zero, and whether strictly."""
+    if statement.op is not Op.RELATION or statement.name not in ("<", "<=", ">", ">="):
+        return []
+    if not statement.args[0].shape.is_scalar:
+        return []
+    sides = statement.args if ">" in statement.name else statement.args[::-1]
+    return [(_gap(*sides), "=" not in statement.name)]
