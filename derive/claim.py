@@ -36,6 +36,7 @@ class Claim:
     meta: Mapping[str, Any] = field(default_factory=dict)
     file: Path | None = None  # where it stands, if a document includes it from another file
     error: str = ""  # why it could not be loaded
+    culprit: str = ""  # the text of the file that the error is about
 
     @property
     def question(self) -> Question:

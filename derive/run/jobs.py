@@ -1,0 +1,105 @@
+"""Judging statements: from the cache where possible, and otherwise in workers."""
+
+from __future__ import annotations
+
+import builtins
+import importlib
+import os
+import time
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+from derive.claim import Question
+from derive.results import Result, Verdict
+from derive.run.cache import Cache
+from derive.run.outcome import Lost, Options
+
+STATEMENT_SECONDS = 30.0
+# With many jobs these are imported once for all workers; with few, only if a job needs them.
+MANY_JOBS = 12
+MATHEMATICS = ("derive.symbolic", "derive.repair", "sympy", "mpmath")
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a verdict depends on, and so the cache's key."""
+
+    question: Question
+    lemmas: tuple[tuple[str, Question], ...] = ()
+    values: tuple[tuple[str, float], ...] | None = None
+    unneeded: bool = False
+
+
+def judge_all(jobs: Iterable[Job], options: Options) -> dict[Job, Result]:
+    with closing(Cache(enabled=options.cache)) as cache:
+        known = {job: cache.get(repr(job)) for job in jobs}
+        results = {job: result for job, result in known.items() if result is not None}
+        if fresh := [job for job in known if job not in results]:
+            results |= _judge_in_workers(fresh, options, cache)
+    return results
+
+
+def _judge_in_workers(jobs: list[Job], options: Options, cache: Cache) -> dict[Job, Result]:
+    from derive.run.pool import run_tasks
+
+    modules = ("derive.judge", *(MATHEMATICS if len(jobs) >= MANY_JOBS else ()))
+    timeout = options.timeout or STATEMENT_SECONDS
+    prepare = partial(_import_all, modules)
+    answers = run_tasks(_judge, jobs, prepare=prepare, jobs=options.jobs, timeout=timeout)
+    results = {}
+    with closing(answers):
+        for index, answer in answers:
+            if isinstance(answer, Lost):  # it depends on the machine, so it is not kept
+                answer = Result(Verdict.UNDECIDED, answer.reason)
+            else:
+                cache.put(repr(jobs[index]), answer)
+            results[jobs[index]] = answer
+            if options.progress:
+                options.progress(len(results), len(jobs))
+    return results
+
+
+def _import_all(modules: tuple[str, ...]) -> None:
+    for module in modules:
+        with suppress(Exception):  # the job that needs it will say what is wrong
+            importlib.import_module(module)
+
+
+def _judge(job: Job) -> Result | Lost:
+    values = None if job.values is None else dict(job.values)
+    try:
+        from derive.judge import judge
+
+        with _Stopwatch() as stopwatch:
+            result = judge(job.question, dict(job.lemmas), unneeded=job.unneeded, values=values)
+    except MemoryError:
+        return Lost("the worker's memory limit was reached")
+    except Exception as error:
+        if os.environ.get("DERIVE_DEBUG"):
+            raise
+        return Lost(f"this is a bug in derive ({type(error).__name__}: {error})")
+    return replace(result, seconds=stopwatch.seconds)
+
+
+class _Stopwatch:
+    """Times a job without its imports, which the first job to need a library pays for all."""
+
+    def __enter__(self) -> _Stopwatch:
+        self._import, builtins.__import__ = builtins.__import__, self._paused
+        self.seconds = -time.perf_counter()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.seconds += time.perf_counter()
+        builtins.__import__ = self._import
+
+    def _paused(self, *args: Any, **kwargs: Any) -> Any:
+        self.__exit__()
+        try:
+            return self._import(*args, **kwargs)
+        finally:
+            builtins.__import__ = self._paused
+            self.seconds -= time.perf_counter()

@@ -1,0 +1,183 @@
+"""Worker processes with a hard time limit and a memory cap. A lost worker loses one task."""
+
+from __future__ import annotations
+
+import gc
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+import time
+import types
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from contextlib import suppress
+from multiprocessing.connection import Connection, wait
+from pathlib import Path
+from typing import Any, TypeVar
+
+from derive.run.outcome import Lost
+
+Task = TypeVar("Task")
+Answer = TypeVar("Answer")
+
+MEMORY = 2 << 30  # bytes that a worker may add to what it starts with
+LARGEST_BATCH = 16
+START_SECONDS = 120.0  # for a new worker's imports, which no task pays for
+# Sums then round the same way on any number of cores, and workers do not compete.
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+def run_tasks(
+    work: Callable[[Task], Answer],
+    tasks: Sequence[Task],
+    *,
+    prepare: Callable[[], None],
+    jobs: int | None,
+    timeout: float,
+    fresh: bool = False,
+) -> Generator[tuple[int, Answer | Lost], None, None]:
+    """Yield each task's index and answer as they come. Closing the generator stops the workers.
+
+    `prepare` does the slow imports: once for all workers where forking is safe. `fresh` workers
+    inherit nothing from this process.
+    """
+    fork = not fresh and sys.platform == "linux" and threading.active_count() == 1
+    if fork:
+        prepare()
+    count = min(jobs or _cores(), len(tasks))
+    waiting = deque(range(len(tasks)))
+    workers: list[_Worker] = []
+    try:
+        while waiting or any(worker.batch for worker in workers):
+            while waiting and len(workers) < count:
+                inherited = [worker.pipe for worker in workers] if fork else None
+                workers.append(_Worker(work, prepare, timeout, inherited))
+            for worker in workers:
+                if waiting and not worker.batch:
+                    # Batches shrink towards the end, so that the workers finish together.
+                    size = max(1, min(LARGEST_BATCH, len(waiting) // (8 * count)))
+                    worker.assign([waiting.popleft() for _ in range(size)], tasks)
+            busy = [worker for worker in workers if worker.batch]
+            soonest = min(worker.deadline for worker in busy) - time.monotonic()
+            wait([worker.pipe for worker in busy], min(max(soonest, 0), 60))
+            for worker in busy:
+                yield from worker.collect()
+                if worker.pipe.closed:
+                    waiting.extendleft(reversed(worker.batch))
+                    workers.remove(worker)
+    finally:
+        for worker in workers:
+            worker.stop()
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class _Worker:
+    def __init__(
+        self,
+        work: Callable[[Any], Any],
+        prepare: Callable[[], None],
+        timeout: float,
+        inherited: list[Connection] | None,  # the other workers' pipes; None to spawn
+    ) -> None:
+        context: Any = multiprocessing.get_context("spawn" if inherited is None else "fork")
+        self.pipe, theirs = context.Pipe()
+        self.timeout = timeout
+        self.batch: deque[int] = deque()
+        self.ready = False
+        self.deadline = time.monotonic() + START_SECONDS
+        foreign = [] if inherited is None else [*inherited, self.pipe]
+        self.process = context.Process(
+            target=_serve, args=(theirs, foreign, work, prepare, timeout)
+        )
+        # A spawned process would run the caller's script again, unless it cannot see it.
+        script = sys.modules["__main__"]
+        sys.modules["__main__"] = types.ModuleType("__main__")
+        try:
+            self.process.start()
+        finally:
+            sys.modules["__main__"] = script
+            theirs.close()
+
+    def assign(self, indices: list[int], tasks: Sequence[object]) -> None:
+        self.batch.extend(indices)
+        with suppress(OSError):  # a dead worker shows in `collect`
+            self.pipe.send([tasks[index] for index in indices])
+        if self.ready:
+            self.deadline = time.monotonic() + self.timeout
+
+    def collect(self) -> list[tuple[int, Any]]:
+        answers = []
+        try:
+            while self.batch and self.pipe.poll():
+                answer = self.pipe.recv()
+                if self.ready:
+                    answers.append((self.batch.popleft(), answer))
+                self.ready = True
+                self.deadline = time.monotonic() + self.timeout
+            if not self.batch or time.monotonic() < self.deadline:
+                return answers
+        except (EOFError, OSError):
+            pass
+        reason = f"the worker died, perhaps at its memory limit of {MEMORY >> 30} GB"
+        if time.monotonic() >= self.deadline:
+            reason = f"the time limit of {self.timeout:g} s ran out; --timeout raises it"
+        self.stop()
+        return [*answers, (self.batch.popleft(), Lost(reason))]
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.join()
+        self.pipe.close()
+
+
+def _serve(
+    pipe: Connection,
+    foreign: list[Connection],
+    work: Callable[[Any], Any],
+    prepare: Callable[[], None],
+    timeout: float,
+) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent stops its workers itself
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    for other in foreign:  # or no worker would notice the parent's death
+        other.close()
+    os.dup2(2, 1)  # standard output is the parent's: it may be JSON
+    os.environ.update(ONE_THREAD)
+    prepare()
+    gc.freeze()
+    gc.enable()
+    _cap_memory()
+    with suppress(EOFError, ConnectionError):
+        pipe.send(None)
+        while True:
+            for task in pipe.recv():
+                _die_in(timeout + 2)
+                answer = work(task)
+                _die_in(0)
+                pipe.send(answer)
+
+
+def _die_in(seconds: float) -> None:
+    """End a hung worker even if its parent was killed. 0 cancels."""
+    if sys.platform != "win32":
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.setitimer(signal.ITIMER_REAL, min(seconds, 1e8))
+
+
+def _cap_memory() -> None:
+    if sys.platform == "linux":
+        import resource
+
+        with suppress(OSError, ValueError):
+            pages = int(Path("/proc/self/statm").read_text().split()[0])
+            cap = pages * resource.getpagesize() + MEMORY
+            soft, hard = resource.getrlimit(resource.RLIMIT_AS)
+            if soft == resource.RLIM_INFINITY or cap < soft:
+                resource.setrlimit(resource.RLIMIT_AS, (cap, hard))
