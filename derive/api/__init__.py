@@ -1,25 +1,19 @@
 """The Python interface. Its names are also those of the `derive` package."""
 
-from __future__ import annotations
+from derive.api.checking import Checked, check
+from derive.api.implementations import assert_implements
+from derive.api.loading import LoadedClaim, LoadedFile, load
+from derive.files import FileError
+from derive.results import Result, Verdict
 
-from collections.abc import Iterable
-
-from derive.claim import Question
-from derive.results import Result
-
-__all__ = ["check"]
-
-
-def check(
-    statement: str,
-    given: Iterable[str] = (),
-    wrt: Iterable[str] = (),
-    *,
-    macros: str = "",
-    repairs: bool = True,
-    unneeded: bool = False,
-) -> Result:
-    from derive.judge import judge
-
-    question = Question(statement, tuple(given), tuple(wrt), macros)
-    return judge(question, repairs=repairs, unneeded=unneeded)
+__all__ = [
+    "Checked",
+    "FileError",
+    "LoadedClaim",
+    "LoadedFile",
+    "Result",
+    "Verdict",
+    "assert_implements",
+    "check",
+    "load",
+]

@@ -1,0 +1,54 @@
+"""Scan the Markdown cells of a Jupyter notebook. Lines are those of the JSON file."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+
+from derive.files.errors import FileError
+from derive.files.notes.markdown import scan_markdown
+from derive.files.notes.marks import Mark, Source
+
+_SOURCE_KEY = re.compile(r'(?<!\\)"source"\s*:\s*')
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
+
+
+def scan_notebook(file: Source) -> Iterator[Mark]:
+    values = _source_values(file.text)
+    for cell in _cells(file):
+        if not (pieces := cell.get("source")):
+            continue
+        start, end = next(((a, b) for value, a, b in values if value == pieces), (0, 0))
+        if cell.get("cell_type") == "markdown":
+            yield from scan_markdown(_cell_source(file, start, end))
+
+
+def _cells(file: Source) -> list[dict[str, object]]:
+    try:
+        notebook = json.loads(file.text)
+    except json.JSONDecodeError as error:
+        raise FileError(f"this is not valid JSON: {error.msg}", file.file, error.lineno) from None
+    except RecursionError:
+        raise FileError("this JSON is nested too deeply for a notebook", file.file) from None
+    cells = notebook.get("cells") if isinstance(notebook, dict) else None
+    if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
+        raise FileError("this is not a Jupyter notebook: it has no list of `cells`", file.file)
+    return cells
+
+
+def _source_values(text: str) -> Iterator[tuple[object, int, int]]:
+    """Each value of a `source` key with its offsets, which `json.loads` does not keep."""
+    decoder = json.JSONDecoder()
+    for key in _SOURCE_KEY.finditer(text):
+        value, end = decoder.raw_decode(text, key.end())
+        yield value, key.end(), end
+
+
+def _cell_source(file: Source, start: int, end: int) -> Source:
+    pieces, lines = [], [file.line(start)]
+    for string in _STRING.finditer(file.text, start, end):
+        piece = json.loads(string[0]).replace("\r\n", "\n").replace("\r", "\n")
+        pieces.append(piece)
+        lines[-1:] = [file.line(string.start())] * (piece.count("\n") + 1)
+    return Source(file.file, "".join(pieces), lines)
