@@ -1,0 +1,193 @@
+"""Solutions of nonlinear equations: rational where possible, else boxes proved to hold one."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from random import Random
+
+from flint import arb, arb_mat, fmpq, fmpq_mat
+
+from derive.numeric.evaluate import Key, NoValue, Value, entries, precision
+from derive.numeric.evaluate.arithmetic import level, new_level, subtract
+from derive.numeric.evaluate.duals import Dual
+from derive.numeric.sampling.draft import POINT_BITS, Coordinate, Draft
+from derive.numeric.sampling.linear import Goals, residuals
+from derive.numeric.sampling.numbers import rounded
+from derive.numeric.sampling.space import name_of
+
+MOST_UNKNOWNS = 40
+_ROUGH_BITS = 192
+_BOX = arb(2) ** (200 - POINT_BITS)
+
+
+def solve(draft: Draft, goals: Goals, free: Set[Key], random: Random) -> Draft | None:
+    """A draft that meets the goals. Equalities that it does not vouch for may be approximate."""
+    mentioned = [key for goal in goals for key in draft.layout.constraints.get(goal, free)]
+    keys = [key for key in draft.layout.slots if key in free and key in mentioned]
+    if len(names := list(dict.fromkeys(map(name_of, keys)))) > 1 and random.random() < 0.3:
+        kept = random.choice(names)
+        keys = [key for key in keys if name_of(key) != kept]
+    coordinates = draft.coordinates(keys)
+    if not 0 < len(coordinates) <= MOST_UNKNOWNS:
+        return None
+    try:
+        with precision(POINT_BITS):
+            start = [rounded(draft.at(c), 10**12) for c in coordinates]
+            return _solve(System(_without(draft, keys), goals, coordinates), start, random)
+    except (NoValue, ZeroDivisionError):
+        return None
+
+
+def _without(draft: Draft, keys: Sequence[Key]) -> Draft:
+    """The draft with zeros for these values, so that a step from there sets them."""
+    slots = {key: draft.layout.slots[key] for key in keys}
+    return draft.changed(
+        {
+            key: fmpq(0) if slot.scalar else fmpq_mat(slot.rows, slot.columns)
+            for key, slot in slots.items()
+            if slot.patterns
+        }
+    )
+
+
+@dataclass(frozen=True)
+class System:
+    origin: Draft
+    goals: Goals
+    coordinates: Sequence[Coordinate]
+
+    def at(self, x: Sequence[Value]) -> Draft:
+        return self.origin.moved(self.coordinates, x)
+
+    def values(self, x: Sequence[Value], bits: int) -> list[arb]:
+        return [arb(r) for r in residuals(self.at(x), self.goals, bits)]
+
+    def jacobian(self, x: Sequence[Value], columns: Sequence[int], bits: int) -> arb_mat:
+        """Over a box, it encloses the derivatives at every point of it."""
+        draft, own = self.at(x), new_level()
+        directions: dict[Key, list[Value]] = {}
+        for place, column in enumerate(columns):
+            key = self.coordinates[column][0]
+            tangents = directions.setdefault(key, [self.origin.values[key]] * len(columns))
+            tangents[place] = self.origin.moved([self.coordinates[column]], [fmpq(1)]).values[key]
+        duals = {key: Dual(own, draft.values[key], along) for key, along in directions.items()}
+        scope = draft.changed(duals).scope(bits)
+        rows: list[Sequence[Value]] = []
+        for goal in self.goals:
+            gap = subtract(*map(scope.value, goal.args))
+            if level(gap) < own:
+                rows += [[0] * len(columns)] * len(entries(gap))
+            else:
+                rows += zip(*map(entries, gap.tangents), strict=True)
+        return arb_mat([list(row) for row in rows])
+
+    def descend(
+        self, x: list[Value], columns: Sequence[int], bits: int, steps: int
+    ) -> list[Value] | None:
+        """Levenberg and Marquardt's method, which copes with redundant equations."""
+        here, damping = self.values(x, bits), arb(1) / 64
+        for _ in range(steps):
+            error = _squares(here)
+            if error < arb(2) ** (128 - 2 * bits):
+                return x
+            jacobian = self.jacobian(x, columns, bits).mid()
+            across = jacobian.transpose()
+            for _ in range(8):
+                normal = across * jacobian
+                for i in range(len(columns)):
+                    normal[i, i] += damping * error.sqrt().max(arb(2) ** -(POINT_BITS // 3))
+                step = normal.solve(across * arb_mat([[r.mid()] for r in here]), algorithm="approx")
+                moved = list(x)
+                for column, length in zip(columns, step.entries(), strict=True):
+                    moved[column] = (x[column] - length).mid()
+                try:
+                    there = self.values(moved, bits)
+                except NoValue:
+                    there = here
+                if _squares(there) < error:
+                    x, here, damping = moved, there, damping / 4
+                    break
+                damping *= 16
+            else:
+                break
+        return x if _squares(here) < arb(2) ** -100 and bits == _ROUGH_BITS else None
+
+    def exactly(self, x: Sequence[Value], denominator: int) -> Draft | None:
+        draft = self.at([rounded(number, denominator) for number in x])
+        return draft if all(map(draft.holds, self.goals)) else None
+
+
+def _squares(numbers: Sequence[arb]) -> arb:
+    return sum((r.mid() * r.mid() for r in numbers), arb(0)).mid()
+
+
+def _solve(system: System, start: list[Value], random: Random) -> Draft | None:
+    everything = range(len(start))
+    if (rough := system.descend(start, everything, _ROUGH_BITS, 40)) is None:
+        return None
+    for denominator in (4, 1000, 10**20):
+        if found := system.exactly(rough, denominator):
+            return found
+    rows, columns = _pivots(system.jacobian(rough, everything, _ROUGH_BITS), arb(10) ** -9)
+    for denominator in (random.choice((1, 2, 4)), 30, 10**6):
+        # With the other coordinates at simple fractions, the pivots are often rational too.
+        x = [rough[k] if k in columns else rounded(rough[k], denominator) for k in everything]
+        near = system.descend(x, columns, _ROUGH_BITS, 12) if columns else None
+        if near and (fine := system.descend(near, columns, POINT_BITS, 12)):
+            break
+    else:
+        return None
+    if found := system.exactly(fine, 10**40):
+        return found
+    box = [arb(fine[k], _BOX) if k in columns else fine[k] for k in everything]
+    draft = system.at(box)
+    if _spans(system, fine, len(rows), random) and _holds_root(system, fine, box, rows, columns):
+        return draft.changed({}, [goal for goal in system.goals if goal.name == "="])
+    return draft
+
+
+def _pivots(matrix: arb_mat, tolerance: arb) -> tuple[list[int], list[int]]:
+    """The rows and columns of a largest well-conditioned square part."""
+    table = dict(enumerate(matrix.mid().tolist()))
+    rows: list[int] = []
+    columns: list[int] = []
+    while table:
+        size, i, j = max((abs(a), i, j) for i, row in table.items() for j, a in enumerate(row))
+        if size < tolerance:
+            break
+        pivot = table.pop(i)
+        for k, row in table.items():
+            factor = row[j] / pivot[j]
+            table[k] = [(a - factor * b).mid() for a, b in zip(row, pivot, strict=True)]
+        rows.append(i)
+        columns.append(j)
+    return rows, columns
+
+
+def _spans(system: System, x: Sequence[Value], rank: int, random: Random) -> bool:
+    """Whether all the equations are fixed combinations of `rank` of them, as by symmetry."""
+    if rank == len(system.values(x, _ROUGH_BITS)):
+        return True
+    nearby = ([a + fmpq(random.getrandbits(60), 2**66) for a in x] for _ in range(rank + 3))
+    samples = arb_mat([system.values(point, POINT_BITS) for point in nearby])
+    return len(_pivots(samples, arb(2) ** (300 - POINT_BITS))[0]) == rank
+
+
+def _holds_root(
+    system: System, centre: list[Value], box: list[Value], rows: list[int], columns: list[int]
+) -> bool:
+    """Krawczyk's test: the box holds a root if the Newton map sends it into its own interior."""
+    draft = system.at(centre)
+    values = residuals(draft, system.goals, POINT_BITS)
+    if draft.scope(POINT_BITS).estimated:
+        return False
+    table = system.jacobian(box, columns, POINT_BITS).tolist()
+    slopes = arb_mat([table[i] for i in rows])
+    inverse = slopes.mid().inv().mid()
+    contraction = -inverse * slopes
+    for i in range(len(rows)):
+        contraction[i, i] += 1
+    offsets = arb_mat([[arb(0, _BOX)]] * len(rows))
+    image = contraction * offsets - inverse * arb_mat([[values[i]] for i in rows])
+    return all(abs(shift) < _BOX / 2 for shift in image.entries())

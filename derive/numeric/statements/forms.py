@@ -1,0 +1,144 @@
+"""One rule for each form of statement."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from flint import fmpq
+
+from derive.numeric import models
+from derive.numeric.evaluate import (
+    Scope,
+    Undefined,
+    Unsupported,
+    has_property,
+    precision,
+    subtract,
+)
+from derive.numeric.sampling import Draft
+from derive.numeric.sampling.space import MOST_MEMBERS
+from derive.numeric.statements import optima, pairs
+from derive.numeric.statements.trial import Trial
+from derive.numeric.statements.truth import DIGITS, Ruling, Truth, of, related, right_side, weakest
+from derive.tree import Expr, Op, build
+
+Rule = Callable[[Expr, Draft, Scope, Trial], Ruling]
+
+
+def rule(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    if statement.op not in _RULES:
+        raise Unsupported("this is not a statement", statement)
+    return _RULES[statement.op](statement, draft, scope, trial)
+
+
+def _relation(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    left, right = statement.args
+    if left.op in (Op.OPTIMUM, Op.OPTIMIZER) or right.op is Op.OPTIMUM:
+        return optima.rule(statement, draft, scope, trial)
+    return weakest(
+        related(statement.name, inner.value(left), right_side(right, inner), inner)
+        for inner in _outcomes(statement, draft, scope)
+    )
+
+
+def _outcomes(statement: Expr, draft: Draft, scope: Scope) -> list[Scope]:
+    """A relation between random variables has to hold at each of their outcomes."""
+    return models.outcomes(statement, scope) if draft.model else [scope]
+
+
+def _all(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    return weakest(rule(part, draft, scope, trial) for part in statement.args)
+
+
+def _any(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    return weakest(rule(part, draft, scope, trial).opposite() for part in statement.args).opposite()
+
+
+def _premise(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    """Where a premise is undefined nothing is claimed, whichever side is at fault."""
+    try:
+        return rule(statement, draft, scope, trial)
+    except Undefined as error:
+        raise Undefined(error.reason, error.node) from None
+
+
+def _implies(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    premise = _premise(statement.args[0], draft, scope, trial).opposite()
+    if premise.truth is Truth.TRUE:
+        return premise
+    conclusion = rule(statement.args[1], draft, scope, trial)
+    return replace(conclusion, truth=max(premise.truth, conclusion.truth))
+
+
+def _iff(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    a, b = (
+        _premise(statement.args[0], draft, scope, trial),
+        rule(statement.args[1], draft, scope, trial),
+    )
+    truth = min(max(-a.truth, b.truth), max(a.truth, -b.truth))
+    return replace(weakest([a, b]), truth=Truth(truth))
+
+
+def _for_all(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    body, index, first, last = statement.args
+    start = scope.integer(first)
+    span = range(start, start + 12 if last.op is Op.CONSTANT else scope.integer(last) + 1)
+    if len(span) > MOST_MEMBERS:
+        raise Unsupported("the range is too long", statement)
+    return weakest(
+        replace(ruling, at=((index.name, fmpq(k)), *ruling.at))
+        for k in span
+        for ruling in [rule(body, draft, scope.binding({index.name: fmpq(k)}), trial)]
+    )
+
+
+def _has_property(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    value = scope.value(statement.args[0])
+    with precision(scope.bits):
+        truth = has_property(statement.name, value)
+    if truth is not None:
+        return Ruling(of(truth), value)
+    known = related("=", value, value, scope)
+    is_open_property = statement.name.startswith(("invertible", "full", "positive definite"))
+    return replace(known.opposite() if is_open_property else known, right=None)
+
+
+def _approximately(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    """Right to the last printed digit: the printed number is a nearest one of its length."""
+    value, printed = scope.value(statement.args[0]), right_side(statement.args[1], scope)
+    half = fmpq(statement.value.numerator, 2 * statement.value.denominator)
+    with precision(scope.bits):
+        ruling = related("<=", abs(subtract(value, printed)), half, scope)
+    return replace(ruling, left=value, right=printed)
+
+
+def _up_to_order(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    left, right, small, order = statement.args
+    truth = scope.vanishes(build.sub(left, right), small, scope.integer(order))
+    if truth is None:
+        return Ruling(Truth.LIKELY, digits=DIGITS)
+    return Ruling(of(truth), note="" if truth else "the sides differ at a lower order")
+
+
+def _law(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    truth = models.law_truth(statement, scope)
+    return Ruling(Truth.LIKELY if truth else of(truth), final=True)
+
+
+_RULES: dict[Op, Rule] = {
+    Op.RELATION: _relation,
+    Op.AND: _all,
+    Op.CHAIN: _all,
+    Op.OR: _any,
+    Op.IMPLIES: _implies,
+    Op.IFF: _iff,
+    Op.FOR_ALL: _for_all,
+    Op.HAS_PROPERTY: _has_property,
+    Op.APPROXIMATELY: _approximately,
+    Op.UP_TO_ORDER: _up_to_order,
+    Op.UP_TO_CONSTANT: pairs.rule,
+    Op.PROPORTIONAL: pairs.rule,
+    Op.DISTRIBUTED: _law,
+    Op.INDEPENDENT: _law,
+}

@@ -1,0 +1,207 @@
+"""Claimed optima and optimizers, tried against rival points near and far."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from random import Random
+
+from flint import arb, fmpq
+
+from derive.numeric import descent
+from derive.numeric.evaluate import (
+    NoValue,
+    Scope,
+    Value,
+    entries,
+    precision,
+    relate,
+    subtract,
+)
+from derive.numeric.sampling import Draft, Manner, Recipe, Sampler, Space
+from derive.numeric.sampling.chart import Chart
+from derive.numeric.sampling.numbers import Palette, rounded
+from derive.numeric.statements.trial import Trial
+from derive.numeric.statements.truth import Ruling, Truth, related, right_side
+from derive.tree import Expr, Op, Variable, build, substitute
+from derive.tree.walk import fresh
+
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+_MANNERS = (Manner.SMALL, Manner.GENERIC, Manner.EDGE, Manner.SCALED, Manner.CONSTANTS)
+_RIVALS = (3, 6, 30)
+_STEPS = (fmpq(1, 10**6), fmpq(1, 4), fmpq(1, 10**24))
+_ATTAINED_DIGITS = 25
+
+
+def rule(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
+    (optimum, claimed), relation = statement.args, statement.name
+    if optimum.op not in (Op.OPTIMUM, Op.OPTIMIZER):
+        optimum, claimed, relation = claimed, optimum, _MIRRORED.get(relation, relation)
+    contest = Contest(optimum, draft, scope.bits, trial)
+    if optimum.op is Op.OPTIMUM:
+        return contest.value(relation, right_side(claimed, scope))
+    items = claimed.args if claimed.op is Op.TUPLE else (claimed,)
+    return contest.optimizer([right_side(item, scope) for item in items])
+
+
+def _feasible_set(optimum: Expr, draft: Draft) -> Sampler:
+    """A sampler whose subject is the objective, with the bound variables declared anew."""
+    body, variables, feasible = optimum.args
+    context = replace(draft.space.context, assumptions=())
+    renamed: dict[str, Expr] = {}
+    for variable in variables.args:
+        new = renamed[variable.name] = fresh(variable, {*context.variables, variable.name})
+        context = context.declaring(Variable(new.name, new.shape))
+    subject = build.group(substitute(body, renamed), *renamed.values())
+    return Sampler(Space(context, subject, [substitute(feasible, renamed)]))
+
+
+class Contest:
+    """One optimisation problem, at fixed parameters."""
+
+    def __init__(self, optimum: Expr, draft: Draft, bits: int, trial: Trial) -> None:
+        if optimum not in trial.feasible:
+            trial.feasible[optimum] = _feasible_set(optimum, draft)
+        self.sampler = trial.feasible[optimum]
+        self.body, *variables = self.sampler.space.subject.args
+        self.keys = [variable.name for variable in variables]
+        self.draft, self.bits, self.zeal = draft, bits, trial.zeal
+        self.beats = "<" if optimum.name == "min" else ">"
+
+    def optimizer(self, values: list[Value]) -> Ruling:
+        layout = self.sampler.space.layout(self.draft.sizes)
+        rivals = self._rivals()
+        if layout is None or not rivals:
+            return Ruling(Truth.UNKNOWN, final=True)
+        claimed = rivals[0][1].changed(dict(zip(self.keys, values, strict=True)))
+        scope = claimed.scope(self.bits)
+        if any(scope.truth(constraint) is False for constraint in layout.constraints):
+            return Ruling(Truth.FALSE, right=values[0], note="the claimed optimizer is infeasible")
+        target = right_side(self.body, scope)
+        centre = claimed.changed(
+            {k: rounded(v, 10**60) for k, v in zip(self.keys, values, strict=True)}
+        )
+        others = [rival for _, rival in rivals]
+        for rival in (*others, *self._near(centre), *self._descents(rivals, self.zeal // 2 * 2)):
+            if refuted := self._beaten(rival, target, self.beats):
+                note = "another feasible point is better; the sides are the objective at each"
+                return replace(refuted, note=note)
+        return Ruling(Truth.LIKELY)
+
+    def value(self, relation: str, claimed: Value) -> Ruling:
+        if relation == "!=" or not (rivals := self._rivals()):
+            return Ruling(Truth.UNKNOWN, final=True)
+        # Any feasible point bounds the optimum from one side.
+        excess = {"=": self.beats, _MIRRORED[self.beats]: self.beats + "="}
+        excess[_MIRRORED[self.beats] + "="] = self.beats
+        ruling = Ruling(Truth.LIKELY if relation[0] == _MIRRORED[self.beats] else Truth.UNLIKELY)
+        for rival in self._contenders(rivals):
+            if relation in excess and (refuted := self._beaten(rival, claimed, excess[relation])):
+                return replace(refuted, note="a feasible point does better")
+            if ruling.truth < Truth.LIKELY and (reached := self._reaches(rival, relation, claimed)):
+                ruling = reached
+                if self.zeal < 2:
+                    break
+        return replace(ruling, final=True)
+
+    def _contenders(self, rivals: list[tuple[arb, Draft]]) -> Iterator[Draft]:
+        yield rivals[0][1]
+        yield from self._descents(rivals, self.zeal + 1)
+
+    def _reaches(self, rival: Draft, relation: str, claimed: Value) -> Ruling | None:
+        scope = rival.scope(self.bits)
+        value = scope.value(self.body)
+        if (ruling := related(relation, value, claimed, scope)).truth >= Truth.LIKELY:
+            return replace(ruling, truth=Truth.LIKELY)
+        with precision(self.bits):
+            error = abs(arb(subtract(value, claimed))) / (abs(arb(claimed)) + fmpq(1, 10**6))
+        # A supremum is approached as closely, but towards the infinite or the infeasible.
+        short = rival.changed({key: rounded(rival.values[key], 10**9) for key in self.keys})
+        bounded = all(abs(x) < 10**9 for key in self.keys for x in entries(rival.values[key]))
+        attained = error < 10.0**-_ATTAINED_DIGITS and bounded and self._is_inside(short)
+        if attained and relation.endswith("="):
+            return Ruling(Truth.LIKELY, value, claimed, _ATTAINED_DIGITS)
+        return None
+
+    def _is_inside(self, rival: Draft) -> bool:
+        strict = (c for c in rival.layout.constraints if c.name in ("<", ">", "!=", "succ"))
+        return all(map(rival.holds, strict)) and self._score(rival) is not None
+
+    def _beaten(self, rival: Draft, target: Value, relation: str) -> Ruling | None:
+        try:
+            value = rival.scope(self.bits).value(self.body)
+        except NoValue:
+            return None
+        with precision(self.bits):
+            if rival.approximate or not relate(relation, value, target):
+                return None
+        at = tuple((key, rival.values[key]) for key in self.keys)
+        return Ruling(Truth.FALSE, value, target, at=at)
+
+    def _score(self, rival: Draft | None, bits: int = 0) -> arb | None:
+        """The objective, signed so that lower is better."""
+        bits = bits or self.bits
+        try:
+            value = rival and rival.scope(bits).value(self.body)
+        except NoValue:
+            return None
+        with precision(bits):
+            return None if value is None else arb(value if self.beats == "<" else -value)
+
+    def _rivals(self) -> list[tuple[arb, Draft]]:
+        """Feasible points, the best first."""
+        found, undefined = [], None
+        for attempt in range(3 * _RIVALS[self.zeal]):
+            manner = _MANNERS[attempt % len(_MANNERS)]
+            recipe = Recipe(self.draft.recipe.seed * 97 + attempt, manner, persistent=attempt == 1)
+            if (rival := self.sampler.extended(self.draft, recipe)) is None:
+                continue
+            try:
+                rival.scope(self.bits).value(self.body)
+            except NoValue as error:
+                undefined = error
+            if (score := self._score(rival)) is not None:
+                found.append((score, rival))
+            if len(found) == _RIVALS[self.zeal]:
+                break
+        if undefined and not found:
+            raise undefined
+        return sorted(found, key=lambda pair: pair[0].mid())
+
+    def _near(self, centre: Draft) -> Iterator[Draft]:
+        chart = Chart(centre, self.keys)
+        palette = Palette(Random(self.draft.recipe.seed), Manner.GENERIC)
+        for step in _STEPS[: self.zeal + 1]:
+            directions = [palette.numbers(chart.size)]
+            if self.zeal == 2 and 1 < chart.size <= 12:
+                directions += [[int(i == j) for j in range(chart.size)] for i in range(chart.size)]
+            for direction in directions:
+                for way in (step, -step):
+                    rival = chart.at([way * number for number in direction])
+                    if rival and rival.is_valid(self.keys):
+                        yield rival
+
+    def _descents(self, rivals: list[tuple[arb, Draft]], count: int) -> Iterator[Draft]:
+        """Where descent from each of the best rivals ends."""
+        for _, start in rivals[:count]:
+            chart = Chart(start, self.keys)
+            if chart.size <= 16:
+                yield from self._descent(chart)
+
+    def _descent(self, chart: Chart) -> Iterator[Draft]:
+        def objective(x: list[fmpq]) -> arb | None:
+            return self._score(chart.at(x), descent.BITS)
+
+        last = previous = None
+        for x, _ in descent.descend(objective, [fmpq(0)] * chart.size, 60 * (chart.size + 1)):
+            previous, last = last, x
+            if (
+                previous
+                and max(abs(a - b) for a, b in zip(x, previous, strict=True)) < _STEPS[2] * 10**8
+            ):
+                break
+        if last and (end := chart.at(last)):
+            simple = end.changed({key: rounded(end.values[key], 1000) for key in self.keys})
+            if simple.is_valid(self.keys) and self._score(simple) is not None:
+                yield simple
+            yield end
