@@ -1,0 +1,13 @@
+"""Trees to LaTeX that reads back the same, and renders in KaTeX and in GitHub's Markdown."""
+
+from derive.latex import algebra, operators, statements
+from derive.latex.printer import Printer
+from derive.tree import Expr
+
+__all__ = ["latex"]
+
+_FORMS = {**algebra.FORMS, **operators.FORMS, **statements.FORMS}
+
+
+def latex(expr: Expr) -> str:
+    return Printer(_FORMS, expr).text(expr)

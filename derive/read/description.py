@@ -1,0 +1,100 @@
+"""A claim as it was read, for reports and fingerprints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import groupby
+
+from derive.claim import Question
+from derive.latex import latex
+from derive.latex.names import safe
+from derive.read.canonical import canonical
+from derive.read.given.lines import Form, Line
+from derive.read.given.scope import Scope
+from derive.read.grammar import sets
+from derive.read.names import Entry, joined
+from derive.read.problem import read
+from derive.read.relevance import connected
+from derive.tree import Context
+
+_SIGNS = {Form.SET: r"\in", Form.FUNCTION: ":", Form.LAW: r"\sim", Form.DEFINITION: ":="}
+
+
+@dataclass(frozen=True)
+class Reading:
+    statement: str
+    given: tuple[str, ...]  # the lines that the statement needs
+    canonical: str
+
+
+@lru_cache(maxsize=256)
+def describe(question: Question) -> Reading:
+    problem, scope, uses = read(question)
+    context = connected(problem, through_one_dimension=False)
+    lines = _needed_lines(scope, context, uses)
+    shown = [
+        _show(list(group))
+        for _, group in groupby(lines, key=lambda line: (line.source, line.body, line.form))
+    ]
+    return Reading(latex(problem.statement), tuple(shown), canonical(problem.statement, context))
+
+
+def _needed_lines(scope: Scope, context: Context, uses: set[Entry]) -> list[Line]:
+    names = {*context.variables, *context.functions, *(d.head.name for d in context.densities)}
+    facts = set(context.assumptions)
+    entries = [*uses, *(entry for entry in scope.entries if entry.name in names)]
+    waiting = [line for entry in entries for line in entry.lines]
+    waiting += [
+        line
+        for line in scope.lines
+        if line.form is Form.ASSUMPTION and facts.intersection(line.facts)
+    ]
+    found = set[Line]()
+    while waiting:
+        if (line := waiting.pop()) not in found:
+            found.add(line)
+            waiting += [other for entry in line.uses for other in entry.lines]
+    return [line for line in scope.lines if line in found]
+
+
+def _show(lines: list[Line]) -> str:
+    """The names that one line declares together."""
+    line = lines[0]
+    if line.form is Form.ASSUMPTION and line.parsed:
+        return latex(line.parsed)
+    heads = ", ".join(
+        safe(other.head.latex) + (f"({_tokens(other, other.call)})" if other.call else "")
+        for other in lines
+    )
+    if line.form is Form.DENSITY:
+        text = heads + r" \text{ density}"
+    else:
+        text = f"{heads} {_SIGNS[line.form]} {_body(line)}"
+    return text + (rf" \text{{ for }} {_tokens(line, line.tail)}" if line.tail else "")
+
+
+def _body(line: Line) -> str:
+    if line.parsed:
+        return latex(line.parsed)
+    stop = line.body.stop
+    while (
+        line.words
+        and sets.property_words(line.source.texts[stop - 1 : line.body.stop]) != line.words
+    ):
+        stop -= 1
+    stop -= bool(line.words)
+    while stop > line.body.start and sets.property_words([line.source.texts[stop - 1]]) == []:
+        if line.source.texts[stop - 1] == ")":
+            break
+        stop -= 1
+    words = ", ".join(line.words).replace("iid", "i.i.d.")
+    return _tokens(line, range(line.body.start, stop)) + (rf" \text{{ {words}}}" if words else "")
+
+
+def _tokens(line: Line, part: range) -> str:
+    spaced = [f" {t} " if t in _SPACED else t + " " * (t == ",") for t in line.source.at(part)]
+    return safe(joined(spaced))
+
+
+_SPACED = (r"\times", r"\to", r"\mid", "=", r"\in", r"\le", "+", "-")

@@ -1,0 +1,1 @@
+"""From `given` lines to declared names and a context."""

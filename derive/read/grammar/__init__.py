@@ -1,0 +1,1 @@
+"""From tokens to the shape-typed tree."""

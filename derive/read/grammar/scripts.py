@@ -1,0 +1,130 @@
+"""What follows a factor: entries, powers, transposes, primes and factorials."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from derive.read.grammar import algebra
+from derive.read.grammar.integers import expression
+from derive.read.names import Key, items
+from derive.tree import ONE, Expr, Op, Size, build
+
+if TYPE_CHECKING:
+    from derive.read.grammar.parser import Parser
+
+_TRANSPOSES = (r"\top", r"\mathrm{T}", r"\mathrm{t}", r"\mathbf{T}")
+_WHOLE = ([":"], [r"\cdot"], ["*"])
+
+
+def postfix(p: Parser, expr: Expr, start: int) -> Expr:
+    if p.accept("!"):
+        if p.peek() == "!" or (p.peek() == "=" and p.touches() and p.source.tokens[p.pos - 1].gap):
+            raise p.error(r"`!!` and `!=` are not read. Write a product, or `\ne`.")
+        return build.function("factorial", algebra.scalar(p, expr, "The argument of `!`"))
+    if p.accept("'"):
+        return apply(p, expr, start, [], None, 1)
+    sub, sup = p.scripts()
+    if p.peek() == "^" and expr.shape.is_scalar and sup:
+        a, b = p.quote(expr), p.source.quote(sup)
+        raise p.two_readings(range(start, p.pos + 2), f"({a}^{{{b}}})^…", f"{a}^{{{b}^…}}")
+    return apply(p, expr, start, [] if sub is None else [sub], sup, 0)
+
+
+def apply(
+    p: Parser, expr: Expr, start: int, sub: list[range], sup: range | None, primes: int
+) -> Expr:
+    for _ in range(primes):
+        if expr.shape.is_scalar and not _is_matrix_product(expr):
+            message = "A prime follows a function, as in `f'(x)`, or a matrix, or is part of a"
+            raise p.error(f"{message} declared name.", p.since(start))
+        expr = build.transpose(expr)
+    if sub:
+        if sup and p.source.at(sup) in (["-", "1"], [r"\top"], ["T"]):
+            _refuse_unclear_order(p, expr, start, sub, sup)
+        expr = entry(p, expr, sub)
+        if sup and sub[-1].stop < sup.start:
+            stop = sub[-1].stop + (p.texts[sub[-1].stop] == "}")
+            expr = expr.with_span(p.source.span(range(start, stop)))
+    return expr if sup is None else raised(p, expr, sup, start)
+
+
+def _refuse_unclear_order(p: Parser, expr: Expr, start: int, sub: list[range], sup: range) -> None:
+    """`A^{-1}_{ij}` may be an entry of the inverse, or the inverse of an entry."""
+    is_power = p.source.at(sup) == ["T"] and p.scope.exact(Key("T"))
+    is_line = any(p.texts[position] in (":", r"\cdot", "*") for part in sub for position in part)
+    if not expr.shape.is_vector and not is_power and not is_line:
+        a, index, power = p.quote(expr), p.source.quote(sub[0]), p.source.quote(sup)
+        readings = f"[{a}^{{{power}}}]_{{{index}}}", f"({a}_{{{index}}})^{{{power}}}"
+        raise p.two_readings(p.since(start), *readings)
+
+
+def entry(p: Parser, expr: Expr, parts: list[range]) -> Expr:
+    expr = p.sizing.current(expr)
+    rows, columns = expr.shape
+    if len(parts) == 1 and parts[0]:
+        parts = items(p.source, parts[0], (1,) if expr.shape.is_vector else (2,))
+    if expr.shape.is_scalar:
+        raise algebra.misfit(p, "Only a vector or a matrix has entries", expr)
+    one = build.number(1)
+    if len(parts) == 1 and expr.shape.is_vector:
+        index = _index(p, expr, parts[0], columns if rows == ONE else rows)
+        return Expr(Op.ENTRY, (expr, one, index) if rows == ONE else (expr, index, one))
+    if len(parts) != 2:
+        name = p.quote(expr)
+        raise p.error(f"An entry of `{name}` takes two indices, as in `{name}_{{i,j}}`.", parts[0])
+    if any(p.source.at(part) in _WHOLE for part in parts):
+        message = "Rows and columns are not supported. Declare a family of vectors, or use entries."
+        raise p.error(message, range(parts[0].start, parts[1].stop))
+    row, column = _index(p, expr, parts[0], rows), _index(p, expr, parts[1], columns)
+    return Expr(Op.ENTRY, (expr, row, column))
+
+
+def _index(p: Parser, owner: Expr, part: range, size: Size) -> Expr:
+    index = p.indices.read(part)
+    p.indices.use(index, build.number(1), expression(size), p.quote(owner))
+    return index
+
+
+def raised(p: Parser, base: Expr, part: range, start: int) -> Expr:
+    texts = p.source.at(part)
+    if not texts:
+        return base
+    if _is_transpose(p, base, texts[-1], start):
+        if len(texts) == 1:
+            return build.transpose(base)
+        if texts[:-1] in (["-"], ["-", "1"]):
+            return build.transpose(algebra.inverse(p, base))
+        if texts[-1] != "T" and texts[-1] != "t":
+            return build.transpose(raised(p, base, part[:-1], start))
+    if texts in (["+"], [r"\dagger"]):
+        if base.shape.is_scalar and texts == ["+"] and not _is_matrix_product(base):
+            name = p.quote(base)
+            raise p.two_readings(p.since(start), rf"\max({name}, 0)", rf"{name}^\dagger")
+        return algebra.pseudoinverse(p, base)
+    if texts == ["*"]:
+        name = f"{p.quote(base)}^*"
+        raise p.error(f"`{name}` is not declared. Declare or define it in `given`.", p.since(start))
+    if texts[0] == "(" and p.source.partner[part.start] == part.stop - 1:
+        if p.texts[part.start - 1] == "{" and not p.source.find(part[1:-1], ("+", "-", "/")):
+            message = f"`{p.source.quote(p.since(start))}` is not declared."
+            raise p.error(f"{message} For a power, leave out the round brackets.", p.since(start))
+    return algebra.power(p, base, p.read(part))
+
+
+def _is_transpose(p: Parser, base: Expr, mark: str, start: int) -> bool:
+    if mark not in ("T", "t"):
+        return mark in _TRANSPOSES
+    is_declared = Key(mark) in p.local or p.scope.exact(Key(mark)) or p.indices.get(Key(mark))
+    if not base.shape.is_scalar:
+        return mark == "T" or not base.shape.is_square
+    if is_declared and mark == "T" and _is_matrix_product(base):
+        name = p.quote(base)
+        raise p.two_readings(p.since(start), rf"{name}^\top", rf"{name}^{{1 \cdot T}}")
+    return mark == "T" and not is_declared
+
+
+def _is_matrix_product(expr: Expr) -> bool:
+    """Whether a scalar is a 1 by 1 product of vectors and matrices."""
+    if not expr.shape.is_scalar:
+        return True
+    return expr.op in (Op.MUL, Op.ADD, Op.NEG) and any(map(_is_matrix_product, expr.args))

@@ -1,0 +1,106 @@
+"""A statement, read under its `given` lines."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from functools import lru_cache
+from typing import NamedTuple
+
+from derive.claim import Question
+from derive.read import limits
+from derive.read.errors import ReadError
+from derive.read.given.lines import sized_names
+from derive.read.given.scope import Scope, read_scope, variable
+from derive.read.grammar import references, statements
+from derive.read.grammar.parser import Parser
+from derive.read.grammar.trees import bare
+from derive.read.names import Entry, Key, Kind, read_written
+from derive.read.text.source import read_source
+from derive.results import Place
+from derive.tree import SCALAR, Expr, Op, Problem, build, free_names
+
+
+class Read(NamedTuple):
+    problem: Problem
+    scope: Scope
+    uses: set[Entry]
+
+
+def read_problem(question: Question) -> Problem:
+    return read(question).problem
+
+
+@lru_cache(maxsize=256)
+def read(question: Question) -> Read:
+    try:
+        return _read(question)
+    except (RecursionError, OverflowError):
+        raise ReadError(
+            f"This claim is past the limits: definitions and brackets nest {limits.NESTING} deep at"
+            " most, and numbers must fit in memory. Split it into smaller claims.",
+            Place(question.check, 0, len(question.check)),
+        ) from None
+
+
+def _read(question: Question) -> Read:
+    scope = read_scope(tuple(question.given), question.macros)
+    source = read_source(question.check, question.macros)
+    p = Parser(scope, source)
+    for written in scope.new_letters(sized_names(source, []), set()):
+        if written.latex not in scope.by_name:
+            p.indices.letters[written.key] = Entry.dimension(written.key, written.latex)
+    with p.complaining():
+        statement = p.finish(statements.statement(p, source.whole))
+    statements.check_placement(p, statement)
+
+    context = scope.context
+    if p.indices.free or p.indices.letters:
+        mentioned = free_names(statement)
+        letters = [entry for entry in p.indices.letters.values() if entry.name in mentioned]
+        bounds = [build.relation(">=", build.symbol(e.name), build.number(1)) for e in letters]
+        entries = [*letters, *(free.entry for free in p.indices.free.values())]
+        context = context.declaring(*map(variable, entries))
+        context = context.assuming(*bounds, *p.indices.free_assumptions())
+    wrt = [name for text in question.wrt for name in _wrt(scope, text, question.macros)]
+    if wrt:
+        context = replace(context, wrt=tuple(dict.fromkeys(wrt)))
+    else:
+        _refuse_constants(p, statement)
+    return Read(Problem(statement, context), scope, p.uses)
+
+
+def _refuse_constants(p: Parser, statement: Expr) -> None:
+    waiting = [statement]
+    while waiting:
+        node = waiting.pop()
+        if node.op in (Op.UP_TO_CONSTANT, Op.PROPORTIONAL):
+            what = r"`\propto`" if node.op is Op.PROPORTIONAL else r"`\text{const}`"
+            raise p.error_in(node, f"{what} needs `wrt`: the names that the constant is free of.")
+        if node.op in (Op.CHAIN, Op.AND, Op.OR, Op.IMPLIES, Op.IFF, Op.FOR_ALL):
+            waiting += reversed(node.args)
+
+
+def _wrt(scope: Scope, text: str, macros: str) -> list[Expr]:
+    source = read_source(text, macros)
+    names = []
+    for part in source.split(source.whole, ","):
+        p = Parser(scope, source)
+        p.pos, p.end = part.start, part.stop
+        written = read_written(p, references.take_base(p), part.start) if part else None
+        if not written or p.peek():
+            raise p.error("`wrt` lists declared names.", part)
+        whole = [
+            entry
+            for entry in scope.families(written.base)
+            if entry.key == written.key or (entry.pattern and entry.pattern.stem == written.latex)
+        ]
+        entry = scope.exact(written.key) or next(iter(whole), None)
+        is_member = written.sub and scope.exact(Key(written.key.sub))
+        if entry and entry.kind is not Kind.DEFINITION and not (entry.pattern and is_member):
+            names.append(build.symbol(entry.name, entry.shape or SCALAR))
+        elif (member := bare(p.read(part))).op is Op.SYMBOL and not p.indices.free:
+            names.append(member)
+        else:
+            message = f"`{source.quote(part)}` is not a declared variable, family or function."
+            raise p.error(f"{message} List those in `wrt`.", part)
+    return names

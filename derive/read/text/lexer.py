@@ -1,0 +1,132 @@
+"""Characters to raw tokens. Unicode mathematics becomes its LaTeX."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import NamedTuple
+
+from derive.read.errors import ReadError
+from derive.read.text.vocabulary import COMBINING_ACCENTS, GREEK, UNICODE
+from derive.results import Place
+
+TOUCHING, BLANK, THIN, WIDE = range(4)
+
+_TOKEN = re.compile(
+    r"((?:[ \t\r\n\u00a0\u2000-\u200d\u202f\u2060-\u2064\ufeff]|(?<!\d)%[^\n]*)*+)"
+    r"(\\[a-zA-Z]+|\\.|:=|<=|>=|->|\.\.\.?|.|\Z)",
+    re.DOTALL,
+)
+_FONTS = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal", "BOLD": r"\mathbf"}
+_LONGEST_LETTER = 12  # tokens, with its font and accents
+_SCRIPTS = {"<super>": "^", "<sub>": "_"}
+
+
+class Token(NamedTuple):
+    text: str
+    start: int
+    end: int
+    gap: int = BLANK  # the space before it
+
+    def spelled(self, text: str) -> Token:
+        return Token(text, self.start, self.end, self.gap)
+
+
+def lex(text: str) -> list[Token]:
+    tokens = [
+        Token(found[2], found.end(1), found.end(), BLANK if found[1] else TOUCHING)
+        for found in _TOKEN.finditer(text)
+        if found[2]
+    ]
+    return tokens if text.isascii() else _without_unicode(tokens)
+
+
+def error_at(text: str, token: Token, message: str) -> ReadError:
+    return ReadError(message, Place(text, token.start, token.end))
+
+
+class Stream:
+    """Raw tokens that are taken from the front, and may be put back."""
+
+    def __init__(self, text: str, tokens: list[Token]) -> None:
+        self.text = text
+        self.rest = tokens[::-1]
+
+    def peek(self) -> str:
+        return self.rest[-1].text if self.rest else ""
+
+    def accept(self, text: str) -> bool:
+        found = self.peek() == text
+        if found:
+            self.rest.pop()
+        return found
+
+    def push(self, tokens: list[Token]) -> None:
+        self.rest.extend(reversed(tokens))
+
+    def argument(self, owner: Token) -> tuple[list[Token], int]:
+        """One token or the inside of one group, and the offset at which it ends."""
+        if self.peek() in ("", "}"):
+            raise error_at(self.text, owner, f"`{owner.text}` needs an argument in braces.")
+        first = self.rest.pop()
+        return self.until("}", first) if first.text == "{" else ([first], first.end)
+
+    def until(self, closer: str, opener: Token) -> tuple[list[Token], int]:
+        inside, depth = list[Token](), 0
+        while self.rest:
+            token = self.rest.pop()
+            if token.text == closer and not depth:
+                return inside, token.end
+            depth += (token.text == "{") - (token.text == "}")
+            inside.append(token)
+        raise error_at(self.text, opener, f"`{opener.text}` is never closed. Add `{closer}`.")
+
+    def optional(self) -> list[Token] | None:
+        return self.until("]", self.rest.pop())[0] if self.peek() == "[" else None
+
+
+def _without_unicode(tokens: list[Token]) -> list[Token]:
+    result: list[Token] = []
+    script, letter_at = "", 0
+    for token in tokens:
+        if token.text.isascii() or len(token.text) > 1:
+            script, letter_at = "", len(result)
+            result.append(token)
+            continue
+        mark = _SCRIPTS.get(unicodedata.decomposition(token.text).partition(" ")[0], "")
+        if mark:
+            inner = _spell(unicodedata.normalize("NFKC", token.text))
+            if mark == script and token.gap == TOUCHING and inner != ["T"]:
+                result.pop()
+                pieces = [*inner, "}"]
+            else:
+                pieces = [mark, "{", *inner, "}"]
+            mark = "" if inner == ["T"] else mark
+        elif token.text in COMBINING_ACCENTS and 0 < len(result) - letter_at < _LONGEST_LETTER:
+            letter = result[letter_at:]
+            del result[letter_at:]
+            pieces = [COMBINING_ACCENTS[token.text], "{", *(part.text for part in letter), "}"]
+            token = letter[0]._replace(end=token.end)
+        else:
+            letter_at, pieces = len(result), _spell(token.text)
+        script = mark
+        result += [token.spelled(piece) for piece in pieces]
+    return result
+
+
+def _spell(character: str) -> list[str]:
+    if character in UNICODE:
+        return UNICODE[character].split()
+    name = unicodedata.name(character[0], "")
+    plain = unicodedata.normalize("NFKD", character)
+    if len(plain) == 2 and plain[1] in COMBINING_ACCENTS:
+        return [COMBINING_ACCENTS[plain[1]], "{", *_spell(plain[0]), "}"]
+    if name.startswith("VULGAR FRACTION"):
+        above, below = plain.split("⁄")
+        return [r"\frac", "{", *above, "}", "{", *below, "}"]
+    if len(plain) == 1 and plain != character:
+        font = next((font for word, font in _FONTS.items() if word in name.split()), None)
+        return [font, "{", *_spell(plain), "}"] if font else _spell(plain)
+    letter = name.rpartition(" ")[2]
+    command = "\\" + (letter.title() if "CAPITAL" in name else letter.lower())
+    return [command if name.startswith("GREEK") and command in GREEK else character]

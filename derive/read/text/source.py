@@ -1,0 +1,234 @@
+"""One statement or line as tokens, with its brackets paired and its layout gone."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from derive.read import limits
+from derive.read.errors import ReadError
+from derive.read.text import vocabulary as v
+from derive.read.text.lexer import WIDE, Token, error_at, lex
+from derive.read.text.macros import expand_macros, read_macros
+from derive.read.text.spelling import AT, CLOSE, END, OPEN, is_digit, is_letter, respell, word_of
+from derive.results import Place
+from derive.tree import Span
+
+CLOSERS = {
+    "(": ")",
+    "[": "]",
+    "{": "}",
+    r"\{": r"\}",
+    r"\langle": r"\rangle",
+    r"\lfloor": r"\rfloor",
+    r"\lceil": r"\rceil",
+    OPEN: CLOSE,
+    **{rf"\begin{{{name}}}": END for name in v.GRID_ENVIRONMENTS.values()},
+}
+_CLOSING = frozenset(CLOSERS.values())
+_PUNCTUATION = (",", ".", ";")
+_REMARKS = v.words("by since using from because definition def. as via see")
+_QUALIFIERS = v.words("for if when whenever where with provided assuming unless only")
+_CONTROL = {"\a": "a", "\b": "b", "\f": "f", "\v": "v"}
+
+
+@dataclass(frozen=True, eq=False)
+class Source:
+    text: str
+    tokens: list[Token]
+    texts: list[str]
+    partner: dict[int, int]  # from an opening bracket to its closing one
+
+    @property
+    def whole(self) -> range:
+        return range(len(self.tokens))
+
+    def outer(self, part: range) -> Iterator[int]:
+        """The positions outside brackets. An opening bracket stands for its group."""
+        position = part.start
+        while position < part.stop:
+            yield position
+            position = self.partner.get(position, position) + 1
+
+    def find(self, part: range, texts: Container[str]) -> list[int]:
+        return [position for position in self.outer(part) if self.texts[position] in texts]
+
+    def split(self, part: range, *texts: str) -> list[range]:
+        return cut(part, self.find(part, texts))
+
+    def at(self, part: range) -> list[str]:
+        return self.texts[part.start : part.stop]
+
+    def span(self, part: range) -> Span:
+        if not self.tokens:
+            return Span(0, len(self.text))
+        last = len(self.tokens) - 1
+        a, b = self.tokens[min(part.start, last)], self.tokens[min(max(part.stop - 1, 0), last)]
+        return Span(min(a.start, b.start), max(a.end, b.end))
+
+    def place(self, part: range) -> Place:
+        return Place(self.text, *self.span(part))
+
+    def quote(self, part: range) -> str:
+        return excerpt(self.text, self.span(part)) if part else ""
+
+    def error(self, part: range, message: str) -> ReadError:
+        return ReadError(message, self.place(part))
+
+
+def cut(part: range, positions: list[int]) -> list[range]:
+    return [range(a + 1, b) for a, b in pairwise([part.start - 1, *positions, part.stop])]
+
+
+def excerpt(text: str, span: Span) -> str:
+    shown = " ".join(text[span.start : span.end].split())
+    return shown if len(shown) <= 70 else f"{shown[:40]} … {shown[-25:]}"
+
+
+@lru_cache(maxsize=2048)
+def read_source(text: str, preamble: str = "") -> Source:
+    if len(text) > limits.CHARACTERS:
+        message = f"The text is past the limit of {limits.CHARACTERS:,} characters. Split it up."
+        raise ReadError(message, Place(text, 0, 1))
+    tokens = lex(text)
+    _refuse_control_characters(text, tokens)
+    tokens = respell(text, expand_macros(text, tokens, read_macros(preamble)))
+    tokens = _without_layout(_braced_cases(tokens))
+    texts = [token.text for token in tokens]
+    partner = _pair(text, tokens)
+    for position in range(len(texts) - 3) if "_" in texts else ():
+        if texts[position] in ("|", r"\rvert") and texts[position + 1 : position + 3] == ["_", "{"]:
+            if "=" in texts[position + 3 : partner[position + 2]]:
+                texts[position] = AT
+    return Source(text, tokens, texts, partner)
+
+
+def _refuse_control_characters(text: str, tokens: list[Token]) -> None:
+    for token in () if text.isprintable() else tokens:
+        if token.text in _CONTROL:
+            raise error_at(
+                text,
+                token,
+                f"This is the control character that `\\{_CONTROL[token.text]}` becomes inside"
+                " double quotes. Use single quotes in TOML, and a raw string in Python.",
+            )
+
+
+def _braced_cases(tokens: list[Token]) -> list[Token]:
+    r"""`\left\{ \begin{array} … \end{array} \right.` is `cases`."""
+    texts = [token.text for token in tokens]
+    if r"\{" not in texts or texts.count(r"\{") == texts.count(r"\}"):
+        return tokens
+    result: list[Token] = []
+    for token in tokens:
+        if token.text == r"\begin{matrix}" and result and result[-1].text == r"\{":
+            token = Token(r"\begin{cases}", result.pop().start, token.end)
+        result.append(token)
+    return result
+
+
+def _without_layout(tokens: list[Token]) -> list[Token]:
+    """Join the rows. One that has a left side of its own starts another statement."""
+    rows: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.text == r"\\":
+            rows.append([])
+        else:
+            if token.gap == WIDE and rows[-1] and _depth(rows[-1]) == 0:
+                rows.append([])
+            rows[-1].append(token)
+    result: list[Token] = []
+    has_relation = False
+    for row in rows:
+        if not row or (result and _is_remark(row)):
+            continue
+        first, relates = row[0].text, _relates(row)
+        if first in v.INFIXES:
+            _drop_punctuation(result)
+            if result and result[-1].text == first and first in ("=", "+", r"\times", r"\cdot"):
+                result.pop()  # a sign that is repeated after the break
+        elif has_relation and relates and _ends_operand(result[-1].text) and _starts_operand(first):
+            result.append(Token(",", row[0].start, row[0].start))
+        result += row
+        has_relation |= relates
+    _drop_punctuation(result)
+    return result
+
+
+def _depth(tokens: list[Token]) -> int:
+    return sum((token.text in CLOSERS) - (token.text in _CLOSING) for token in tokens)
+
+
+def _relates(row: list[Token]) -> bool:
+    depth = 0
+    for token in row:
+        depth += (token.text in CLOSERS) - (token.text in _CLOSING)
+        if depth <= 0 and token.text in v.RELATIONS:
+            return True
+    return False
+
+
+def _ends_operand(text: str) -> bool:
+    is_joint = text in v.INFIXES or text in _PUNCTUATION or text == r"\forall"
+    return not is_joint and word_of(text) not in _QUALIFIERS | {"all"}
+
+
+def _starts_operand(text: str) -> bool:
+    return text != r"\forall" and text not in _PUNCTUATION and word_of(text) not in _QUALIFIERS
+
+
+def _is_remark(row: list[Token]) -> bool:
+    r"""An equation's number, or a reason such as `\text{(by symmetry)}`, set apart by space."""
+    texts = [token.text for token in row if token.text not in _PUNCTUATION]
+    if row[0].gap != WIDE or not texts:
+        return False
+    is_bracketed = texts[0] in ("(", "[") and texts[-1] in (")", "]") and len(texts) > 2
+    inner = texts[1:-1] if is_bracketed else texts
+    if is_bracketed and all(map(is_digit, inner)):
+        return True
+    first = word_of(inner[0])
+    if first.lower() in _REMARKS:
+        return is_bracketed or not any(text in v.RELATIONS for text in inner)
+    is_prose = all(word_of(text) or is_digit(text) or text == "'" for text in inner)
+    return is_bracketed and is_prose and len(first) > 1 and first not in _QUALIFIERS
+
+
+def _drop_punctuation(tokens: list[Token]) -> None:
+    while tokens and tokens[-1].text in _PUNCTUATION:
+        tokens.pop()
+
+
+def _pair(text: str, tokens: list[Token]) -> dict[int, int]:
+    partner, waiting = {}, list[int]()
+    for position, token in enumerate(tokens):
+        if token.text in CLOSERS:
+            waiting.append(position)
+            if len(waiting) > limits.NESTING:
+                message = f"Brackets nest past the limit of {limits.NESTING} levels."
+                raise error_at(text, token, f"{message} Name inner parts with `:=`.")
+        elif token.text in _CLOSING:
+            if not waiting:
+                message = f"`{token.text}` closes a bracket that never opened."
+                raise error_at(text, token, f"{message} Remove it, or add the opening one.")
+            opener = tokens[waiting[-1]].text
+            is_interval = opener + token.text in ("(]", "[)")
+            if CLOSERS[opener] != token.text and not is_interval:
+                message = f"`{opener}` is closed by `{token.text}`."
+                raise error_at(text, token, f"{message} Close it with `{CLOSERS[opener]}` first.")
+            partner[waiting.pop()] = position
+    if waiting:
+        token = tokens[waiting[-1]]
+        raise error_at(text, token, f"`{token.text}` is never closed. Add `{CLOSERS[token.text]}`.")
+    return partner
+
+
+def letter_run(source: Source, start: int, stop: int) -> str:
+    """The plain letters that touch one another from `start` on."""
+    end = start
+    while end < stop and len(source.texts[end]) == 1 and is_letter(source.texts[end]):
+        if end > start and source.tokens[end].gap or end - start > 20:
+            break
+        end += 1
+    return "".join(source.texts[start:end])
