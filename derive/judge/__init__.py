@@ -1,17 +1,20 @@
-"""From the text of one claim to its result."""
+"""From the text of one claim to its result: the verdict, and what would mend it."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
 
+from derive import repair
 from derive.claim import Question
-from derive.judge import backends
-from derive.judge.verdict import decide, read_lemmas
 from derive.read import ReadError, ShapeError, describe, read_problem
 from derive.results import Result, Verdict
+from derive.tree import Lemma, Op, walk
+from derive.verdict import backends
+from derive.verdict.claim import decide, read_lemmas
+from derive.verdict.given import unneeded_lines
 
 __all__ = ["judge"]
 
@@ -27,13 +30,42 @@ def judge(
     """Check one statement. Bad input gives a result too, never an exception."""
     started = time.perf_counter()
     try:
-        result = decide(question, read_problem(question), read_lemmas(lemmas), values).result
-        reading = describe(question)
-        result = replace(result, statement=reading.statement, given=tuple(reading.given))
-    except ShapeError as error:
-        result = Result(Verdict.ILL_SHAPED, error.message, place=error.place)
+        result = _judge(question, read_lemmas(lemmas), repairs and values is None, unneeded, values)
     except ReadError as error:
         result = Result(Verdict.ERROR, error.message, place=error.place)
     except Exception as error:
         result = Result(Verdict.UNDECIDED, f"Could not be checked: {backends.fault(error)}.")
     return replace(result, seconds=time.perf_counter() - started)
+
+
+def _judge(
+    question: Question,
+    lemmas: Sequence[Lemma],
+    repairs: bool,
+    unneeded: bool,
+    values: Mapping[str, float] | None,
+) -> Result:
+    try:
+        problem = read_problem(question)
+    except ShapeError as error:
+        misfit = Result(Verdict.ILL_SHAPED, error.message, place=error.place)
+        return backends.attempt(
+            lambda: repair.explain_misfit(question, misfit, lemmas, repairs), misfit
+        )
+    if any(node.op is Op.UNKNOWN for node in walk(problem.statement)):
+        return repair.answer(question, problem, lemmas)
+
+    trial = decide(question, problem, lemmas, values)
+    result = trial.result
+    if repairs and result.verdict is Verdict.REFUTED:
+        result = backends.attempt(lambda: repair.explain(question, problem, trial, lemmas), result)
+    if unneeded and result.verdict.passes:
+        spare = unneeded_lines(
+            question,
+            lambda *rest: (
+                decide(*rest, lemmas, values).result.verdict.strength >= result.verdict.strength
+            ),
+        )
+        result = replace(result, unneeded=spare)
+    reading = describe(question)
+    return replace(result, statement=reading.statement, given=tuple(reading.given))

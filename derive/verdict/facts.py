@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from derive.tree import Context, Expr, Op, Property, build, substitute
-from derive.judge.linear import UNIT, Linear, combine, linear
+from derive.tree.linear import UNIT, Linear, combine, linear
 
 _DEPTH = 4  # how many known bounds may be chained
 _POSITIVE_LAWS = frozenset({"gamma", "beta", "exponential", "chi2", "dirichlet"})

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from derive.judge.facts import Facts
-from derive.judge.requirements import of_side, requirements
 from derive.tree import Context, Expr, Op, Variable, build, expand, free_names, substitute, walk
 from derive.tree.walk import bound_variables
+from derive.verdict.facts import Facts
+from derive.verdict.requirements import of_side, requirements
 
 _OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _LOGIC = frozenset({Op.AND, Op.OR, Op.IFF, Op.CHAIN})

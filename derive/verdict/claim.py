@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from derive.claim import Question
-from derive.judge.conditions import assumable, side_conditions
-from derive.judge.figures import bind
-from derive.judge.given import objection
-from derive.judge.link import Ruling, rule
-from derive.judge.summary import summarize
 from derive.read import ReadError, needed, read_problem
 from derive.results import Result, Verdict
 from derive.tree import Context, Expr, Lemma, Op, Problem, build, expand
+from derive.verdict.conditions import assumable, side_conditions
+from derive.verdict.figures import bind
+from derive.verdict.given import objection
+from derive.verdict.link import Ruling, rule
+from derive.verdict.summary import summarize
 
 
 @dataclass(frozen=True)
@@ -35,14 +35,17 @@ def decide(
     problem: Problem,
     lemmas: Sequence[Lemma] = (),
     values: Mapping[str, float] | None = None,
+    settled: Sequence[Ruling] = (),
 ) -> Trial:
-    narrow = needed(problem)
+    """Links that passed in `settled`, under the same lines, are not judged again."""
+    passed = {ruling.statement: ruling for ruling in settled if ruling.verdict.passes}
+    narrow = Problem(problem.statement, needed(problem))
     has_other_lines = _may_clash(problem.context, narrow.context)
     figures: dict[str, str] = {}
     if values is not None:
         narrow, figures = bind(narrow, values)
     rulings = [
-        rule(link, narrow.context, lemmas, may_prove=values is None)
+        passed.get(link) or rule(link, narrow.context, lemmas, may_prove=values is None)
         for link in links(narrow.statement)
     ]
     result = summarize(rulings, question.check)
@@ -58,7 +61,7 @@ def read_lemmas(questions: Mapping[str, Question]) -> list[Lemma]:
     lemmas = []
     for name, question in questions.items():
         try:
-            problem = needed(read_problem(question))
+            problem = read_problem(question)
         except ReadError:
             continue
         conditions = side_conditions(problem.statement, problem.context)

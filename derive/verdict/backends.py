@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
 from typing import TypeVar
 
 from derive import numeric
@@ -57,6 +58,15 @@ def prove(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ()) -> Pr
     return attempt(job, None)
 
 
+def simplify(expr: Expr, context: Context) -> Expr | None:
+    def job() -> Expr | None:
+        from derive import symbolic
+
+        return symbolic.simplify(expr, context)
+
+    return attempt(job, None)
+
+
 def contradictory(context: Context) -> bool:
     def job() -> bool:
         from derive.symbolic import order
@@ -66,7 +76,7 @@ def contradictory(context: Context) -> bool:
     return attempt(job, False)
 
 
-def _models(statement: Expr, context: Context) -> tuple[numeric.Hint, ...]:
+def _models(statement: Expr, context: Context) -> tuple[Mapping[str, Fraction], ...]:
     from derive.symbolic import order
 
     return tuple(order.models(statement, context))

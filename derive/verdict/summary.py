@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from derive.evidence import Counterexample, Support
-from derive.judge.link import Ruling
+from derive.evidence import Counterexample, Proof, Support
 from derive.latex import latex
 from derive.results import Evidence, Link, Place, Result, Step, Verdict
+from derive.theorems import PREFIX
+from derive.verdict.link import Ruling
 
 
 def summarize(rulings: Sequence[Ruling], text: str) -> Result:
@@ -41,9 +42,14 @@ def summarize(rulings: Sequence[Ruling], text: str) -> Result:
     return replace(
         result,
         steps=tuple(Step(m.rule, latex(m.result)) for proof in proofs for m in proof.moves),
-        theorems=_once(name for proof in proofs for name in proof.theorems),
+        theorems=_once(name for proof in proofs for name in _theorems(proof)),
         provisos=_once(words for proof in proofs for words in proof.provisos),
     )
+
+
+def _theorems(proof: Proof) -> list[str]:
+    cited = [name.removeprefix(PREFIX) for name in proof.lemmas if name.startswith(PREFIX)]
+    return [*proof.theorems, *cited]
 
 
 def _evidence(supports: Sequence[Support]) -> Evidence:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 
-from derive.judge.facts import Facts
-from derive.judge.linear import constant
 from derive.tree import Expr, Op, Property, Size, build, expand, substitute
+from derive.tree.linear import constant
+from derive.verdict.facts import Facts
 
 _ZERO, _ONE = build.number(0), build.number(1)
 

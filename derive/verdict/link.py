@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from derive.evidence import Counterexample, Finding, NoEvidence, Proof, Support
-from derive.judge import backends
-from derive.judge.conditions import Condition, negation, side_conditions
 from derive.latex import latex
 from derive.numeric import Effort
 from derive.results import Verdict
 from derive.tree import Context, Expr, Lemma, Op, build, expand, walk
+from derive.verdict import backends
+from derive.verdict.conditions import Condition, negation, side_conditions
 
 _DISAGREEMENT = (
     "The prover accepts this, but the numeric check finds a counterexample. "

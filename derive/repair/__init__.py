@@ -1,0 +1,60 @@
+"""What the right equation is: repairs, residuals and closed forms, each verified like any claim."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from derive.claim import Question
+from derive.latex import latex
+from derive.repair import conventions, misfits
+from derive.repair.closed_form import answer, residual
+from derive.repair.mending import Mender
+from derive.results import Result, Verdict
+from derive.tree import Lemma, Op, Problem
+from derive.verdict.claim import Trial, links
+
+__all__ = ["answer", "explain", "explain_misfit"]
+
+
+def explain(question: Question, problem: Problem, trial: Trial, lemmas: Sequence[Lemma]) -> Result:
+    """A refuted claim's result, with all that can be said about the slip."""
+    result, number = trial.result, trial.result.failed_step or 1
+    link = links(problem.statement)[number - 1]
+    difference = residual(link, problem.context)
+    repair = Mender(question, lemmas, trial.rulings).mend(question, problem, trial)
+    remarks = [*conventions.remarks(link, problem.context, lemmas)]
+    if problem.statement.op is Op.CHAIN:
+        remarks += _carried([ruling.verdict for ruling in trial.rulings], number)
+    return replace(
+        result,
+        residual="" if difference is None else latex(difference),
+        repairs=(repair,) if repair else (),
+        remarks=tuple(remarks),
+    )
+
+
+def explain_misfit(
+    question: Question, result: Result, lemmas: Sequence[Lemma], repairs: bool
+) -> Result:
+    """An ill-shaped claim's result, with the first link that fails and a repair."""
+    if result.place is None or result.place.text != question.check:
+        return result
+    result = replace(result, failed_step=misfits.first_failed_link(question))
+    if not repairs:
+        return result
+    repair = Mender(question, lemmas).mend_shapes(misfits.rewordings(question.check, result.place))
+    remarks = conventions.remarks_on_misfit(question, lemmas)
+    return replace(result, repairs=(repair,) if repair else (), remarks=tuple(remarks))
+
+
+def _carried(verdicts: Sequence[Verdict], number: int) -> list[str]:
+    later = verdicts[number:]
+    if not later:
+        return []
+    if all(verdict.passes for verdict in later):
+        return [f"The later steps follow from step {number}, so they carry its slip to the end."]
+    failed = [str(n) for n, verdict in enumerate(later, number + 1) if verdict.fails]
+    if len(failed) > 1:
+        return [f"Steps {', '.join(failed)} do not follow from the ones before them either."]
+    return [f"Step {n} does not follow from the one before it either." for n in failed]

@@ -1,0 +1,208 @@
+"""Edited forms of one false link that pass the screen, the likeliest first."""
+
+from __future__ import annotations
+
+import math
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+
+from derive.repair import edits
+from derive.repair.parts import OPERATORS, Site, replace_all, replace_at, sites, written
+from derive.repair.screen import TOLERANCE, Screen, is_equation
+from derive.repair.solve import Solver
+from derive.repair.stock import Stock, is_name
+from derive.tree import Expr, Op, build
+from derive.tree.linear import constant
+
+_STEPS = 1200  # plain evaluations for each round of the search
+_NEXT_RELATIONS = {
+    "<": ("<=", ">"),
+    ">": (">=", "<"),
+    "<=": (">=",),
+    ">=": ("<=",),
+    "succ": ("succeq",),
+    "=": (),
+}
+# What judging a whole statement of another kind costs, in plain evaluations.
+_JUDGING = {Op.UP_TO_CONSTANT: 12, Op.PROPORTIONAL: 12, Op.DISTRIBUTED: 20, Op.UP_TO_ORDER: 6}
+
+Proposal = Callable[[Site], Iterable[Expr | None]]
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    """An edit that did not mend the equation alone, and how far it moved the gap."""
+
+    site: Site
+    new: Expr
+    change: float
+
+
+class Candidates:
+    """Each public method is one round of the search, with its own budget."""
+
+    def __init__(self, link: Expr, screen: Screen, may_edit_left: bool) -> None:
+        self._link, self._screen = link, screen
+        self._stock = Stock(link, screen.context)
+        everywhere = sorted(sites(link), key=lambda site: site.path[0] == 0)
+        self._sites = [site for site in everywhere if may_edit_left or site.path[0] > 0]
+        self._plain = [site for site in self._sites if site.cost == 1]
+        self._repeats = Counter((site.path[0], site.node) for site in self._sites)
+        self._gap = screen.gap(link) if is_equation(link) else None
+        self._solver = Solver(link, screen, self._stock) if self._gap else None
+        self._floor = _JUDGING.get(
+            link.op,
+            OPERATORS.get(link.args[0].op, 1)
+            if not self._gap and link.args[0].op is Op.OPTIMIZER
+            else 1,
+        )
+        self._seen = {link}
+        self._attempts: list[_Attempt] = []
+        self._steps = 0
+
+    def usual(self) -> Iterator[Expr]:
+        yield from self._other_relations()
+        solved = self._solved(Solver.constant_factor, Solver.decimal)
+        proposals = [*self._edits(edits.COMMON), *solved, *self._edits(edits.USUAL)]
+        yield from self._round([*proposals, *self._solved(Solver.symbolic_factor)], self._plain)
+
+    def rare(self) -> Iterator[Expr]:
+        yield from self._round([*self._solved(Solver.term), *self._edits(edits.RARE)], self._plain)
+        yield from self._pairs()
+
+    def inner(self) -> Iterator[Expr]:
+        """Edits under derivatives, expectations and integrals."""
+        costly = [site for site in self._sites if site.cost > 1]
+        for side in (1, 0):
+            solved = self._solved(Solver.constant_factor)
+            kinds = (
+                *edits.COMMON,
+                edits.exponent,
+                edits.shift,
+                edits.exchange,
+                *edits.USUAL,
+                *edits.RARE,
+            )
+            proposals = self._edits(dict.fromkeys(kinds))
+            proposals[1:1] = solved
+            yield from self._round(
+                proposals, [s for s in costly if min(s.path[0], 1) == side], 2 + side
+            )
+
+    def large(self) -> Iterator[Expr]:
+        yield from self._round(self._edits(edits.LARGE), self._plain)
+        yield from self._close_pairs()
+
+    def _edits(self, kinds: Iterable[edits.Edit]) -> list[Proposal]:
+        return [partial(_with_stock, kind, self._stock) for kind in kinds]
+
+    def _solved(self, *methods: Callable[[Solver, Site], Iterator[Expr]]) -> list[Proposal]:
+        return [partial(method, self._solver) for method in methods] if self._solver else []
+
+    def _other_relations(self) -> Iterator[Expr]:
+        link = self._link
+        for name in _NEXT_RELATIONS.get(link.name, ()) if link.op is Op.RELATION else ():
+            if self._screen.holds(edited := Expr(link.op, link.args, name=name, span=link.span)):
+                yield edited
+
+    def _round(
+        self, proposals: list[Proposal], places: list[Site], share: int = 1
+    ) -> Iterator[Expr]:
+        self._steps = share * _STEPS
+        for propose in proposals:
+            for site in places:
+                if self._steps <= 0:
+                    return
+                if isinstance(propose, partial) and propose.func is not _with_stock:
+                    self._steps -= site.cost
+                for new in propose(site):
+                    if new is not None and new.shape == site.node.shape and self._steps > 0:
+                        yield from self._tried(site, new)
+
+    def _tried(self, site: Site, new: Expr) -> Iterator[Expr]:
+        """The edit here alone, and then at every repeat of the node on the same side."""
+        link, side = self._link, site.path[0]
+        edited = replace_at(link, site.path, new)
+        if (change := self._change(edited, site.cost)) is not None:
+            if self._closes(change) and self._passes(edited):
+                yield edited
+            elif change:
+                self._attempts.append(_Attempt(site, new, change))
+        if self._repeats[side, site.node] > 1 and site.node.op is not Op.NUMBER:
+            edited = replace_at(link, (side,), replace_all(link.args[side], {site.node: new}))
+            change = self._change(edited, site.cost)
+            if change is not None and self._closes(change) and self._passes(edited):
+                yield edited
+
+    def _change(self, edited: Expr, cost: int) -> float | None:
+        """How far the edit moves an equation's gap; 0 for other statements. None to skip it."""
+        if edited in self._seen:
+            return None
+        self._seen.add(edited)
+        self._steps -= max(cost, self._floor)
+        if not self._gap:
+            return 0.0
+        gap = self._screen.gap(edited)
+        return None if gap is None else gap - self._gap
+
+    def _closes(self, change: float) -> bool:
+        return not self._gap or math.isclose(change, -self._gap, rel_tol=TOLERANCE)
+
+    def _passes(self, edited: Expr) -> bool:
+        return self._screen.holds(edited) and not is_trivial(edited, self._link, self._screen)
+
+    def _pairs(self) -> Iterator[Expr]:
+        """Two edits in different terms: their changes add up, so the partner can be looked up."""
+        gap = self._gap or 0.0
+        by_change = sorted(enumerate(self._attempts), key=lambda item: item[1].change)
+        changes = [attempt.change for _, attempt in by_change]
+        pairs = []
+        for rank, first in enumerate(self._attempts):
+            place = bisect_left(changes, -gap - first.change - abs(gap) * TOLERANCE)
+            for other, second in by_change[place : place + 4]:
+                if rank < other and self._closes(first.change + second.change):
+                    pairs.append((rank + other, first, second))
+        pairs.sort(key=lambda pair: pair[0])
+        yield from self._together((first, second) for _, first, second in pairs[:40])
+
+    def _close_pairs(self) -> Iterator[Expr]:
+        """Two of the likeliest edits, wherever they are."""
+        count = math.isqrt(2 * _STEPS)
+        yield from self._together(combinations(self._attempts[:count], 2))
+
+    def _together(self, pairs: Iterable[tuple[_Attempt, _Attempt]]) -> Iterator[Expr]:
+        for first, second in pairs:
+            a, b = first.site.path, second.site.path
+            if a[: len(b)] != b and b[: len(a)] != a and first.site.cost == second.site.cost == 1:
+                edited = replace_at(replace_at(self._link, a, first.new), b, second.new)
+                change = self._change(edited, 1)
+                if change is not None and self._closes(change) and self._passes(edited):
+                    yield edited
+
+
+def _with_stock(kind: edits.Edit, stock: Stock, site: Site) -> Iterable[Expr | None]:
+    return kind(site, stock)
+
+
+def is_trivial(edited: Expr, original: Expr | None, screen: Screen) -> bool:
+    """Whether it holds only because it no longer says anything."""
+    if len(edited.args) < 2:
+        return False
+    left, right = edited.args[:2]
+    if left == right:
+        return True
+    if original is None:
+        return False
+    if any(map(is_name, written(original))) and not any(map(is_name, written(edited))):
+        return True
+    was_zero = any(side == build.zero(side.shape) or constant(side) == 0 for side in original.args)
+    return (
+        is_equation(edited)
+        and not was_zero
+        and left != original.args[0]
+        and screen.value(left) == 0
+    )

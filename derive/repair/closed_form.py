@@ -1,0 +1,94 @@
+"""Tidy closed forms: the answer to a `?`, a false link's residual, and the terms that mend it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from derive.claim import Question
+from derive.latex import latex
+from derive.read import ReadError, describe, needed, read_problem
+from derive.repair.collect import length
+from derive.repair.parts import OPERATORS, negated, replace_at, terms, written
+from derive.repair.screen import is_equation
+from derive.repair.tidy import tidy
+from derive.results import Result, Verdict
+from derive.tree import Context, Expr, Lemma, Op, Problem, build, walk
+from derive.verdict.claim import decide, links
+
+_MOST_TERMS = 8  # of a right side, that are each solved for
+
+
+def answer(question: Question, problem: Problem, lemmas: Sequence[Lemma]) -> Result:
+    """The result of the claim with a closed form in the place of its `?`."""
+    link, context = links(problem.statement)[-1], needed(problem)
+    unknown = next(node for node in walk(problem.statement) if node.op is Op.UNKNOWN)
+    form = _law(link, context) if link.op is Op.DISTRIBUTED else _value(link.args[0], context)
+    if form is None or unknown.span is None:
+        return Result(Verdict.UNDECIDED, "No closed form was found.", latex(problem.statement))
+    text = question.check
+    filled = replace(
+        question, check=text[: unknown.span.start] + latex(form) + text[unknown.span.end :]
+    )
+    try:
+        result = decide(filled, read_problem(filled), lemmas).result
+    except ReadError as error:
+        result = Result(Verdict.UNDECIDED, error.message)
+    if result.verdict.strength < Verdict.CONDITIONAL.strength:
+        message = f"No closed form could be verified. {result.message}"
+        return Result(Verdict.UNDECIDED, message, latex(problem.statement))
+    reading = describe(filled)
+    return replace(
+        result, statement=reading.statement, given=tuple(reading.given), closed_form=latex(form)
+    )
+
+
+def _value(subject: Expr, context: Context) -> Expr | None:
+    """A closed form that says more than the subject itself."""
+    form = tidy(subject, context, subject)
+    is_open = form is not None and subject.op in OPERATORS and form == subject
+    return None if is_open else form
+
+
+def _law(link: Expr, context: Context) -> Expr | None:
+    """The normal law with the subject's moments. Whether it is the law is checked afterwards."""
+    subject, _, *conditions = link.args
+    spread = build.mul(subject, build.transpose(subject)).shape
+    moments = (
+        Expr(Op.EXPECTATION, (subject, *conditions), subject.shape),
+        Expr(Op.COVARIANCE, (subject, subject, *conditions), spread),
+    )
+    parameters = [form for moment in moments if (form := _value(moment, context)) is not None]
+    return (
+        Expr(Op.DISTRIBUTION, parameters, subject.shape, "normal") if len(parameters) == 2 else None
+    )
+
+
+def residual(link: Expr, context: Context) -> Expr | None:
+    """Left minus right, if that comes out shorter than the link."""
+    if not is_equation(link):
+        return None
+    difference = tidy(build.sub(*link.args), context)
+    return difference if difference is not None and length(difference) < length(link) else None
+
+
+def corrections(link: Expr, context: Context) -> Iterator[Expr]:
+    """The link with a term added, with one term solved for, or with a new right side."""
+    if not is_equation(link):
+        return
+    left, right = link.args
+    parts = terms(right)
+    missing = tidy(build.sub(left, right), context, link)
+    if missing is None:
+        return
+    sides = [build.add(*parts, *terms(missing))]
+    for place in range(len(parts)) if 1 < len(parts) <= _MOST_TERMS else ():
+        rest = build.add(left, *map(negated, parts[:place] + parts[place + 1 :]))
+        if (solved := tidy(rest, context, link)) is not None:
+            sides.append(build.add(*parts[:place], *terms(solved), *parts[place + 1 :]))
+    sides += filter(None, [tidy(left, context, link)])
+    allowed = {node.op for node in written(right)}
+    for side in sides:
+        is_closed = all(node.op in allowed for node in written(side) if node.op in OPERATORS)
+        if is_closed and length(side) <= 2 * length(link):
+            yield replace_at(link, (1,), side)

@@ -1,0 +1,173 @@
+"""The search for a repair: rounds of edits and assumptions, and the full check of survivors."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from derive.claim import Question
+from derive.evidence import Counterexample
+from derive.latex import latex
+from derive.numeric import Effort
+from derive.read import ReadError, needed, read_problem
+from derive.repair import assumptions, closed_form, tokens
+from derive.repair.candidates import Candidates, is_trivial
+from derive.repair.screen import Screen
+from derive.repair.spelling import spellings
+from derive.results import Repair, Verdict
+from derive.tree import Expr, Lemma, Problem, expand
+from derive.verdict import backends
+from derive.verdict.claim import Trial, decide, links
+from derive.verdict.link import Ruling
+
+_FULL_CHECKS = 5  # that may fail, in the whole search
+_SMALL = 3  # an edit of so few tokens is taken without looking for a smaller one
+_NEAR_MISSES = 2  # rewordings that fit but are false, from which the search goes on
+_INEQUALITIES = frozenset({"<", "<=", ">", ">=", "succ", "succeq"})
+
+
+def reading(question: Question) -> Problem | None:
+    try:
+        return read_problem(question)
+    except ReadError:
+        return None
+
+
+class Mender:
+    def __init__(
+        self, original: Question, lemmas: Sequence[Lemma], settled: Sequence[Ruling] = ()
+    ) -> None:
+        self._original, self._lemmas, self._settled = original, lemmas, list(settled)
+        self._checks = _FULL_CHECKS
+
+    def mend(self, question: Question, problem: Problem, trial: Trial) -> Repair | None:
+        """Mend the first false link, and then each later one that this leaves false."""
+        place = (trial.result.failed_step or 1) - 1
+        link, found = links(problem.statement)[place], trial.rulings[place].finding
+        assert isinstance(found, Counterexample)
+        screen = Screen(link, problem.context, found.point)
+        follows_another = place > 0 and link.args[0] == links(problem.statement)[place - 1].args[-1]
+        candidates = Candidates(link, screen, may_edit_left=not follows_another)
+
+        def edits(found: Iterable[Expr]) -> Iterator[Question]:
+            return _smallest_first(
+                question,
+                (
+                    edited
+                    for new in found
+                    if (edited := _spelt(question, problem, place, new, screen))
+                ),
+            )
+
+        def assuming(lines: Iterable[tuple[str, ...]]) -> Iterator[Question]:
+            return _promising(question, place, lines if question == self._original else ())
+
+        rounds = [
+            edits(candidates.usual()),
+            assuming(assumptions.usual(link, problem.context)),
+            edits(candidates.rare()),
+            edits(candidates.inner()),
+            edits(_either(candidates.large(), closed_form.corrections(link, problem.context))),
+            assuming(assumptions.strong(link, problem.context)),
+        ]
+        if link.name in _INEQUALITIES:  # almost any edit can slacken these until they hold
+            rounds[:2] = rounds[1::-1]
+        for attempt in (attempt for attempts in rounds for attempt in attempts):
+            if repair := self._checked(attempt, place, screen):
+                return repair
+            if self._checks <= 0:
+                break
+        return None
+
+    def mend_shapes(self, texts: Iterable[str]) -> Repair | None:
+        near_misses: list[tuple[Question, Problem]] = []
+        for text in texts:
+            question = replace(self._original, check=text)
+            if (problem := reading(question)) is None or self._checks <= 0:
+                continue
+            parts = links(problem.statement)
+            if any(part.args[0] == part.args[-1] for part in parts):
+                continue
+            if _is_false(problem, parts):
+                near_misses.append((question, problem))
+            elif repair := self._checked(question, len(parts), None):
+                return repair
+        for question, problem in near_misses[:_NEAR_MISSES]:
+            trial = decide(question, problem, self._lemmas)
+            if trial.result.verdict is Verdict.REFUTED and (
+                repair := self.mend(question, problem, trial)
+            ):
+                return repair
+        return None
+
+    def _checked(self, question: Question, place: int, screen: Screen | None) -> Repair | None:
+        """The question as a repair, if it passes or can be made to by mending later links."""
+        problem = read_problem(question)
+        has_same_lines = question.given == self._original.given
+        trial = decide(
+            question, problem, self._lemmas, settled=self._settled if has_same_lines else ()
+        )
+        self._settled += trial.rulings if has_same_lines else ()
+        if trial.result.verdict.passes:
+            return _as_repair(self._original, question)
+        failed = (trial.result.failed_step or 0) - 1
+        if failed > place and has_same_lines and (repair := self.mend(question, problem, trial)):
+            return repair
+        self._checks -= 1 if failed <= place else 3
+        if failed == place and screen is not None and has_same_lines:
+            found = trial.rulings[place].finding
+            if isinstance(found, Counterexample):
+                screen.add(found.point)
+        return None
+
+
+def _either(*sources: Iterable[Expr]) -> Iterator[Expr]:
+    return (item for source in sources for item in source)
+
+
+def _spelt(
+    question: Question, problem: Problem, place: int, new: Expr, screen: Screen
+) -> Question | None:
+    """The user's text with the edit made, if what that reads as still passes the screen."""
+    old = links(problem.statement)
+    texts = [*spellings(question.check, old[place], new)]
+    for text in dict.fromkeys(texts + [latex(new)] * (len(old) == 1)):
+        edited = replace(question, check=text)
+        parts = links(read.statement) if (read := reading(edited)) else []
+        if len(parts) == len(old) and screen.holds(parts[place]):
+            return None if is_trivial(parts[place], old[place], screen) else edited
+    return None
+
+
+def _smallest_first(original: Question, edits: Iterable[Question]) -> Iterator[Question]:
+    larger = []
+    for edited in edits:
+        if (size := tokens.distance(original.check, edited.check)) <= _SMALL:
+            yield edited
+        else:
+            larger.append((size, edited))
+    yield from (edited for _, edited in sorted(larger, key=lambda pair: pair[0]))
+
+
+def _promising(
+    question: Question, place: int, additions: Iterable[tuple[str, ...]]
+) -> Iterator[Question]:
+    for lines in additions:
+        stronger = replace(question, given=question.given + lines)
+        problem = reading(stronger)
+        if problem and not _is_false(problem, links(problem.statement)[place:]):
+            yield stronger
+
+
+def _is_false(problem: Problem, parts: Sequence[Expr]) -> bool:
+    context = needed(problem)
+    findings = (backends.search(expand(part), context, Effort.GLANCE) for part in parts)
+    return any(isinstance(finding, Counterexample) for finding in findings)
+
+
+def _as_repair(original: Question, mended: Question) -> Repair:
+    added = mended.given[len(original.given) :]
+    says = (
+        f"True if {' and '.join(added)}" if added else tokens.in_words(original.check, mended.check)
+    )
+    return Repair(mended.check, added, says)

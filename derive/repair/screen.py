@@ -1,0 +1,91 @@
+"""A quick look at edited statements, at a few points and within a budget of steps."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeVar
+
+from derive import numeric
+from derive.tree import Context, Expr, Op, build
+
+_T = TypeVar("_T")
+_GENERIC_POINTS = 3
+TOLERANCE = 1e-9
+
+
+@lru_cache(maxsize=8192)
+def expanded(node: Expr) -> Expr:
+    """`expand`, remembered: edited statements share nearly all their parts."""
+    return (
+        expanded(node.args[0])
+        if node.op is Op.DEFINED
+        else node.with_args(map(expanded, node.args))
+    )
+
+
+def is_equation(statement: Expr) -> bool:
+    return (
+        statement.op is Op.RELATION
+        and statement.name == "="
+        and (statement.args[0].op is not Op.OPTIMIZER)
+    )
+
+
+def unless_malformed(job: Callable[[], _T]) -> _T | None:
+    """Edits are guesses, and some give trees that no reader would. Those are simply not repairs."""
+    try:
+        return job()
+    except (ArithmeticError, LookupError, TypeError, ValueError, AttributeError, AssertionError):
+        return None
+
+
+class Screen:
+    """The points for one false link, those at which it fails first."""
+
+    def __init__(self, link: Expr, context: Context, counterexample: object = None) -> None:
+        self.context = context
+        generic = list(numeric.points(context, _GENERIC_POINTS))
+        truths = [self._holds_at(link, point) for point in generic]
+        self._points = [
+            point for point, truth in zip(generic, truths, strict=True) if truth is False
+        ]
+        self._points += [counterexample] if counterexample is not None else []
+        self._points += [
+            point for point, truth in zip(generic, truths, strict=True) if truth is not False
+        ]
+
+    @property
+    def size(self) -> int:
+        return len(self._points)
+
+    def add(self, counterexample: object) -> None:
+        self._points.insert(1, counterexample)
+
+    def holds(self, statement: Expr) -> bool:
+        """True at the first point, and false at none."""
+        truths = (self._holds_at(statement, point) for point in self._points)
+        return next(truths, None) is True and all(truth is not False for truth in truths)
+
+    def gap(self, equation: Expr, at: int = 0) -> float | None:
+        """Left minus right, as one number."""
+        return self.value(build.sub(*equation.args), at)
+
+    def value(self, node: Expr, at: int = 0) -> float | None:
+        """A scalar's value. A matrix's entries are mixed with weights that do not let them cancel."""
+
+        def mixed() -> float | None:
+            rows = numeric.value_at(expanded(node), self.context, self._points[at])
+            if rows is None:
+                return None
+            entries = (entry for row in rows for entry in row)
+            return sum(
+                float(entry) * math.log(math.e + place) for place, entry in enumerate(entries)
+            )
+
+        value = unless_malformed(mixed)
+        return value if value is not None and math.isfinite(value) else None
+
+    def _holds_at(self, statement: Expr, point: object) -> bool | None:
+        return unless_malformed(lambda: numeric.holds_at(expanded(statement), self.context, point))

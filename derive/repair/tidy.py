@@ -1,0 +1,133 @@
+"""The normal form of an expression, put back into the user's own parts and names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from derive.repair.collect import collect, length
+from derive.repair.parts import negated, replace_all, terms, unsigned, written
+from derive.tree import (
+    Context,
+    Expr,
+    Op,
+    Property,
+    Variable,
+    build,
+    expand,
+    free_names,
+    substitute,
+    walk,
+)
+from derive.tree.walk import transform
+from derive.verdict.backends import simplify
+
+_MOST_PARTS = 6  # of the user's, that are each tried
+_LONGEST = 4000  # a normal form with more symbols is no answer for a person
+
+
+def tidy(expr: Expr, context: Context, model: Expr | None = None) -> Expr | None:
+    """A short form of `expr`. Sums, densities and defined names of `model` are kept whole."""
+    plain = simplify(expand(expr), context)
+    if plain is None or sum(1 for _ in walk(plain)) > _LONGEST:
+        return None
+    kept: dict[str, Expr] = {}
+    best = _finished(plain, context, kept)
+    for part in _sums(model, context) if model is not None else ():
+        name = f"u#{len(kept)}"
+        if (folded := _in_terms_of(plain, part, name, context)) is not None:
+            form = _finished(*folded, {**kept, name: part})
+            if length(form) <= length(best):
+                (plain, context), best, kept[name] = folded, form, part
+    for part in _multipliers(model) if model is not None else ():
+        if (rest := simplify(build.div(expand(expr), expand(part)), context)) is not None:
+            rest = _finished(rest, context, {})
+            whole = build.mul(part, unsigned(rest))
+            best = min(best, negated(whole) if rest.op is Op.NEG else whole, key=length)
+    return _with_names(best, model, context) if model is not None else best
+
+
+def _finished(plain: Expr, context: Context, kept: dict[str, Expr]) -> Expr:
+    return substitute(transform(collect(plain, context), _as_norm), kept)
+
+
+def _as_norm(node: Expr) -> Expr:
+    inner = node.args[0] if node.op is Op.TRACE else node
+    if inner.op is not Op.MUL or not node.shape.is_scalar or inner.args[0].shape.is_scalar:
+        return node
+    left, right = inner.args
+    for a, b in ((left, right), (right, left)):
+        if a.op is Op.TRANSPOSE and a.args[0] == b and (b.op is Op.ADD or "#" in b.name):
+            return build.power(Expr(Op.NORM, (b,), name="2"), 2)
+    return node
+
+
+def _sums(model: Expr, context: Context) -> list[Expr]:
+    """The model's sums, longest first, with each normal variable at its mean."""
+    means = {
+        v.name: v.laws[0].distribution.args[0]
+        for v in context.variables.values()
+        if v.laws and not v.ranges and v.laws[0].distribution.name == "normal"
+    }
+    found = [
+        substitute(expand(node), means) if free_names(node) & means.keys() else node
+        for node in written(model)
+        if expand(node).op is Op.ADD and node not in model.args[: 2 * (model.op is Op.RELATION)]
+    ]
+    closed = [
+        part
+        for part in dict.fromkeys(found)
+        if free_names(part) <= {*context.variables, *context.functions}
+    ]
+    return sorted(closed, key=lambda part: part.op is not Op.DEFINED)[:_MOST_PARTS]
+
+
+def _in_terms_of(
+    plain: Expr, part: Expr, name: str, context: Context
+) -> tuple[Expr, Context] | None:
+    """Change variables: solve `name = part` for a term that is a plain symbol, and substitute."""
+    whole = expand(part)
+    for place, term in enumerate(summands := terms(whole)):
+        pivot, others = unsigned(term), summands[:place] + summands[place + 1 :]
+        variable = (
+            context.variables.get(pivot.name) if pivot.op is Op.SYMBOL and not pivot.args else None
+        )
+        if variable is None or variable.integer or pivot.name not in free_names(plain):
+            continue
+        if any(pivot.name in free_names(other) for other in others):
+            continue
+        value = build.add(build.symbol(name, whole.shape), *map(negated, others))
+        wider = context.declaring(
+            Variable(name, whole.shape, properties=_properties(whole, context))
+        )
+        changed = substitute(plain, {pivot.name: negated(value) if term.op is Op.NEG else value})
+        folded = simplify(changed, wider)
+        return None if folded is None else (folded, wider)
+    return None
+
+
+def _properties(matrix: Expr, context: Context) -> frozenset[Property]:
+    if matrix.shape.is_scalar or not matrix.shape.is_square:
+        return frozenset()
+    is_symmetric = simplify(build.sub(matrix, build.transpose(matrix)), context) == build.zero(
+        matrix.shape
+    )
+    return frozenset([Property.SYMMETRIC] if is_symmetric else [])
+
+
+def _multipliers(model: Expr) -> Iterator[Expr]:
+    """Parts that the normal form takes apart, but that come back as factors of a derivative."""
+    for node in dict.fromkeys(written(model)):
+        if node.op is Op.DERIVATIVE and node.args[0].shape.is_scalar:
+            if expand(node.args[0]).op in (Op.PDF, Op.DETERMINANT):
+                yield node.args[0]
+
+
+def _with_names(form: Expr, model: Expr, context: Context) -> Expr:
+    names: dict[Expr, Expr] = {}
+    for node in dict.fromkeys(written(model)):
+        if node.op is Op.DEFINED and length(node) < length(meaning := expand(node)):
+            plain = simplify(meaning, context) or meaning
+            names |= dict.fromkeys((meaning, plain, collect(plain, context)), node)
+    return replace_all(
+        form, {meaning: name for meaning, name in names.items() if meaning != form and meaning.args}
+    )

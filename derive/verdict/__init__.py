@@ -1,0 +1,1 @@
+"""The verdict table: what the two back ends' findings add up to."""
