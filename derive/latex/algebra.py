@@ -111,7 +111,7 @@ def _tensor(p: Printer, node: Expr) -> Text:
 
 def _raised(p: Printer, base: Expr, mark: str) -> Text:
     shown = p.at(base, Level.SUBSCRIPTED, closed=True).text
-    if base.op is Op.FUNCTION and base.name == "log":
+    if base.op is Op.FUNCTION and base.name == "log" and shown.startswith(r"\log"):
         shown = bracketed(shown)
     return Text(f"{shown}^{mark}", Level.FACTOR)
 
@@ -150,6 +150,8 @@ def _function(p: Printer, node: Expr) -> Text | str:
     name, args = node.name, node.args
     if name in _FENCES and args[0].shape.is_scalar:
         return bracketed(p.text(args[0]), rf"\l{_FENCES[name]}", rf"\r{_FENCES[name]}")
+    if name == "log" and args[0].op in (Op.DENSITY, Op.PDF, Op.DETERMINANT):
+        return Text(rf"\log {p.text(args[0])}", Level.FACTOR, is_open=True)
     if name == "factorial":
         return Text(p.at(args[0], Level.SUBSCRIPTED, closed=True).text + "!", Level.FACTOR)
     if name == "binomial":

@@ -50,11 +50,11 @@ def _total(p: Printer, node: Expr) -> Text:
 
 def _at(p: Printer, node: Expr) -> Text:
     body, variable, value = node.args
-    if value.op is Op.DEFINED and names.stem(variable.name) == value.name:
-        if body.op is Op.DERIVATIVE:  # by a defined name
-            outer, p.renamed = p.renamed, {**p.renamed, variable.name: value.name}
-            text, p.renamed = p.show(body), outer
-            return text
+    is_own_name = value.op is Op.DEFINED and names.stem(variable.name) == value.name
+    if is_own_name and body.op is Op.DERIVATIVE:
+        outer, p.renamed = p.renamed, {**p.renamed, variable.name: value.name}
+        shown, p.renamed = p.show(body), outer
+        return shown
     call, order = body, 0
     while call.op is Op.DERIVATIVE and call.args[1] == variable:
         call, order = call.args[0], order + 1
@@ -99,8 +99,8 @@ def _derivative(p: Printer, node: Expr) -> Text:
     return _reaching(p, head, body)
 
 
-_LEFT_FIRST = (Op.MUL, Op.POWER, Op.TRANSPOSE, Op.INVERSE, Op.MATRIX_POWER, Op.HADAMARD)
-_LEFT_FIRST += (Op.KRONECKER, Op.PSEUDOINVERSE, Op.MATRIX_ROOT)
+_LEFT_FIRST = {Op.MUL, Op.POWER, Op.TRANSPOSE, Op.INVERSE, Op.MATRIX_POWER, Op.HADAMARD}
+_LEFT_FIRST |= {Op.KRONECKER, Op.PSEUDOINVERSE, Op.MATRIX_ROOT, Op.ENTRY}
 
 
 def _limit(p: Printer, node: Expr) -> Text:
@@ -114,14 +114,14 @@ def _optimum(p: Printer, node: Expr) -> Text:
     body, variables, feasible = node.args
     head = r"\arg" * (node.op is Op.OPTIMIZER) + "\\" + node.name
     with p.binding(node):
-        facts = feasible.args if feasible.op is Op.AND else (feasible,)
+        facts = list(feasible.args) if feasible.op is Op.AND else [feasible]
         heads = [
             p.text(v) + ("" if v.shape.is_scalar else rf" \in {p.space(v.shape)}")
             for v in variables.args
         ]
-        if len(heads) == len(facts) == 1 and facts[0].op is Op.RELATION:
-            if facts[0].args[0] == variables.args[0] and variables.args[0].shape.is_scalar:
-                heads, facts = [p.text(facts[0])], ()
+        is_simple = len(heads) == len(facts) == 1 and facts[0].op is Op.RELATION
+        if is_simple and facts[0].args[0] == variables.args[0] and facts[0].args[0].shape.is_scalar:
+            heads, facts = [p.text(facts[0])], []
         integers = {f.args[0] for f in facts if f.op is Op.HAS_PROPERTY and f.name == "integer"}
         for place, variable in enumerate(variables.args):
             if variable in integers and variable.shape.is_scalar:

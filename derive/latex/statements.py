@@ -9,7 +9,7 @@ from derive.latex.operators import conditioned
 from derive.latex.printer import Forms, Level, Printer, Text, bracketed, decimal
 from derive.tree import Expr, Op, build
 
-_SIGNS = {"=": "=", "!=": r"\ne", "<": r"\lt", "<=": r"\le", ">": r"\gt", ">=": r"\ge"}
+_SIGNS = {"=": "=", "!=": r"\ne", "<": r"\lt", "<=": r"\le", ">": ">", ">=": r"\ge"}
 _SIGNS |= {"succ": r"\succ", "succeq": r"\succeq"}
 _CONNECTIVES = {
     Op.AND: (r" \land ", Level.AND),

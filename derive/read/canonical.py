@@ -8,8 +8,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
+from derive.latex.names import SLOT
 from derive.read.grammar.trees import bare
-from derive.read.names import SLOT
 from derive.tree import Context, Expr, IndexRange, Op, Shape, Size
 from derive.tree.walk import SCOPES, bound_variables
 

@@ -122,6 +122,12 @@ class Pattern(NamedTuple):
         sup = self.brackets[:1] + ",".join(self.sup) + self.brackets[1:]
         return compose(self.base, ",".join(self.sub), sup, self.primes)
 
+    def member(self, label: str) -> str:
+        sub, sup = (
+            [label if item == SLOT else item for item in part] for part in (self.sub, self.sup)
+        )
+        return self._replace(sub=tuple(sub), sup=tuple(sup)).template
+
     @property
     def stem(self) -> str:
         """The name without its indices, where those are simply its subscript."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from derive.claim import Question
 from derive.read import limits
-from derive.read.errors import ReadError
+from derive.read.errors import ReadError, ShapeError
 from derive.read.given.lines import sized_names
 from derive.read.given.scope import Scope, read_scope, variable
 from derive.read.grammar import references, statements
@@ -43,8 +43,13 @@ def read(question: Question) -> Read:
 
 
 def _read(question: Question) -> Read:
-    scope = read_scope(tuple(question.given), question.macros)
     source = read_source(question.check, question.macros)
+    try:
+        scope = read_scope(tuple(question.given), question.macros)
+    except ShapeError as error:
+        if error.place and _is_behind(error.place.text, question):
+            raise
+        raise ReadError(error.message, error.place) from None
     p = Parser(scope, source)
     for written in scope.new_letters(sized_names(source, []), set()):
         if written.latex not in scope.by_name:
@@ -67,6 +72,18 @@ def _read(question: Question) -> Read:
     else:
         _refuse_constants(p, statement)
     return Read(Problem(statement, context), scope, p.uses)
+
+
+def _is_behind(line: str, question: Question) -> bool:
+    """Whether the statement rests on this definition. Only then is its misfit the claim's."""
+    sources = {text: read_source(text, question.macros) for text in question.given}
+    waiting = {text: source for text, source in sources.items() if ":=" in source.vocabulary}
+    mentioned = read_source(question.check, question.macros).vocabulary
+    while reached := [text for text, source in waiting.items() if source.texts[0] in mentioned]:
+        if line in reached:
+            return True
+        mentioned = mentioned.union(*(waiting.pop(text).vocabulary for text in reached))
+    return False
 
 
 def _refuse_constants(p: Parser, statement: Expr) -> None:

@@ -97,7 +97,7 @@ def read_definition(scope: Scope, entry: Entry) -> None:
         return
     domains = [read_domain(scope.parser(other), other, other.body) for other in declarations]
     entry.shape = domains[0][0].shape if domains else None
-    symbols, body = scope.template(entry, (), {})
+    body = scope.template(entry, (), {}).body
     entry.shape = body.shape
     for other, (domain, words) in zip(declarations, domains, strict=True):
         if domain.shape != body.shape:

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from derive.read.grammar import integers
 from derive.read.names import Entry
-from derive.tree import Expr, Op, Property, build
+from derive.tree import ONE, Expr, Op, Property, build
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<=": operator.le}
 _STRICT = {">=": ">", "<=": "<"}
@@ -37,7 +37,7 @@ def is_evident(fact: Expr, known: set[Expr], entries: Mapping[str, Entry]) -> bo
     left, right = integers.constant(a), integers.constant(b)
     if left is not None and right is not None:
         return bool(_COMPARE[fact.name](left, right))
-    if fact.name == ">=" and (gap := integers.difference(a, b)) is not None:
-        if (least := integers.least(gap, is_natural)) is not None and least >= 0:
-            return True
+    gap = integers.difference(a, b) if fact.name == ">=" else None
+    if gap is not None and (integers.least(gap.plus(ONE), is_natural) or 0) > 0:
+        return True
     return fact.name != "<=" and right == 0 and is_positive(a)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 
+from derive.latex.names import SLOT
 from derive.read.grammar import sets
 from derive.read.grammar.references import INCREMENTS
 from derive.read.grammar.statements import JOINTS, split_qualifier
-from derive.read.names import SLOT, Entry, Key, Pattern, Written, items, read_written
+from derive.read.names import Entry, Key, Pattern, Written, items, read_written
 from derive.read.text.cursor import Cursor
-from derive.read.text.source import Source, letter_run
+from derive.read.text.source import Source, from_tokens, letter_run
 from derive.read.text.spelling import is_digit, is_letter, upright, word_of
 from derive.tree import Expr, IndexRange
 
@@ -51,14 +52,35 @@ _DENSITY = upright("density")
 
 
 def classify(source: Source) -> list[Line]:
-    whole = source.whole
-    if not whole:
+    if not source.tokens:
         raise Cursor(source).unexpected()
-    lines = []
+    source = _with_a_for(source)
+    whole, lines = source.whole, []
     for part in source.split(whole, ";") if len(source.find(whole, JOINTS)) > 1 else [whole]:
         for piece in _declarations(source, part):
             lines += _classify(source, piece)
     return lines
+
+
+def _with_a_for(source: Source) -> Source:
+    r"""`x_1, \dots, x_n \in …` is `x_i \in … \text{ for } i = 1, \dots, n`."""
+    marks = source.find(source.whole, (r"\in", r"\sim"))
+    pieces = source.split(range(marks[0]), ",") if marks else []
+    if len(pieces) < 3 or source.at(pieces[-2]) != [r"\dots"]:
+        return source
+    members = [read_written(Cursor(source, piece)) for piece in (*pieces[:-2], pieces[-1])]
+    first, tokens = members[0], source.tokens
+    if not first.sub or any(m.base != first.base or not m.sub for m in members):
+        raise source.error(range(marks[0]), r"Dots stand between members: `x_1, \dots, x_n`.")
+    dots = tokens[pieces[-2].start]
+    index = dots.spelled(next(x for x in (*"ijkt", r"\iota") if x not in source.vocabulary))
+    ends = [[tokens[i] for i in member.sub or ()] for member in members]
+    listed = [
+        token for end in (*ends[:-1], [dots], ends[-1]) for token in (dots.spelled(","), *end)
+    ]
+    head = [*tokens[: first.sub.start], index, *tokens[first.sub.stop : first.part.stop]]
+    tail = [dots.spelled(upright("for")), index, dots.spelled("="), *listed[1:]]
+    return from_tokens(source.text, [*head, *tokens[marks[0] :], *tail])
 
 
 def _declarations(source: Source, part: range) -> list[range]:
@@ -94,8 +116,8 @@ def _classify(source: Source, part: range) -> list[Line]:
         if form is not Form.SET and not (form is Form.LAW and source.find(left, ("+", "-"))):
             raise source.error(
                 left,
-                f"`{source.quote(left)}` is not a name. The left of `{source.texts[marks[0]]}` is"
-                " a letter with its scripts. For a variance, declare `\\sigma` and use `\\sigma^2`.",
+                f"`{source.quote(left)}` is not a name. The left of `{source.texts[marks[0]]}`"
+                " is one letter with its scripts, and perhaps arguments.",
             )
     return [Line(source, Form.ASSUMPTION, Written(source, part, ""), part)]
 
@@ -180,7 +202,7 @@ def sized_names(source: Source, parts: list[range]) -> list[Written]:
 
 
 _SIZED = {"I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}", r"\mathbf{1}", r"\mathbb{1}"}
-_SIZED |= {r"\mathbf{0}", r"\chi", r"\mathbb{R}"}
+_SIZED |= {r"\mathcal{N}", r"\mathbf{0}", r"\chi", r"\mathbb{R}"}
 
 
 def dimension_places(line: Line) -> list[range]:

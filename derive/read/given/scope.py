@@ -17,7 +17,7 @@ from derive.read.grammar import algebra, densities, sets, statements
 from derive.read.grammar.parser import Parser
 from derive.read.grammar.sizing import is_unknown
 from derive.read.grammar.trees import bare, conjuncts
-from derive.read.names import Entry, Kind
+from derive.read.names import Entry, Key, Kind
 from derive.read.text.source import read_source
 from derive.tree import (
     Context,
@@ -81,7 +81,7 @@ class Scope(Table):
         finally:
             self.reading.pop()
 
-    def require(self, entry: Entry, p: Parser, part: range) -> None:
+    def require(self, entry: Entry, p: Parser) -> None:
         p.uses.add(entry)
         is_chain = entry.kind is Kind.VARIABLE and entry.shape is not None and entry.pattern
         if not entry.is_read and not (is_chain and entry in self.reading):
@@ -137,10 +137,21 @@ class Scope(Table):
                 line.facts.append(_with_bound_names(fact, len(used)))
         line.is_read = True
 
+    def member_before(self, entry: Entry) -> Entry | None:
+        """The `x_0` that is declared apart from a family that starts at `x_1`."""
+        if not entry.pattern or len(entry.ranges) != 1 or entry.ranges[0].first.op is not Op.NUMBER:
+            return None
+        name = entry.pattern.member(str(entry.ranges[0].first.value - 1))
+        before = self.by_name.get(name)
+        return before if before and not before.takes_arguments else None
+
+    def parameter_keys(self, entry: Entry) -> list[Key]:
+        return [key for key, _ in definitions.parameter_names(definitions.defining_line(entry))]
+
     def arity(self, entry: Entry) -> int:
         if entry.kind is Kind.FUNCTION:
             return len(entry.arguments)
-        return len(definitions.parameter_names(definitions.defining_line(entry)))
+        return len(self.parameter_keys(entry))
 
     def template(
         self, entry: Entry, parameters: tuple[Parameter, ...], opaque: dict[Entry, Expr]
@@ -195,7 +206,11 @@ class Scope(Table):
             return None
         left, right = densities.split_condition(p, inside)
         parts = [piece for part in (left, right) if part for piece in p.source.split(part, ",")]
-        if len(parts) != len(own) or p.source.find(inside, (";",)):
+        if (
+            len(parts) != len(own)
+            or p.source.find(inside, (";", ":"))
+            or p.texts[inside.start] == r"\cdot"
+        ):
             return None
         given = [p.read(part) for part in parts]
         body = self._density_body(line)

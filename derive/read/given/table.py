@@ -6,7 +6,7 @@ from derive.read.errors import ReadError
 from derive.read.given.lines import Form, Line, dimension_places, family_of, index_keys, sized_names
 from derive.read.grammar import sets
 from derive.read.grammar.statements import split_qualifier
-from derive.read.names import SLOT, Entry, Key, Kind, Pattern, Written
+from derive.read.names import Entry, Key, Kind, Pattern, Written
 from derive.read.text.cursor import Cursor
 from derive.read.text.spelling import is_letter, word_of
 
@@ -113,8 +113,11 @@ class Table:
         for entry in self.families(head.base):
             assert entry.pattern
             label = (head.key.sub if entry.pattern.sub else head.key.sup).strip("()")
-            written = entry.pattern.template.replace("{" + SLOT + "}", SLOT).replace(SLOT, label)
-            if written != head.latex or not label.isdigit() or entry.kind is not Kind.VARIABLE:
+            if (
+                entry.pattern.member(label) != head.latex
+                or not label.isdigit()
+                or entry.kind is not Kind.VARIABLE
+            ):
                 continue
             first = min(map(_first_index, (other for other in entry.lines if other.tail)))
             if line.form is Form.DEFINITION:

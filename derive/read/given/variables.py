@@ -12,7 +12,6 @@ from derive.read.grammar.parser import Parser
 from derive.read.grammar.sizing import describe_shape
 from derive.read.grammar.trees import bare
 from derive.read.names import Entry
-from derive.read.text.spelling import word_of
 from derive.tree import Expr, IndexRange, Law, Property, Shape, build
 
 if TYPE_CHECKING:
@@ -59,6 +58,9 @@ def read_variable(scope: Scope, entry: Entry) -> None:
         ]
         entry.ranges = _union(entry, spans)
         entry.random = any(line.form is Form.LAW for line in entry.lines)
+        if entry.random and entry.shape is None and (before := scope.member_before(entry)):
+            is_chain = any(entry.key.base in line.source.at(line.body) for line in entry.lines)
+            entry.shape = scope.shape_of(before) if is_chain else None
         pieces = []
         for p, line, ranges in zip(parsers, entry.lines, spans, strict=True):
             indices = [r.index if line.tail else r.first for r in ranges]
@@ -167,7 +169,7 @@ def _read_set(p: Parser, entry: Entry, line: Line, indices: list[Expr]) -> tuple
 
 
 def _read_law(p: Parser, entry: Entry, line: Line, indices: list[Expr]) -> tuple[Expr, set[str]]:
-    words = [i for i in p.source.outer(line.body[1:]) if word_of(p.texts[i])]
+    words = p.source.words(line.body)
     stop = line.body.stop
     if words and sets.property_words(p.texts[words[0] : stop]) == ["iid"]:
         stop = words[0] - (p.texts[words[0] - 1] == ",")

@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from derive.read.grammar import algebra, derivatives, statements
+from derive.read.grammar import algebra, binders, derivatives, statements
 from derive.read.text.cursor import Cursor
+from derive.read.text.source import sets_a_point
 from derive.read.text.spelling import CELL, ROW, is_digit, word_of
 from derive.tree import Expr, Op, build
 
@@ -19,6 +20,8 @@ _BARS = ("|", r"\|", r"\lvert", r"\rvert", r"\lVert", r"\rVert")
 
 def _group(p: Parser) -> Expr:
     opener, inside = p.peek(), p.group()
+    if opener == "[" and p.peek() == "_" and sets_a_point(p.texts, p.source.partner, p.pos):
+        return binders.evaluated(p, inside)
     if opener == "{":
         if not inside and p.at_factor():
             return p.factor()

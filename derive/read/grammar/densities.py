@@ -113,11 +113,27 @@ def head(p: Parser, name: str, inside: range, below: range | None) -> Expr:
     left, right = split_condition(p, main)
     lists = [below] * (below is not None) + after
     parameters = [p.read(piece) for part in lists if part for piece in p.source.split(part, ",")]
-    own, given = variables(p, left), variables(p, right)
+    is_blank = p.source.at(left) == [r"\cdot"]
+    own, given = (
+        _only_variables(p, name, left) if is_blank else variables(p, left),
+        variables(p, right),
+    )
     if len({*own, *given}) < len(own) + len(given):
         raise p.error("A variable stands twice in this density.", inside)
     groups = build.group(*own), build.group(*given), build.group(*parameters)
     return Expr(Op.DENSITY, groups, name=name)
+
+
+def _only_variables(p: Parser, name: str, blank: range) -> list[Expr]:
+    r"""What the dot of `q(\cdot \mid x)` stands for."""
+    entry = p.scope.by_name[name]
+    is_head = any(
+        line.source is p.source and line.call and blank.start in line.call for line in entry.lines
+    )
+    options = set() if is_head else {line.args[0] for line in p.scope.heads(entry)}
+    if len(options) != 1 or any("#" in free for free in free_names(*options)):
+        raise p.error("Write the variable in place of this dot.", blank)
+    return list(options.pop().args)
 
 
 def use(p: Parser, entry: Entry, written: Written, below: list[range]) -> Expr:

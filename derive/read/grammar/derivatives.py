@@ -10,13 +10,14 @@ from derive.read.grammar import references, scripts
 from derive.read.grammar.trees import meaning
 from derive.read.names import Entry, Kind, read_written
 from derive.read.text.cursor import Cursor
+from derive.read.text.source import DIFFERENTIALS
 from derive.read.text.spelling import is_letter
 from derive.tree import ONE, Expr, Op, Shape, build, free_names
 
 if TYPE_CHECKING:
     from derive.read.grammar.parser import Parser
 
-_SIGNS = (r"\partial", "d", r"\mathrm{d}")
+_SIGNS = (r"\partial", *DIFFERENTIALS)
 
 
 class _By(NamedTuple):
@@ -37,7 +38,7 @@ def differentiate(p: Parser, body: Expr, variable: Expr) -> Expr:
     return Expr(Op.DERIVATIVE, (body, variable), shape)
 
 
-def _order(p: Parser, part: range | None) -> int:
+def read_order(p: Parser, part: range | None) -> int:
     digits = "".join(p.source.at(part)) if part else "1"
     if digits not in map(str, range(1, limits.DERIVATIVE_ORDER + 1)):
         message = f"The order of a derivative is a number from 1 to {limits.DERIVATIVE_ORDER}."
@@ -55,7 +56,7 @@ def fraction(p: Parser, above: range, below: range) -> Expr | None:
     if sign == "d" and p.source.find(below, ("+", "-")):
         return None
     top = Cursor(p.source, above[1:])
-    order = _order(p, top.script() if top.peek() == "^" else None)
+    order = read_order(p, top.script() if top.peek() == "^" else None)
     marks = [i for i in p.source.find(below, (sign,)) if p.texts[i - 1] not in ("_", "^", sign)]
     stops = [*marks[1:], below.stop]
     steps = [_by(p, range(mark + 1, stop)) for mark, stop in zip(marks, stops, strict=False)]
@@ -101,8 +102,9 @@ def _taken(p: Parser, steps: list[_By], read: Callable[[], Expr]) -> Expr:
             new = defined[root]
             new = step.variable.with_args((new, *step.variable.args[1:])) if is_entry else new
             steps[place] = step._replace(variable=new)
+    varying, p.varying = p.varying, [step.variable for step in steps]
     body = read()
-    p.opaque = outer
+    p.opaque, p.varying = outer, varying
     for name, symbol in defined.items():
         if symbol.name not in free_names(body) and free_names(name) & free_names(body):
             message = (
@@ -134,7 +136,7 @@ def _partial(p: Parser) -> Expr:
     p.pos += 1
     below, above = p.scripts()
     if below:
-        return _taken(p, [_by(p, below)] * _order(p, above), p.signed_term)
+        return _taken(p, [_by(p, below)] * read_order(p, above), p.signed_term)
     for slash in p.source.find(p.rest, ("/",))[:1]:
         cursor = Cursor(p.source, range(slash + 1, p.end))
         while cursor.accept(r"\partial"):
@@ -150,7 +152,7 @@ def _nabla(p: Parser) -> Expr:
     start = p.pos
     p.pos += 1
     below, above = p.scripts()
-    order = _order(p, above)
+    order = read_order(p, above)
     if order > 2:
         raise p.error(r"`\nabla` is a gradient, and `\nabla^2` a Hessian.", p.since(start))
     first, stop = p.pos, _call_end(p)
@@ -166,7 +168,7 @@ def _nabla(p: Parser) -> Expr:
     if not found or found[1].entry.kind is Kind.DENSITY or found[1].sub or found[1].primes:
         raise p.error(r"Say which variable this is by, as in `\nabla_x`.", range(start, first))
     entry, parts = found[1][:2]
-    p.scope.require(entry, p, found[0].part)
+    p.scope.require(entry, p)
     indices, given = [p.indices.read(part) for part in parts], references.arguments(p, first)
     p.indices.member(entry, indices)
     result = primed(p, entry, indices, given, order)
@@ -174,12 +176,16 @@ def _nabla(p: Parser) -> Expr:
 
 
 def _called(p: Parser, part: range, variable: Expr) -> Expr:
-    r"""The call after `\nabla_x`. In `\nabla_x f(x_0)`, the subscript may only name the argument."""
+    r"""The call after `\nabla_x`. In `\nabla_x f(x_0)`, x may only name the argument."""
     call = p.read(part)
-    if not free_names(variable) - variable.shape.letters <= free_names(call):
-        if call.op is not Op.DENSITY and variable.op is Op.SYMBOL and not variable.args:
-            name, text = p.quote(variable), p.source.quote(part)
-            raise p.two_readings(part, rf"\nabla {text}", f"0, since it is free of {name}")
+    is_name = variable.op is Op.SYMBOL and not variable.args and call.op is not Op.DENSITY
+    if (
+        is_name
+        and variable.name not in free_names(call)
+        and not p.scope.carrier(variable.name, call)
+    ):
+        name, text = p.quote(variable), p.source.quote(part)
+        raise p.two_readings(part, rf"\nabla {text}", f"0, since it is free of {name}")
     return call
 
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from derive.read.errors import ShapeError
 from derive.read.grammar import algebra, densities, references, sets
 from derive.read.grammar.integers import expression
+from derive.read.grammar.sizing import describe_shape
 from derive.read.text.vocabulary import synonyms
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, build
 
@@ -60,9 +61,9 @@ def read(p: Parser, part: range, shape: Shape | None = None) -> Expr:
 
 def with_draws(p: Parser, law: Expr, shape: Shape) -> Expr:
     if not p.sizing.same_shape(law.shape, shape):
-        rule = f"The variable is {algebra.describe_shape(shape)}"
+        rule = f"The variable is {describe_shape(shape)}"
         raise ShapeError(
-            f"{rule}, but a draw of `{p.quote(law)}` is {algebra.describe_shape(law.shape)}.",
+            f"{rule}, but a draw of `{p.quote(law)}` is {describe_shape(law.shape)}.",
             p.place(law.span),
         )
     return p.sizing.current(law)
@@ -71,8 +72,8 @@ def with_draws(p: Parser, law: Expr, shape: Shape) -> Expr:
 def density(p: Parser) -> Expr:
     r"""`\mathcal{N}(x \mid \mu, \Sigma)`."""
     start = p.pos
-    name, length = references.built_in_name(p)
-    if len(name) == 1 and p.peek(1) != "(" or (name == r"\chi" and p.peek(1) not in ("^", "_")):
+    name = references.built_in_name(p)[0]
+    if (len(name) == 1 and p.peek(1) != "(") or (name == r"\chi" and p.peek(1) not in ("^", "_")):
         return references.undeclared(p)
     point, law = _take(p)
     if point is None:

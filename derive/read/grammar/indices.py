@@ -56,9 +56,12 @@ class Indices:
 
     def read(self, part: range, what: str = "An index") -> Expr:
         self.reading += 1
-        index = self.integer(self.p.read(part), what)
+        index = self.p.read(part)
         self.reading -= 1
-        return index
+        if not index.shape.is_scalar:
+            message = f"`{self.p.quote(index)}` is not an index."
+            raise self.p.error(f"{message} If it is part of a name, declare that name.", part)
+        return self.integer(index, what)
 
     def integer(self, expr: Expr, what: str) -> Expr:
         expr = algebra.scalar(self.p, expr, what)
@@ -109,14 +112,14 @@ class Indices:
             if shift is not None:
                 ends = integers.shifted(first, -shift), integers.shifted(last, -shift)
                 self.uses[name] += [ends] * (ends not in self.uses[name])
-        if self._exceeds(index, last) or self._exceeds(first, index):
+        if self.exceeds(index, last) or self.exceeds(first, index):
             raise self.p.error_in(
                 index,
                 f"The index `{self.p.quote(index)}` runs out of range: `{owner}` has indices from"
                 f" {latex(first)} to {latex(last)}. Mend the index, or widen the declaration.",
             )
 
-    def _exceeds(self, a: Expr, b: Expr) -> bool:
+    def exceeds(self, a: Expr, b: Expr) -> bool:
         """Whether a > b at some step of the enclosing sums, whatever the dimensions."""
         gap = integers.difference(a, b)
         for running in reversed(self.running):
@@ -134,6 +137,10 @@ class Indices:
         for declared, index in zip(entry.ranges, indices, strict=False):
             first, last = substitute(declared.first, values), substitute(declared.last, values)
             self.use(index, first, last, entry.name)
+            if entry.kind is Kind.VARIABLE and not entry.laws and not entry.lines[0].tail:
+                # A sum with no limits may or may not be meant to take in an `x_0` declared apart.
+                for name in self.uses.keys() & self.p.bound.keys() & free_names(index):
+                    self.uses[name].append((first, first))
 
     def complaint(self) -> ReadError | None:
         return next((free.complaint for free in self.free.values() if not free.is_index), None)

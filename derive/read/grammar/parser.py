@@ -17,9 +17,12 @@ from derive.read.grammar import (
     derivatives,
     functions,
     integers,
+    integrals,
+    optima,
     probability,
     references,
     scripts,
+    sums,
 )
 from derive.read.grammar.indices import Indices
 from derive.read.grammar.sizing import Sizing, is_unknown
@@ -37,8 +40,14 @@ if TYPE_CHECKING:
 
 Reader = Callable[["Parser"], Expr]
 
-_PREFIXES: dict[str, Reader] = {**brackets.PREFIXES, **binders.PREFIXES, **derivatives.PREFIXES}
-_BUILT_IN: dict[str, Reader] = {**functions.NAMES, **binders.NAMES, **probability.NAMES}
+_PREFIXES: dict[str, Reader] = {
+    **brackets.PREFIXES,
+    **binders.PREFIXES,
+    **sums.PREFIXES,
+    **integrals.PREFIXES,
+    **derivatives.PREFIXES,
+}
+_BUILT_IN: dict[str, Reader] = {**functions.NAMES, **optima.NAMES, **probability.NAMES}
 _PROSE = words("for if when otherwise else where with is s.t. subject given")
 
 
@@ -51,11 +60,12 @@ class Parser(Cursor):
         self.bound: dict[str, Entry] = {}  # by the name of its symbol
         self.sizing = Sizing()
         self.indices = Indices(self)
-        self.depth = 0
+        self.depth = self.steps = 0
+        self.varying: list[Expr] = []  # the variables of the enclosing derivative
         self.slice_at = -1  # the one position at which `x_{a:b}` may stand
         self.sizes: dict[int, tuple[int, int, Expr]] = {}
         self.uses: set[Entry] = set()
-        self.has_at = AT in self.texts
+        self.has_at = AT in source.vocabulary
 
     def read(self, part: range) -> Expr:
         return self.within(part, self.expression)
@@ -150,6 +160,9 @@ class Parser(Cursor):
     def factor(self) -> Expr:
         start = self.pos
         self.depth += 1
+        self.steps += 1
+        if self.steps > limits.NODES:
+            raise self.error(f"This is past the limit of {limits.NODES:,} symbols. Split it up.")
         if self.depth > limits.NESTING:
             raise self.error(
                 f"Nesting is limited to {limits.NESTING} levels. Name parts with `:=`."
@@ -158,7 +171,8 @@ class Parser(Cursor):
         while self.peek() in ("^", "_", "'", "!"):
             expr = self.spanned(scripts.postfix(self, expr, start), start)
         self.depth -= 1
-        return expr
+        # Written-out functions repeat their argument, so nesting them grows the tree quickly.
+        return self.check_size(expr) if self.depth % 4 == 3 else expr
 
     def primary(self) -> Expr:
         text = self.peek()
@@ -229,7 +243,7 @@ class Parser(Cursor):
 
     @contextmanager
     def complaining(self) -> Iterator[None]:
-        """Report an undeclared letter that was taken for an index, and not what followed from it."""
+        """Report an undeclared letter that was taken for an index, not what followed from it."""
         try:
             yield
         except ReadError as error:

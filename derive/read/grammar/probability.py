@@ -53,6 +53,9 @@ def _moment(p: Parser) -> Expr:
         values, conditions = _operands(p, name, start)
         conditions += _held_fixed(p, below, values) if below else []
         _refuse_nothing_random(p, values, start)
+        if is_letter and not any(map(p.scope.random_names, values)):
+            p.pos = start
+            return references.undeclared(p)
         result = _of_random(name, values, conditions)
     return scripts.raised(p, result, above, start) if above else result
 
@@ -269,9 +272,9 @@ def _entropy(p: Parser) -> Expr:
     if distributions.starts_here(p, inside):
         return Expr(Op.ENTROPY, (distributions.read(p, inside), build.group()))
     density = densities.named(p, inside) or p.read(inside)
-    if density.op is Op.SYMBOL and len(laws := p.scope.laws_of(density)) == 1:
-        if not p.scope.random_names(laws[0]):
-            return Expr(Op.ENTROPY, (laws[0], build.group()))
+    laws = p.scope.laws_of(density) if density.op is Op.SYMBOL else []
+    if len(laws) == 1 and not p.scope.random_names(laws[0]):
+        return Expr(Op.ENTROPY, (laws[0], build.group()))
     return Expr(Op.ENTROPY, (density, build.group(*_own(p, density))))
 
 

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
+from derive.latex.names import SLOT
 from derive.read.errors import ReadError, ShapeError, UnknownNameError
 from derive.read.grammar import algebra, densities, derivatives, integers, scripts
+from derive.read.grammar.sizing import describe_shape
 from derive.read.grammar.trees import bare
-from derive.read.names import SLOT, Entry, Key, Kind, Pattern, Written, items, read_written
+from derive.read.names import Entry, Key, Kind, Pattern, Written, items, read_written
 from derive.read.text.source import letter_run
-from derive.read.text.spelling import bold, is_letter, upright, word_of
+from derive.read.text.spelling import AT, bold, is_letter, upright, word_of
 from derive.read.text.vocabulary import PLAIN_WORDS, words
 from derive.tree import ONE, Expr, Op, build
 
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from derive.read.grammar.parser import Parser
 
 INCREMENTS = (r"\Delta", r"\delta")  # these may be the first half of a name
+_NOT_INDEXED = (r"\nabla", r"\partial", r"\int", AT, *map(upright, ("lim", "max", "min")))
 _CODE = words("np numpy torch math scipy sympy jnp tf")
 _LOOKALIKES = [(r"\epsilon", r"\varepsilon"), (r"\phi", r"\varphi"), (r"\theta", r"\vartheta")]
 
@@ -83,7 +86,7 @@ def find(p: Parser) -> tuple[Written, Match] | None:
             return None
         p.pos += 1
     written = read_written(p, base, start)
-    found = match(p, written)
+    found = _match_before_a_power(p, written) or match(p, written)
     if not found and written.sub and bold(base) != base:
         found = match(p, written._replace(base=bold(base)))
         found = found if found and found.sub else None  # only entries may be plain
@@ -93,6 +96,16 @@ def find(p: Parser) -> tuple[Written, Match] | None:
         p.pos = start
         return None
     return written, found
+
+
+def _match_before_a_power(p: Parser, written: Written) -> Match | None:
+    r"""In `s^{*2}` and `x^{(i)\top}`, the superscript only starts with part of the name."""
+    sup = written.sup
+    if not sup or p.texts[sup.start] not in ("*", "("):
+        return None
+    middle = p.source.partner.get(sup.start, sup.start) + 1
+    found = match(p, written._replace(sup=range(sup.start, middle))) if middle < sup.stop else None
+    return found._replace(sup=range(middle, sup.stop)) if found and not found.sup else None
 
 
 def match(p: Parser, written: Written) -> Match | None:
@@ -109,9 +122,9 @@ def match(p: Parser, written: Written) -> Match | None:
         is_bound_vector = plain and plain.kind is Kind.BOUND and not _is_scalar(p, plain)
         for entry in () if is_bound_vector else p.scope.families(base):
             assert entry.pattern
-            if entry.pattern.primes == own_primes and bool(entry.pattern.sup) == bool(own_sup):
-                if found := _member(p, written, entry, entry.pattern):
-                    return found._replace(sup=left_sup, primes=left_primes)
+            fits = entry.pattern.primes == own_primes and bool(entry.pattern.sup) == bool(own_sup)
+            if fits and (found := _member(p, written, entry, entry.pattern)):
+                return found._replace(sup=left_sup, primes=left_primes)
         if plain and written.sub and not _is_scalar(p, plain):
             return Match(plain, [], [written.sub], left_sup, left_primes)
     return None
@@ -176,7 +189,7 @@ def declared(p: Parser) -> Expr | None:
     if not (found := find(p)):
         return _whole_family(p) if start == p.slice_at else None
     written, (entry, parts, sub, sup, primes) = found
-    p.scope.require(entry, p, written.part)
+    p.scope.require(entry, p)
     if entry.successor:
         p.pos = start  # reading its line showed it to be a family or a density
         return declared(p)
@@ -186,19 +199,55 @@ def declared(p: Parser) -> Expr | None:
         return sliced
     else:
         indices = [p.indices.read(part) for part in parts]
-        p.indices.member(entry, indices)
         if entry.takes_arguments:
-            if sup and written.flat(sup).startswith(("-", "(")):
-                message = "Inverse functions and `^{(n)}` are not supported."
-                raise p.error(f"{message} Write a derivative with primes.", sup)
-            expr = derivatives.primed(p, entry, indices, arguments(p, start), primes)
-            primes = 0
+            p.indices.member(entry, indices)
+            if sup and written.flat(sup).startswith("("):
+                primes, sup = primes + derivatives.read_order(p, sup[1:-1]), None
+            elif sup and written.flat(sup) == "-1":
+                raise p.error(
+                    r"Inverse functions are not supported. For a reciprocal use `\frac`.", sup
+                )
+            given = _understood_arguments(p, entry) or arguments(p, start)
+            expr, primes = derivatives.primed(p, entry, indices, given, primes), 0
         else:
-            expr = value(p, entry, indices)
+            expr = _member_or_start(p, entry, indices)
     if sub or sup or primes:
         expr = _own_span(p, expr, written, found[1]) if not entry.takes_arguments else expr
         return scripts.apply(p, expr, start, sub, sup, primes)
     return expr
+
+
+def _member_or_start(p: Parser, entry: Entry, indices: list[Expr]) -> Expr:
+    """`x_{t-1}` may reach an `x_0` that has a line of its own, and is of another kind."""
+    before = p.scope.member_before(entry) if len(indices) == 1 else None
+    if before:
+        index, first = indices[0], entry.ranges[0].first
+        shift = integers.polynomial(index)
+        steps_back = shift is not None and not any("#" in letter for letter in shift.letters)
+        steps_back = steps_back and shift is not None and dict(shift.terms).get((), 0) < 0
+        if steps_back or p.indices.exceeds(first, index):
+            p.scope.require(before, p)
+            lowest = integers.shifted(first, -1)
+            p.indices.use(index, lowest, entry.ranges[0].last, entry.name)
+            values = [value(p, before, []), value(p, entry, indices)]
+            start, member = algebra.alike(p, "The members of a family need one shape", values)
+            cases = start, build.relation("=", index, lowest), member, build.TRUE
+            return Expr(Op.CASES, cases, member.shape)
+    p.indices.member(entry, indices)
+    return value(p, entry, indices)
+
+
+def _understood_arguments(p: Parser, entry: Entry) -> list[Expr]:
+    """Under a derivative, a function with no brackets is taken at its own variables."""
+    if p.at_bracket() or not p.varying:
+        return []
+    if entry.kind is Kind.FUNCTION:
+        return p.varying[:1] if len({*p.varying}) == len(entry.arguments) == 1 else []
+    named = [lookup(p, key) for key in p.scope.parameter_keys(entry)]
+    usable = [e for e in named if e and e.kind in (Kind.VARIABLE, Kind.BOUND)]
+    for other in usable:
+        p.scope.require(other, p)
+    return [value(p, other, []) for other in usable] if len(usable) == len(named) else []
 
 
 def _own_span(p: Parser, expr: Expr, written: Written, found: Match) -> Expr:
@@ -234,7 +283,7 @@ def call(p: Parser, entry: Entry, indices: list[Expr], given: list[Expr]) -> Exp
         raise p.error_in(given[0], f"`{entry.name}` takes {count} argument{'s' * (count != 1)}.")
     for place, shape in enumerate(entry.arguments):
         if (fitted := algebra.shaped(p, given[place], shape)) is None:
-            wanted = algebra.describe_shape(shape)
+            wanted = describe_shape(shape)
             raise algebra.misfit(
                 p, f"The argument of `{entry.name}` must be {wanted}", given[place]
             )
@@ -276,7 +325,7 @@ def _slice(p: Parser, entry: Entry, part: range) -> Expr | None:
 
 def _whole_family(p: Parser) -> Expr | None:
     for entry in p.scope.families(p.peek()) if p.pos + 1 == p.end else ():
-        p.scope.require(entry, p, p.rest)
+        p.scope.require(entry, p)
         if entry.kind is Kind.VARIABLE and entry.shape and len(entry.ranges) == 1:
             p.pos += 1
             ends = entry.ranges[0].first, entry.ranges[0].last
@@ -289,20 +338,20 @@ def undeclared(p: Parser) -> Expr:
     start = p.pos
     written = read_written(p)
     complaint = not_declared(p, written)
-    if written.sub or word_of(written.base) or not _is_in_a_script(p, written.base):
+    is_index = p.indices.reading or is_in_a_script(p, written.base, p.source.whole)
+    if written.sub or word_of(written.base) or not is_index:
         raise complaint
     if written.sup:
         p.pos = start + 1 + written.primes
     return p.indices.declare_free(written._replace(sup=None), complaint)
 
 
-def _is_in_a_script(p: Parser, letter: str) -> bool:
-    if p.indices.reading:
-        return True
+def is_in_a_script(p: Parser, letter: str, part: range) -> bool:
     return any(
         letter in p.texts[position + 1 : p.source.partner.get(position + 1, position + 1) + 1]
-        for position, text in enumerate(p.texts)
-        if text == "_" or (text == "^" and p.texts[position + 2 : position + 3] == ["("])
+        for position in part
+        if (p.texts[position] == "_" and p.texts[position - 1] not in _NOT_INDEXED)
+        or p.texts[position : position + 3] == ["^", "{", "("]
     )
 
 

@@ -104,10 +104,9 @@ def raised(p: Parser, base: Expr, part: range, start: int) -> Expr:
     if texts == ["*"]:
         name = f"{p.quote(base)}^*"
         raise p.error(f"`{name}` is not declared. Declare or define it in `given`.", p.since(start))
-    if texts[0] == "(" and p.source.partner[part.start] == part.stop - 1:
-        if p.texts[part.start - 1] == "{" and not p.source.find(part[1:-1], ("+", "-", "/")):
-            message = f"`{p.source.quote(p.since(start))}` is not declared."
-            raise p.error(f"{message} For a power, leave out the round brackets.", p.since(start))
+    if len(texts) == 3 and texts[0] == "(" and base.op in (Op.SYMBOL, Op.DEFINED):
+        message = f"`{p.source.quote(p.since(start))}` is not declared."
+        raise p.error(f"{message} For a power, leave out the round brackets.", p.since(start))
     return algebra.power(p, base, p.read(part))
 
 

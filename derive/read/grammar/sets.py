@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import ExitStack
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.read.grammar import algebra, integers
@@ -232,7 +233,7 @@ def clauses(cursor: Cursor, part: range) -> list[Clause]:
             sides = cut(piece, marks)
             if len(sides) < 3 or any(source.texts[mark] not in ("<", r"\le") for mark in marks):
                 return []
-            for lower, name in zip(sides, sides[1:-1], strict=False):
+            for lower, name in pairwise(sides[:-1]):
                 found.append(Clause([name], marks[-1], sides[-1], lower))
     return [] if waiting else found
 

@@ -8,8 +8,9 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.read.grammar import algebra, densities, distributions, integers, references, sets
+from derive.read.grammar.sizing import describe_shape
 from derive.read.text.source import Source, cut, letter_run
-from derive.read.text.spelling import is_digit, word_of
+from derive.read.text.spelling import is_digit, upright, word_of
 from derive.read.text.vocabulary import COMPARISONS, CONNECTIVES, RELATIONS
 from derive.tree import Expr, Op, Property, build, walk
 
@@ -20,6 +21,9 @@ JOINTS = RELATIONS | CONNECTIVES
 _NAMES = {"=": "=", r"\ne": "!=", "<": "<", r"\le": "<=", ">": ">", r"\ge": ">="}
 _LOEWNER = {r"\succ": "succ", r"\succeq": "succeq", r"\prec": "succ", r"\preceq": "succeq"}
 _CONSTANTS = ("const", "const.", "constant", "constants", "cst", "Const")
+_MOST_PROPERTIES = 12  # words or commas after a set
+_OPTIMIZERS = {upright(word) for word in ("arg", "argmax", "argmin")}
+_LOOSEST_FIRST = [[r"\iff"], [r"\implies", r"\impliedby"], [r"\lor"], [r"\land"]]
 _QUALIFIERS = ("for", "if", "when", "whenever", "where", "provided")
 
 
@@ -31,7 +35,7 @@ class _Side(NamedTuple):
 
 def split_qualifier(source: Source, part: range) -> tuple[range, range | None]:
     """The text before a trailing `for`, and after it."""
-    for position in source.outer(part[1:]):
+    for position in list(source.outer(part))[1:]:
         text = source.texts[position]
         is_plain = text == "f" and source.tokens[position].gap
         is_plain = is_plain and letter_run(source, position, part.stop) == "for"
@@ -42,13 +46,11 @@ def split_qualifier(source: Source, part: range) -> tuple[range, range | None]:
             return range(part.start, stop - (source.texts[stop - 1] in (",", ";"))), range(
                 after, end
             )
-    if r"\dots" in source.texts:  # as in `x_t > 0, \quad t = 1, \dots, T`
-        relations = source.find(part, RELATIONS)
-        for comma in source.find(part, (",",)) if len(relations) > 1 else ():
-            tail = range(comma + 1, part.stop)
-            if comma > relations[0] and source.find(tail, (r"\dots",)):
-                if sets.is_range(source, tail):
-                    return range(part.start, comma), tail
+    relations = source.find(part, RELATIONS) if source.find(part, (r"\dots",)) else []
+    commas = [i for i in source.find(part, (",",)) if i > relations[0]] if relations[1:] else []
+    for comma in commas[:_MOST_PROPERTIES]:  # as in `x_t > 0, \quad t = 1, \dots, T`
+        if sets.is_range(source, tail := range(comma + 1, part.stop)):
+            return range(part.start, comma), tail
     return part, None
 
 
@@ -79,7 +81,7 @@ def condition(p: Parser, part: range) -> Expr:
     """Logic over relations."""
     marks = p.source.find(part, CONNECTIVES)
     present = {p.texts[mark] for mark in marks}
-    for texts in ((r"\iff",), (r"\implies", r"\impliedby"), (r"\lor",), (r"\land",)):
+    for texts in _LOOSEST_FIRST:
         if not present.intersection(texts):
             continue
         cuts = [mark for mark in marks if p.texts[mark] in texts]
@@ -146,7 +148,7 @@ def _is_bracketed_statement(p: Parser, part: range) -> bool:
 def _property_start(p: Parser, part: range) -> int | None:
     if len(part) < 2 or not word_of(p.texts[part[-1]]) or p.source.find(part, RELATIONS):
         return None
-    starts = [i for i in p.source.outer(part[1:]) if word_of(p.texts[i])][-12:]
+    starts = p.source.words(part)[-_MOST_PROPERTIES:]
     return next((i for i in starts if sets.property_words(p.texts[i : part.stop])), None)
 
 
@@ -198,10 +200,10 @@ def _relation(p: Parser, parts: list[range], marks: list[int]) -> Expr:
 def _side(p: Parser) -> _Side:
     if p.accept("?"):
         return _Side(p.spanned(Expr(Op.UNKNOWN), p.pos - 1))
-    if p.peek() == "(" and p.source.partner[p.pos] == p.end - 1 and _has_optimizer(p):
-        if len(parts := p.source.split(p.rest[1:-1], ",")) > 1:
-            start, p.pos = p.pos, p.end
-            return _Side(p.spanned(build.group(*map(p.read, parts)), start))
+    is_bracket = p.peek() == "(" and p.source.partner[p.pos] == p.end - 1
+    if is_bracket and len(parts := p.source.split(p.rest[1:-1], ",")) > 1 and _has_optimizer(p):
+        start, p.pos = p.pos, p.end
+        return _Side(p.spanned(build.group(*map(p.read, parts)), start))
     terms, has_constant, order = list[Expr](), False, None
     while True:
         start = p.pos
@@ -224,7 +226,7 @@ def _side(p: Parser) -> _Side:
 
 
 def _has_optimizer(p: Parser) -> bool:
-    return any(word_of(text).startswith("arg") for text in p.texts)
+    return bool(p.source.vocabulary & _OPTIMIZERS) or "argm" in p.source.text
 
 
 def _order(p: Parser, term: Expr) -> tuple[Expr, Expr]:
@@ -261,9 +263,9 @@ def _link(p: Parser, sign: str, left: _Side, right: _Side, part: range) -> Expr:
 def _approximately(p: Parser, a: Expr, b: Expr, part: range) -> Expr:
     """The unit is that of the last printed digit, also in `1.5 \\times 10^{-3}`."""
     mantissa, scale = b.args[0] if b.op is Op.NEG else b, Fraction(1)
-    if mantissa.op is Op.MUL and (power := mantissa.args[1]).op is Op.POWER:
-        if power.args[0] == build.number(10):
-            mantissa, scale = mantissa.args[0], integers.constant(power) or Fraction(0)
+    if mantissa.op is Op.MUL and mantissa.args[1].args[:1] == (build.number(10),):
+        mantissa, power = mantissa.args
+        scale = (power.op is Op.POWER and integers.constant(power)) or Fraction(0)
     value = integers.constant(b)
     if mantissa.op is not Op.NUMBER or value is None or not scale:
         message = r"`\approx` needs a decimal number on its right."
@@ -309,11 +311,11 @@ def _element(p: Parser, left: range, right: range) -> Expr:
     element = p.read(left)
     if right and word_of(p.texts[right.start]).startswith("arg"):
         return _optimizers(p, [_Side(p.read(right)), _Side(element)], ["="], [left, right])
-    words = [i for i in p.source.outer(right[1:]) if word_of(p.texts[i])]
+    words = p.source.words(right)
     stop = words[0] if words else right.stop
     domain = sets.read_set(p, range(right.start, stop))
     if (fitted := algebra.shaped(p, element, domain.shape)) is None:
-        raise algebra.misfit(p, f"This set holds {algebra.describe_shape(domain.shape)}", element)
+        raise algebra.misfit(p, f"This set holds {describe_shape(domain.shape)}", element)
     if (names := sets.property_words(p.texts[stop : right.stop])) is None:
         raise p.error("This is not a known property.", range(stop, right.stop))
     names = ["integer"] * domain.integer + [*domain.properties, *names]

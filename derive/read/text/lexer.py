@@ -14,7 +14,7 @@ TOUCHING, BLANK, THIN, WIDE = range(4)
 
 _TOKEN = re.compile(
     r"((?:[ \t\r\n\u00a0\u2000-\u200d\u202f\u2060-\u2064\ufeff]|(?<!\d)%[^\n]*)*+)"
-    r"(\\[a-zA-Z]+|\\.|:=|<=|>=|->|\.\.\.?|.|\Z)",
+    r"(\\[a-zA-Z]+|\\.|:=|(?<=\s)!=|<=|>=|->|\.\.\.?|.|\Z)",
     re.DOTALL,
 )
 _FONTS = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal", "BOLD": r"\mathbf"}
@@ -96,7 +96,8 @@ def _without_unicode(tokens: list[Token]) -> list[Token]:
         mark = _SCRIPTS.get(unicodedata.decomposition(token.text).partition(" ")[0], "")
         if mark:
             inner = _spell(unicodedata.normalize("NFKC", token.text))
-            if mark == script and token.gap == TOUCHING and inner != ["T"]:
+            is_whole = inner == ["T"] and result[-2:-1] != [] and result[-2].text != "-"
+            if mark == script and token.gap == TOUCHING and not is_whole:
                 result.pop()
                 pieces = [*inner, "}"]
             else:

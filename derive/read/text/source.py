@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from derive.read import limits
 from derive.read.errors import ReadError
 from derive.read.text import vocabulary as v
-from derive.read.text.lexer import WIDE, Token, error_at, lex
+from derive.read.text.lexer import THIN, TOUCHING, WIDE, Token, error_at, lex
 from derive.read.text.macros import expand_macros, read_macros
 from derive.read.text.spelling import AT, CLOSE, END, OPEN, is_digit, is_letter, respell, word_of
 from derive.results import Place
@@ -27,6 +27,7 @@ CLOSERS = {
     OPEN: CLOSE,
     **{rf"\begin{{{name}}}": END for name in v.GRID_ENVIRONMENTS.values()},
 }
+DIFFERENTIALS = ("d", r"\mathrm{d}")
 _CLOSING = frozenset(CLOSERS.values())
 _PUNCTUATION = (",", ".", ";")
 _REMARKS = v.words("by since using from because definition def. as via see")
@@ -45,12 +46,20 @@ class Source:
     def whole(self) -> range:
         return range(len(self.tokens))
 
+    @cached_property
+    def vocabulary(self) -> frozenset[str]:
+        return frozenset(self.texts)
+
     def outer(self, part: range) -> Iterator[int]:
         """The positions outside brackets. An opening bracket stands for its group."""
         position = part.start
         while position < part.stop:
             yield position
             position = self.partner.get(position, position) + 1
+
+    def words(self, part: range) -> list[int]:
+        """The upright words outside brackets, apart from one that starts the stretch."""
+        return [i for i in self.outer(part) if i > part.start and word_of(self.texts[i])]
 
     def find(self, part: range, texts: Container[str]) -> list[int]:
         return [position for position in self.outer(part) if self.texts[position] in texts]
@@ -95,14 +104,61 @@ def read_source(text: str, preamble: str = "") -> Source:
     tokens = lex(text)
     _refuse_control_characters(text, tokens)
     tokens = respell(text, expand_macros(text, tokens, read_macros(preamble)))
-    tokens = _without_layout(_braced_cases(tokens))
-    texts = [token.text for token in tokens]
-    partner = _pair(text, tokens)
+    source = from_tokens(text, _without_layout(_braced_cases(_without_digit_groups(tokens))))
+    return (
+        from_tokens(text, _with_differentials_last(source)) if r"\int" in source.texts else source
+    )
+
+
+def from_tokens(text: str, tokens: list[Token]) -> Source:
+    texts, partner = [token.text for token in tokens], _pair(text, tokens)
     for position in range(len(texts) - 3) if "_" in texts else ():
-        if texts[position] in ("|", r"\rvert") and texts[position + 1 : position + 3] == ["_", "{"]:
-            if "=" in texts[position + 3 : partner[position + 2]]:
-                texts[position] = AT
+        if texts[position] in ("|", r"\rvert") and sets_a_point(texts, partner, position + 1):
+            texts[position] = AT
     return Source(text, tokens, texts, partner)
+
+
+def sets_a_point(texts: list[str], partner: dict[int, int], position: int) -> bool:
+    """Whether a subscript such as `_{x = a}` stands here."""
+    is_script = texts[position : position + 2] == ["_", "{"]
+    return is_script and "=" in texts[position + 2 : partner[position + 1]]
+
+
+def _without_digit_groups(tokens: list[Token]) -> list[Token]:
+    r"""`1{,}000` and `1\,000` are one number."""
+    result: list[Token] = []
+    for position, token in enumerate(tokens):
+        has_comma = len(result) > 3 and result[-2].text == "," and result[-3].text == "{"
+        if has_comma or (token.gap == THIN and result):
+            digits = [is_digit(other.text) for other in tokens[position : position + 4]]
+            is_group = digits in ([True] * 3, [True, True, True, False])
+            before = result[-5:-3] if has_comma else result[-2:]
+            if is_group and is_digit(before[-1].text) and before[0].text not in ("^", "_"):
+                del result[len(result) - 3 * has_comma :]
+                token = token._replace(gap=TOUCHING)
+        result.append(token)
+    return result
+
+
+def _with_differentials_last(source: Source) -> list[Token]:
+    r"""`\int \frac{dx}{x}` is `\int \frac{1}{x} dx`."""
+    tokens, texts, moved = list(source.tokens), source.texts, dict[int, list[Token]]()
+    for position in range(texts.index(r"\int"), len(texts) - 1):
+        middle = source.partner.get(position + 1, 0) if texts[position] == r"\frac" else 0
+        end = source.partner.get(middle + 1) if middle > position + 3 else None
+        if not end or texts[middle - 2] not in DIFFERENTIALS or not is_letter(texts[middle - 1]):
+            continue
+        if texts[middle + 2] not in DIFFERENTIALS and not tokens[middle - 1].gap:
+            sign, variable = tokens[middle - 2 : middle]
+            tokens[middle - 2] = sign.spelled("1" if middle == position + 4 else "")
+            tokens[middle - 1] = variable.spelled("")
+            moved[end] = [sign._replace(gap=THIN), variable]
+    return [
+        part
+        for position, token in enumerate(tokens)
+        for part in (token, *moved.get(position, ()))
+        if part.text
+    ]
 
 
 def _refuse_control_characters(text: str, tokens: list[Token]) -> None:
@@ -132,13 +188,13 @@ def _braced_cases(tokens: list[Token]) -> list[Token]:
 def _without_layout(tokens: list[Token]) -> list[Token]:
     """Join the rows. One that has a left side of its own starts another statement."""
     rows: list[list[Token]] = [[]]
+    depth = 0
     for token in tokens:
-        if token.text == r"\\":
+        if token.text == r"\\" or (token.gap == WIDE and not depth):
             rows.append([])
-        else:
-            if token.gap == WIDE and rows[-1] and _depth(rows[-1]) == 0:
-                rows.append([])
+        if token.text != r"\\":
             rows[-1].append(token)
+        depth += (token.text in CLOSERS) - (token.text in _CLOSING)
     result: list[Token] = []
     has_relation = False
     for row in rows:
@@ -155,10 +211,6 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
         has_relation |= relates
     _drop_punctuation(result)
     return result
-
-
-def _depth(tokens: list[Token]) -> int:
-    return sum((token.text in CLOSERS) - (token.text in _CLOSING) for token in tokens)
 
 
 def _relates(row: list[Token]) -> bool:
@@ -228,7 +280,7 @@ def letter_run(source: Source, start: int, stop: int) -> str:
     """The plain letters that touch one another from `start` on."""
     end = start
     while end < stop and len(source.texts[end]) == 1 and is_letter(source.texts[end]):
-        if end > start and source.tokens[end].gap or end - start > 20:
+        if (end > start and source.tokens[end].gap) or end - start > 20:
             break
         end += 1
     return "".join(source.texts[start:end])

@@ -151,7 +151,7 @@ class _Speller(Stream):
         said = re.sub(r"\\(mathrm|rm|tiny|scriptsize)|\.", "", said)
         if [t.text for t in below] == ["="] and said in _DEFINING_LABELS:
             below = [token.spelled(":=")]
-        elif token.text == r"\underset" and below and word_of(below[-1].text):
+        elif token.text == r"\underset" and below and is_letter(below[-1].text):
             below += [
                 token.spelled("_"),
                 token.spelled("{"),

@@ -65,7 +65,7 @@ ALIASES = synonyms(
         r"\dots": r"\ldots \cdots \dotsc \dotsb \hdots ... ..",
         r"\le": r"\leq \leqslant \leqq <=",
         r"\ge": r"\geq \geqslant \geqq >=",
-        r"\ne": r"\neq",
+        r"\ne": r"\neq !=",
         r"\succeq": r"\succcurlyeq",
         r"\preceq": r"\preccurlyeq",
         r"\approx": r"\simeq",
@@ -110,13 +110,16 @@ THIN_SPACES |= commands("thinspace medspace thickspace enspace space")
 WIDE_SPACES = commands("quad qquad hfill")
 IGNORED = words(r"$ \( \) \[ \] \! \/") | commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag negthinspace mathstrut strut"
-    " allowbreak mathop mathbin mathrel mathord mathopen mathclose mathit mathnormal ensuremath"
+    " allowbreak mathit mathnormal"
     " hline qedhere protect xspace relax small large normalsize displaybreak"
 )
 IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor intertext shortintertext"
 )
-TRANSPARENT = commands("boxed cancel bcancel xcancel smash lefteqn mathclap substack")
+TRANSPARENT = commands(
+    "boxed cancel bcancel xcancel smash lefteqn mathclap substack mathop mathbin mathrel mathord"
+    " mathopen mathclose ensuremath"
+)
 SIZES = commands("big Big bigg Bigg")
 LEFT_SIZES = commands("left mleft bigl Bigl biggl Biggl")
 RIGHT_SIZES = commands("right mright bigr Bigr biggr Biggr")

@@ -1,0 +1,112 @@
+"""Sums and products."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import TYPE_CHECKING
+
+from derive.read.grammar import binders, densities, references, sets, statements
+from derive.read.names import Key, Kind
+from derive.read.text.source import cut
+from derive.read.text.spelling import is_letter
+from derive.read.text.vocabulary import RELATIONS
+from derive.tree import SCALAR, Expr, Op, build, free_names
+
+if TYPE_CHECKING:
+    from derive.read.grammar.parser import Parser
+
+
+def _big_operator(p: Parser) -> Expr:
+    start = p.pos
+    op = Op.SUM if p.take() == r"\sum" else Op.PRODUCT
+    below, above = p.scripts()
+    if not below:
+        raise p.error("Say what this runs over, as in `_{i=1}^{n}`.", p.since(start))
+    head, parts = p.since(start), p.source.split(below, ",")
+    relations = p.source.find(below, RELATIONS)
+    if not relations and not above:
+        if op is Op.SUM and all(densities.is_variable(p, part) for part in parts):
+            over = densities.variables(p, below)
+            if not all(p.is_integer(build.symbol(v.name)) for v in over):
+                raise p.error(r"A sum needs a discrete variable. Write `\int` for this one.", below)
+            if any(p.scope.is_of_a_density(v.name) for v in over) or len(over[0].args):
+                body = p.signed_term()
+                return Expr(Op.TOTAL, (body, build.group(*over)), body.shape, "sum")
+        if len(parts) == 1 and all(map(is_letter, p.source.at(below))):
+            parts = [below[place : place + 1] for place in range(len(below))]
+        return _inferred(p, op, parts, head)
+    if len(relations) == 1 and not above and p.texts[relations[0]] == r"\ge":
+        return _from(p, op, *cut(below, relations))
+    if len(relations) == 1 and not above and p.texts[relations[0]] in (r"\ne", "<", ">", r"\le"):
+        return _restricted(p, op, below, relations[0], head)
+
+    exclusions = [part for part in parts[1:] if p.source.find(part, (r"\ne",))]
+    below = range(below.start, exclusions[0].start - 1) if exclusions else below
+    with ExitStack() as stack:
+        ranges = sets.index_ranges(p, below, above, stack)
+        guards = [statements.condition(p, part) for part in exclusions]
+        body = _guarded(op, _body(p, op), guards)
+    for span in reversed(ranges):
+        body = Expr(op, (body, span.index, span.first, span.last), body.shape)
+    return body
+
+
+def _body(p: Parser, op: Op) -> Expr:
+    body = p.signed_term()
+    if op is Op.PRODUCT and not body.shape.is_scalar:
+        raise p.error_in(body, r"`\prod` is read only for scalars, whose order does not matter.")
+    return body
+
+
+def _guarded(op: Op, body: Expr, guards: list[Expr]) -> Expr:
+    if not guards:
+        return body
+    neutral = build.zero(body.shape) if op is Op.SUM else build.number(1)
+    return Expr(Op.CASES, (body, build.conjunction(*guards), neutral, build.TRUE), body.shape)
+
+
+def _from(p: Parser, op: Op, name: range, lower: range) -> Expr:
+    r"""`\sum_{k \ge 0}` runs as far as its uses allow, and to infinity if nothing limits it."""
+    key, index, _ = binders.bound_name(p, name, SCALAR)
+    first, uses = sets.limit(p, lower), p.indices.uses.setdefault(index.name, [])
+    with p.binding(key, index, integer=True):
+        body = _body(p, op)
+    del p.indices.uses[index.name]
+    if len(lasts := {last for _, last in uses} or {build.INFINITY}) > 1:
+        raise p.error("The upper limit of this index is unclear. State it.", name)
+    return Expr(op, (body, index, first, lasts.pop()), body.shape)
+
+
+def _restricted(p: Parser, op: Op, below: range, relation: int, head: range) -> Expr:
+    r"""`\sum_{j \ne i}` and `\sum_{i < j}`. A second letter that is unknown is summed too."""
+    left, right = range(below.start, relation), range(relation + 1, below.stop)
+    other = p.source.at(right)
+    is_new = len(other) == 1 and is_letter(other[0]) and not references.lookup(p, Key(other[0]))
+    if is_new and any(text == other[0] for text in p.texts[: head.start]):
+        raise p.error(f"Declare `{other[0]}`, or give it a sum of its own.", right)
+    return _inferred(p, op, [left, right] if is_new else [left], head, below)
+
+
+def _inferred(
+    p: Parser, op: Op, parts: list[range], head: range, guard: range | None = None
+) -> Expr:
+    """An operator whose indices take their ranges from their uses."""
+    if not parts:
+        guards = [statements.condition(p, guard)] if guard else []
+        return _guarded(op, _body(p, op), guards)
+    key, index, outer = bound = binders.bound_name(p, parts[0], SCALAR)
+    uses = p.indices.uses[index.name] = []
+    with p.binding(key, index, integer=True):
+        body = _inferred(p, op, parts[1:], head, guard)
+    del p.indices.uses[index.name]
+    if outer and outer.kind is Kind.VARIABLE and (stated := p.scope.stated_range(outer)):
+        uses, body = [stated], binders.seen_through(p, body, bound)
+    uses = list(dict.fromkeys((p.sizing.fill(a), p.sizing.fill(b)) for a, b in uses))
+    if len(uses) != 1 or not all(p.entry_of(n) for end in uses[0] for n in free_names(end)):
+        name = p.source.quote(parts[0])
+        raise p.error(f"The range of `{name}` is unclear. State it: `_{{{name}=1}}^{{n}}`.", head)
+    return Expr(op, (body, index, *uses[0]), body.shape)
+
+
+PREFIXES: dict[str, Callable[[Parser], Expr]] = dict.fromkeys((r"\sum", r"\prod"), _big_operator)
