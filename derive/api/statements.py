@@ -18,7 +18,7 @@ class Exportable:
     question: Question
 
     def function(self, part: str = "right") -> Formula:
-        """The `left` or `right` side, or an expression in the claim's names, as a NumPy function."""
+        """The `left` or `right` side, or any expression in its names, as a NumPy function."""
         return _formula(self.question, part)
 
     def sympy(self) -> Any:

@@ -13,7 +13,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from derive.tree import Context, Expr, Op
 
@@ -63,7 +63,7 @@ def can_evaluate(node: Expr) -> bool:
     return node.op in _PLAIN or node.op in _SPECIAL or node.op in (Op.TUPLE, Op.DISTRIBUTION)
 
 
-def scalar(value: float | Array) -> Array:
+def scalar(value: ArrayLike) -> Array:
     return np.asarray(value, dtype=float)[..., None, None]
 
 
@@ -140,11 +140,15 @@ def _blocks(value: Evaluation, node: Expr) -> Array:
     return np.block([[np.broadcast_to(b, stack + b.shape[-2:]) for b in row] for row in rows])
 
 
-def _each(function: Callable[..., Any], shape: tuple[int, int], *stacks: Array) -> Array:
+def _each(function: Callable[..., Any], is_column: bool, *stacks: Array) -> Array:
     """Apply a function of single matrices along their stacks."""
+
+    def single(*matrices: Array) -> Array:
+        value = function(*matrices)
+        return np.reshape(value, (-1, 1)) if is_column else np.atleast_2d(value)
+
     signature = ",".join(f"(r{k},c{k})" for k in range(len(stacks))) + "->(r,c)"
-    single = np.vectorize(lambda *a: np.reshape(function(*a), shape), [float], signature=signature)
-    return np.asarray(single(*stacks))
+    return np.asarray(np.vectorize(single, [float], signature=signature)(*stacks))
 
 
 def natural(matrix: Array, node: Expr) -> Any:
@@ -161,14 +165,14 @@ def _apply(value: Evaluation, node: Expr) -> Array:
         members = [int(index.item()) for index in matrices[: len(indices)]]
         return value.named(node.name)(*members, *map(natural, matrices[len(indices) :], arguments))
 
-    return _each(call, value.extent(node), *map(value, (*indices, *arguments)))
+    return _each(call, node.shape.columns.fixed == 1, *map(value, (*indices, *arguments)))
 
 
 def _log_density(value: Evaluation, node: Expr) -> Array:
     point, mean, covariance = map(value, (node.args[0], *node.args[1].args))
     gap = point - mean
     distance = _transposed(gap) @ np.linalg.inv(covariance) @ gap
-    return -(distance + _log_determinant(2 * np.pi * covariance)) / 2
+    return np.asarray(-(distance + _log_determinant(2 * np.pi * covariance)) / 2)
 
 
 def _log_determinant(a: Array) -> Array:
@@ -206,7 +210,7 @@ def _norm(value: Evaluation, node: Expr) -> Array:
 
 
 def _matrix_power(a: Array, exponent: Array) -> Array:
-    return _each(lambda m, k: np.linalg.matrix_power(m, int(k.item())), a.shape[-2:], a, exponent)
+    return _each(lambda m, k: np.linalg.matrix_power(m, int(k.item())), False, a, exponent)
 
 
 def _root(a: Array) -> Array:
@@ -265,7 +269,7 @@ _PLAIN: dict[Op, Callable[..., Array]] = {
     Op.CHAIN: lambda *parts: reduce(np.logical_and, parts),
     Op.OR: lambda *parts: reduce(np.logical_or, parts),
 }
-_SPECIAL: dict[Op, Callable[[Evaluation, Expr], Array]] = {
+_SPECIAL: dict[Op, Callable[[Evaluation, Expr], Any]] = {
     Op.NUMBER: lambda _, node: scalar(float(node.value)),
     Op.CONSTANT: lambda _, node: scalar(math.pi if node.name == "pi" else math.inf),
     Op.SYMBOL: _symbol,

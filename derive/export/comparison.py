@@ -10,13 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from derive.export.arrays import Evaluation, natural, scalar
+from derive.export.arrays import natural
 from derive.export.errors import ExportError
 from derive.export.functions import Formula
 from derive.latex import latex
-from derive.numeric import points
-from derive.numeric.evaluate import Key, Point
-from derive.tree import Op, Variable, build, walk
+from derive.numeric import points, value_at
+from derive.tree import Context, Expr, Op, Variable, build, walk
 
 Inputs = dict[str, Any]
 _NUDGE = 1e-13
@@ -46,7 +45,7 @@ def smallest_mismatch(
 
 
 def _parameters(function: Callable[..., Any], formula: Formula) -> list[str]:
-    known, wanted = list(formula.identifiers.values()), []
+    known, wanted = list(formula.identifiers.values()), list[str]()
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             wanted += formula.parameters
@@ -73,8 +72,10 @@ def _cases(
         for name, variable in context.variables.items()
         if name in formula.arguments or name in formula.dimensions or identifiers[name] in wanted
     ]
-    for point in points(context, samples):
-        values = {identifiers[variable.name]: _array(variable, point) for variable in needed}
+    for point in _points(context, samples):
+        values = {
+            identifiers[variable.name]: _array(variable, context, point) for variable in needed
+        }
         if (expected := _stable_value(formula, values, tolerance)) is not None:
             values |= {name: part(**part.known(values)) for name, part in defined.items()}
             yield {name: values[name] for name in wanted}, expected
@@ -86,7 +87,7 @@ def _stable_value(formula: Formula, values: Inputs, tolerance: float) -> Any:
     nudged = {
         name: value * (1 + _NUDGE * generator.normal(size=np.shape(value)))
         for name, value in values.items()
-        if not isinstance(value, int)
+        if value.dtype.kind == "f"
     }
     try:
         with np.errstate(all="ignore"):
@@ -96,28 +97,29 @@ def _stable_value(formula: Formula, values: Inputs, tolerance: float) -> Any:
     return value if _agree(nearby, value, tolerance) else None
 
 
-def _array(variable: Variable, point: Point) -> Any:
+def _points(context: Context, count: int) -> Iterator[object]:
+    """The smallest sizes too, where a mismatch is easiest to read."""
+    letters = sorted({name for each in context.variables.values() for name in each.shape.letters})
+    for most in (1, 2):
+        small = [build.relation("<=", build.symbol(name), build.number(most)) for name in letters]
+        yield from points(context.assuming(*small), count // 4)
+    yield from points(context, count - 2 * (count // 4))
+
+
+def _array(variable: Variable, context: Context, point: object) -> Any:
+    def value(node: Expr) -> Any:
+        if (rows := value_at(node, context, point)) is None:
+            raise ExportError(f"no value could be drawn for {variable.name}")
+        return np.array(rows, dtype=float)
+
+    runs = [
+        range(int(value(r.first).item()), int(value(r.last).item()) + 1) for r in variable.ranges
+    ]
     node = build.symbol(variable.name, variable.shape)
-    if not variable.ranges:
-        value = natural(_matrix(point, variable.name), node)
-        return int(value) if variable.integer and variable.shape.is_scalar else value
-    integers = [v.name for v in point.context.variables.values() if v.name in point.values]
-    size = Evaluation(point.context, {name: _matrix(point, name) for name in integers})
-    runs = [range(int(size(r.first).item()), int(size(r.last).item()) + 1) for r in variable.ranges]
-    members = [_matrix(point, (variable.name, *indices)) for indices in product(*runs)]
-    return natural(np.reshape(members, (*map(len, runs), *size.extent(node))), node)
-
-
-def _matrix(point: Point, key: Key) -> Any:
-    if key in point.values:
-        value = point.values[key]
-    elif point.supply:
-        value = point.supply(key)
-    else:
-        raise ExportError(f"no value could be drawn for {key}")
-    if hasattr(value, "nrows"):
-        return np.reshape(list(map(float, value.entries())), (value.nrows(), value.ncols()))
-    return scalar(float(value))
+    members = [value(node.with_args(map(build.number, indices))) for indices in product(*runs)]
+    extent = [int(value(build.size(size)).item()) for size in variable.shape]
+    array = natural(np.reshape(members, (*map(len, runs), *extent)), node)
+    return array.astype(int) if variable.integer else array
 
 
 def _agree(found: Any, expected: Any, tolerance: float) -> bool:

@@ -106,7 +106,7 @@ def _normal_mean(body: Value, draw: Value, _: str, mean: Value, covariance: Valu
         pairs = ((j, (*rest[:k], *rest[k + 1 :])) for k, j in enumerate(rest))
         return sum(mat(covariance)[first, j] * moment(others) for j, others in pairs)
 
-    terms = sp.Poly(body, *noise, domain="EXRAW").terms()
+    terms = sp.Poly(body, *noise, domain=sp.polys.domains.EXRAW).terms()
     return sum(c * moment(sum(((i,) * k for i, k in enumerate(ks)), ())) for ks, c in terms)
 
 

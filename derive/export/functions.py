@@ -41,6 +41,7 @@ class Formula:
         implied = {
             letter for name in used for size in self._axes(name) for letter in free_names(size)
         }
+        implied |= {letter for n in nodes if n.op is Op.APPLY for letter in n.shape.letters}
         places = [place for node in nodes for place in _places(node)]
         self._indices = [
             name
@@ -164,7 +165,7 @@ class Formula:
 
 
 def formula(question: Question, part: str = "right") -> Formula:
-    """`part` is `left`, `right`, or any expression in the names of the question, such as `\\hat w`."""
+    """`part` is `left`, `right`, or any expression in the names of the question."""
     if part in _SIDES:
         problem = read(question)
         return Formula(sides(problem.statement)[_SIDES.index(part)], problem.context)

@@ -12,6 +12,7 @@ from derive.export.arrays import Evaluation, can_evaluate, scalar
 from derive.export.errors import ExportError
 from derive.export.reading import read
 from derive.export.source import Writer
+from derive.read import needed
 from derive.tree import Context, Expr, Op, Variable, expand, free_names, walk
 
 _SMALL = (2, 3, 1, 4, 5, 0, 6)
@@ -22,7 +23,7 @@ _INVERTING = (Op.INVERSE, Op.DETERMINANT, Op.DISTRIBUTION)
 def sympy_script(question: Question, sizes: Mapping[str, int] | None = None) -> str:
     """The script exits with 0 only if SymPy confirms the claim. `sizes` may fix dimensions."""
     problem = read(question)
-    statement, context = expand(problem.statement), problem.context
+    statement, context = expand(problem.statement), needed(problem)
     prelude = files("derive.export").joinpath("explicit.py").read_text(encoding="utf-8")
     prelude = prelude.split('"""', 2)[2].strip()
     writer = Writer(statement, context, re.findall(r"(?m)^(?:def |class )?(\w+)", prelude))
@@ -58,7 +59,7 @@ def _comment(key: str, text: str) -> Iterator[str]:
 def _integers(
     statement: Expr, context: Context, chosen: Mapping[str, int]
 ) -> tuple[dict[str, int], list[dict[str, int]]]:
-    """Small dimensions, unequal where that is cheap, and each valid choice of the other integers."""
+    """Small dimensions, unequal where that is cheap, and each choice of the other integers."""
     integers = [v.name for v in context.variables.values() if _is_plain_integer(v)]
     nodes = list(walk(statement))
     shapes = [v.shape for v in context.variables.values()] + [node.shape for node in nodes]

@@ -144,7 +144,7 @@ class Writer:
                 return f'{facts}.holds({gap}, "<=", {self.value(build.number(node.value / 2))})'
             case Op.RELATION if node.name == "=" and args[0].op in (Op.OPTIMIZER, Op.OPTIMUM):
                 return self._optimum(args[0], args[1], facts)
-            case Op.RELATION if node.name == "=" or args[0].shape.is_scalar:
+            case Op.RELATION if is_comparison(node):
                 return f"{facts}.holds(*{self._relations(node)}[0])"
         raise ExportError.unsupported(node, "SymPy")
 
@@ -252,9 +252,8 @@ class Writer:
             return f"[{', '.join(f'*{self._relations(arg)}' for arg in node.args)}]"
         if node.op is Op.FOR_ALL:
             return f"[_ {self._loop(*node.args[1:])} for _ in {self._relations(node.args[0])}]"
-        if node.op is Op.RELATION and node.name in SYMPY_RELATIONS:
-            if node.name == "=" or node.args[0].shape.is_scalar:
-                return f'[({self.value(node.args[0])}, "{node.name}", {self.value(node.args[1])})]'
+        if is_comparison(node):
+            return f'[({self.value(node.args[0])}, "{node.name}", {self.value(node.args[1])})]'
         raise ExportError.unsupported(node, "SymPy")
 
     def _test(self, node: Expr) -> str:
@@ -290,6 +289,13 @@ class Writer:
 
     def _loops(self, ranges: Iterable[IndexRange]) -> str:
         return " ".join(self._loop(run.index, run.first, run.last) for run in ranges)
+
+
+def is_comparison(node: Expr) -> bool:
+    """An equation, or an inequality between scalars."""
+    if node.op is not Op.RELATION or node.name not in SYMPY_RELATIONS:
+        return False
+    return node.name == "=" or node.args[0].shape.is_scalar
 
 
 def _shaped(matrix: str, node: Expr) -> str:

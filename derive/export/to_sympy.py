@@ -12,7 +12,7 @@ from derive.claim import Question
 from derive.export.errors import ExportError
 from derive.export.names import plain_names
 from derive.export.reading import read
-from derive.export.source import SYMPY_FUNCTIONS, SYMPY_RELATIONS
+from derive.export.source import SYMPY_FUNCTIONS, SYMPY_RELATIONS, is_comparison
 from derive.tree import Context, Expr, Op, build, expand, walk
 
 _OPERATIONS: dict[Op, Callable[..., Any]] = {
@@ -112,9 +112,8 @@ class _Converter:
             case Op.NORM if node.name == "2":
                 a = self._matrix(node.args[0])
                 return sp.sqrt(sp.Trace(a.T * a))
-            case Op.RELATION if node.name in SYMPY_RELATIONS:
-                if node.name in ("=", "!=") or node.args[0].shape.is_scalar:
-                    return getattr(sp, SYMPY_RELATIONS[node.name])(*args, evaluate=False)
+            case Op.RELATION if is_comparison(node):
+                return getattr(sp, SYMPY_RELATIONS[node.name])(*args, evaluate=False)
         return None
 
     def _matrix(self, node: Expr) -> Any:

@@ -110,7 +110,7 @@ class _Note:
         if not (equations := rows.equations(text)):
             return
         shared, self.waiting = self.waiting.settings, _Waiting()
-        # The display has one name, for its first claim; a label beside a later row stays that row's.
+        # The display's own name goes to its first claim, but never over a later row's label.
         named, label = shared.pop("id", ""), display.label
         for equation in equations:
             line = display.lines[min(equation.row, len(display.lines) - 1)]

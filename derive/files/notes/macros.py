@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from itertools import chain, count
 
 from derive.files.notes.latex import COMMAND
 from derive.files.notes.marks import Macro
 
-_ALIAS = re.compile(r"\\let\s*\\[A-Za-z]+\s*=?\s*(\\[A-Za-z]+)$")
+_FORGETS = re.compile(r"\\let\s*\\[A-Za-z]+\s*=?\s*\\(?:relax|undefined)$")
+_REMEMBERED = 4  # definitions of one name
+_DEEPEST = 8
+_LONGEST = 20_000
 
 
 class Macros:
@@ -16,27 +20,28 @@ class Macros:
 
     def __init__(self) -> None:
         self._definitions: dict[str, str] = {}
+        self._history: dict[str, list[tuple[int, str]]] = {}  # `\let` may copy an older meaning
+        self._order = count()
 
     def define(self, macro: Macro) -> None:
-        if macro.definition.startswith(r"\providecommand") and macro.name in self._definitions:
-            return
-        alias = _ALIAS.match(macro.definition)
-        if alias and alias[1] in (r"\relax", r"\undefined"):
+        if _FORGETS.match(macro.definition):
             self._definitions.pop(macro.name, None)
-        else:
+            self._history.pop(macro.name, None)
+        elif (known := self._definitions.get(macro.name)) != macro.definition and not (
+            known and macro.definition.startswith(r"\providecommand")
+        ):
             self._definitions[macro.name] = macro.definition
+            self._history.setdefault(macro.name, []).append((next(self._order), macro.definition))
 
     def needed_by(self, texts: Iterable[str]) -> str:
-        if not self._definitions:
-            return ""
-        needed: dict[str, str] = {}
-        waiting = list(texts)
+        needed: dict[str, list[tuple[int, str]]] = {}
+        waiting = list(texts) if self._history else []
         while waiting:
             for name in COMMAND.findall(waiting.pop()):
-                if name in self._definitions and name not in needed:
-                    needed[name] = self._definitions[name]
-                    waiting.append(needed[name])
-        return "\n".join(reversed(needed.values()))
+                if name in self._history and name not in needed:
+                    needed[name] = self._history[name][-_REMEMBERED:]
+                    waiting += [definition for _, definition in needed[name]]
+        return "\n".join(definition for _, definition in sorted(chain(*needed.values())))
 
     def unfolded(self, text: str) -> str:
         """With each macro's body in place of its name: enough to see its letters and relations."""
@@ -52,7 +57,3 @@ class Macros:
         body = definition.partition(command[0])[2].lstrip("} =")
         body = re.sub(r"^(?:\[[^\]]*\]|#\d|\s)*", "", body)
         return f" {body[1:-1] if body.startswith('{') else body} "
-
-
-_DEEPEST = 8
-_LONGEST = 20_000

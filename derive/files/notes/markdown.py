@@ -18,7 +18,7 @@ from mdit_py_plugins.front_matter import front_matter_plugin
 
 from derive.claim import Citation
 from derive.files.notes.latex import DEFINER, DISPLAYS, macro_at, take_macros
-from derive.files.notes.marks import Cited, Directive, Display, Heading, Mark, Source, Title
+from derive.files.notes.marks import Cited, Directive, Display, Heading, Inline, Mark, Source, Title
 from derive.results import Verdict
 
 _INLINE = r"\$(?:[^$`\\\n<]|\\.|<(?!!--))++\$"
@@ -131,6 +131,7 @@ class _Scanner:
             yield from self._dollars(opener)
         elif opener["inline"]:
             yield from take_macros(opener[0])[0]
+            yield Inline(self.source, opener.start() + 1, opener.end() - 1)
         elif opener["ticks"]:
             self._close(opener[0], within_paragraph=True)
         elif opener["tag"]:

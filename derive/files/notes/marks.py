@@ -53,7 +53,16 @@ class Included:
     file: Path
 
 
-Mark = Title | Heading | Macro | Directive | Display | Cited | Included
+@dataclass(frozen=True)
+class Inline:
+    """Mathematics in a sentence. It is never checked, but `init` looks in it for declarations."""
+
+    source: Source
+    start: int
+    end: int
+
+
+Mark = Title | Heading | Macro | Directive | Display | Cited | Included | Inline
 
 
 class Source:

@@ -10,36 +10,46 @@ from derive.files.notes.latex import unbracketed
 from derive.files.notes.macros import Macros
 from derive.read import is_definition
 
-GREEK = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega"]
-_COMMAND_OR_LETTER = re.compile(r"\\(?:var)?([A-Za-z]+)|([^\W\d_])")
+_GREEK = re.compile(
+    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau"
+    "|upsilon|phi|chi|psi|omega",
+    re.IGNORECASE,
+)
+_COMMAND_OR_LETTER = re.compile(
+    r"\\mathbb\s*\{[A-Z]\}|\\text\s*\{[^{}]{2,}\}|\\(?:var)?([A-Za-z]+)|([^\W\d_])"
+)
 _DECLARERS = {r"\in": "set", "∈": "set", r"\sim": "law", "∼": "law", ":": "function"}
 _DEFINERS = (":=", "≔", "=", r"\coloneqq", r"\triangleq")
-_SHAPE = re.compile(r"\s*(?:\\mathbb\s*\{?R|ℝ)")
+_TOKEN = re.compile(r"\\[A-Za-z]+|[^\s{}]")
+_SIZE = re.compile(r"\^(.*?)(?:\\text|$)")
 _RANGE = re.compile(r"\\text\s*\{[\s,]*for\b.*")
-# The kinds of older line that a new one about the same name takes the place of.
-_REPLACES = {
-    "definition": ("definition", "shape", "law", "function"),
-    "shape": ("definition", "shape", "function"),
-    "function": ("definition", "shape", "function"),
-    "law": ("definition", "law"),
-    "set": ("definition",),
-}
+_LAYOUT = re.compile(r"[\s{}&,.]|\\q?quad|\\[,;: ]")
 
 
 @dataclass(frozen=True)
 class _Line:
     text: str
-    kind: str  # a key of _REPLACES, or empty for an assumption
+    depth: int  # of its section
+    is_displayed: bool
+    kind: str  # definition, set, law or function; empty for an assumption
     names: tuple[str, ...]  # that it declares, as typed
     rest: str  # what follows them
+    size: str  # of a set's members
     letters: frozenset[str]  # that it mentions
     own_letters: frozenset[str]  # of its names
-    is_displayed: bool
 
     def declares(self, name: str) -> str:
         """Lines that declare different stretches of a family do not clash."""
         members = _RANGE.search(self.rest) if self.kind in ("law", "definition") else None
-        return re.sub(r"[\s{}&]|\\q?quad", "", name + (members[0] if members else ""))
+        return _LAYOUT.sub("", name + (members[0] if members else ""))
+
+    def supersedes(self, old: _Line) -> bool:
+        """Whether, of one name, it says something else and not something more."""
+        if self.kind == old.kind:
+            return self.kind != "set" or self.size != old.size
+        return (
+            self.depth > old.depth and old.kind != "set" and (self.kind, old.kind) != ("set", "law")
+        )
 
 
 class Scope:
@@ -64,20 +74,22 @@ class Scope:
         return is_definition(self._macros.unfolded(text))
 
     def add(self, text: str, is_displayed: bool = False) -> None:
-        """A name that is declared anew loses its older declaration."""
+        """A name that is declared anew loses its older line."""
         if any(line.text == text for line in self._lines):
             return
         new = self._line(text, is_displayed)
-        names, kinds = set(map(new.declares, new.names)), _REPLACES.get(new.kind, ())
-        kept = []
+        names, kept, undefined = set(map(new.declares, new.names)), [], list[str]()
         for old in self._lines:
-            if old.kind in kinds and old.own_letters & new.own_letters:
+            others = old.names
+            if old.own_letters & new.own_letters and new.supersedes(old):
                 others = tuple(name for name in old.names if old.declares(name) not in names)
-                if not others:
-                    continue
-                if others != old.names:
-                    old = replace(old, names=others, text=f"{', '.join(others)} {old.rest}")
-            kept.append(old)
+            # A definition made of one that is gone must not quietly take the new meaning.
+            if old.kind == "definition" and (not others or _mentions(old.rest, undefined)):
+                undefined += old.names
+            elif others == old.names:
+                kept.append(old)
+            elif others:
+                kept.append(replace(old, names=others, text=f"{', '.join(others)} {old.rest}"))
         self._lines[:] = [*kept, new]
 
     def given_for(self, *texts: str) -> tuple[str, ...]:
@@ -107,12 +119,12 @@ class Scope:
                 start = token.start() if ends else token.end()
             if ends:
                 kind = "definition" if is_defining else _DECLARERS[word]
-                if kind == "set" and _SHAPE.match(self._macros.unfolded(text[token.end() :])):
-                    kind = "shape"
                 break
         heads = " ".join(re.split(r"[(_]", name)[0] for name in names) if kind else ""
         letters = self._letters(text), self._letters(heads)
-        return _Line(text, kind, tuple(names), text[start:], *letters, is_displayed)
+        power = _SIZE.search(self._macros.unfolded(text[start:])) if kind == "set" else None
+        size, depth = _LAYOUT.sub("", power[1]) if power else "", len(self._sections)
+        return _Line(text, depth, is_displayed, kind, tuple(names), text[start:], size, *letters)
 
     def _letters(self, text: str) -> frozenset[str]:
         """Latin and Greek, the same however they are spelled or decorated."""
@@ -121,5 +133,12 @@ class Scope:
         for command, letter in _COMMAND_OR_LETTER.findall(text):
             if not letter.isascii():
                 command = unicodedata.name(letter, "?").split()[-1].replace("LAMDA", "lambda")
-            letters.add(command.lower() if command.lower() in GREEK else letter)
+            letters.add(command.lower() if _GREEK.fullmatch(command) else letter)
         return frozenset(letters - {""})
+
+
+def _mentions(text: str, names: list[str]) -> bool:
+    def spaced(text: str) -> str:
+        return f" {' '.join(re.findall(_TOKEN, text))} "
+
+    return any(spaced(name.partition("(")[0]) in spaced(text) for name in names)

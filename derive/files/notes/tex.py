@@ -22,6 +22,7 @@ from derive.files.notes.marks import (
     Display,
     Heading,
     Included,
+    Inline,
     Macro,
     Mark,
     Source,
@@ -90,6 +91,9 @@ class _Scanner:
                 case "mathmode_inline", "$":
                     if inline := _INLINE.match(self.text, self.position):
                         self.position = inline.end()
+                        yield Inline(self.source, start + 1, inline.end() - 1)
+                case "mathmode_inline", "\\(" if (end := self.source.find("\\)", start)) > 0:
+                    yield Inline(self.source, start + 2, end)
                 case "mathmode_display", "$$" | "\\[" as opener:
                     yield self._display(start, "$$" if opener == "$$" else r"\\]", "")
                 case "begin_environment", name if re.fullmatch(DISPLAYS, name):
@@ -204,7 +208,7 @@ class _Scanner:
         allowed = list(filter(self.paper.may_read, files)) if "\0" not in name else []
         if file := next(filter(_exists, allowed), None):
             yield from self._read(file, start)
-        elif not allowed:
+        elif allowed != files:
             problem = f"`\\input{{{name}}}` is outside the audited folders; audit one that holds it"
             raise FileError(problem, *self._place(start))
         elif name not in _OF_TEX_ITSELF:
