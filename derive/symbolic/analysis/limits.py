@@ -1,0 +1,182 @@
+"""Limits: by continuity, by Taylor's theorem, and last by SymPy."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from derive.symbolic.analysis.checks import holds, if_defined
+from derive.symbolic.order import core
+from derive.symbolic.order.domain import Grade, hides_dependence, needs, regularity
+from derive.symbolic.order.signs import Signs
+from derive.symbolic.order.terms import AVERAGES, ONE, ZERO, contains, product
+from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
+from derive.tree.build import add, div, mul, power, transpose
+from derive.tree.linear import constant, linear
+from derive.tree.walk import transform
+
+_HIGHEST_ORDER = 4
+
+
+class Approach(NamedTuple):
+    """`inside` knows where the variable may be on its way, and `outside` knows nothing of it."""
+
+    variable: Expr
+    target: Expr
+    side: str
+    inside: Signs
+    outside: Signs
+
+    @property
+    def is_endless(self) -> bool:
+        return build.INFINITY in linear(self.target)
+
+    def varies(self, expr: Expr) -> bool:
+        return self.variable.name in free_names(expr)
+
+    def is_regular(self, expr: Expr, grade: Grade) -> bool:
+        conditions = regularity(expr, frozenset([self.variable.name]), grade, self.outside)
+        return holds(self.arrived(conditions), self.outside)
+
+    def arrived(self, expr: Expr) -> Expr:
+        return substitute(expr, {self.variable.name: self.target})
+
+
+def limit(node: Expr, context: Context) -> Expr | None:
+    body, old, domain, target = node.args
+    signs = Signs(context)
+    is_a_size = any(old.name in part.shape.letters for part in walk(body))
+    if is_a_size or old.args or hides_dependence(body, old, signs):
+        return None
+    outside, x = signs.declaring(old, node)
+    body, domain = (substitute(part, {old.name: x}) for part in (body, domain))
+    outside = outside.assuming(*(need for need in needs(body) if x.name not in free_names(need)))
+    return value_of(
+        body, Approach(x, target, node.name, outside.assuming(domain, *needs(body)), outside)
+    )
+
+
+def value_of(body: Expr, way: Approach) -> Expr | None:
+    if contains(body, {*AVERAGES, Op.SUM, Op.PRODUCT, Op.INTEGRAL, Op.DERIVATIVE, Op.AT, Op.PDF}):
+        body = core.normal(body, way.inside)
+    if not way.varies(body):
+        return body
+    if way.is_endless:
+        found = _of_vanishing_powers(body, way)
+    elif way.is_regular(body, Grade.CONTINUOUS):
+        return way.arrived(body)
+    else:
+        found = _of_ridge(body, way) or (
+            _of_quotient(body, way) if way.variable.shape.is_scalar else None
+        )
+    if found is None and body.shape.is_scalar and way.variable.shape.is_scalar:
+        from derive.symbolic.analysis.asymptotics import scalar_limit
+
+        found = if_defined(scalar_limit(body, way), way.outside)
+    if found is None and way.is_endless and not body.shape.is_scalar:
+        return _of_reciprocal(body, way)
+    return found
+
+
+def _of_reciprocal(body: Expr, way: Approach) -> Expr | None:
+    """A matrix at infinity: (A + t B)^-1 is s (s A + B)^-1, with s = 1/t on its way to 0."""
+    x = way.variable
+
+    def turned(node: Expr) -> Expr:
+        if node.op is not Op.INVERSE or not way.varies(node):
+            return node
+        return mul(x, build.inverse(core.normal(mul(x, node.args[0]), way.inside)))
+
+    outside = way.outside
+    way = Approach(x, ZERO, "", outside.assuming(build.relation("!=", x, ZERO)), outside)
+    small = core.normal(transform(substitute(body, {x.name: div(ONE, x)}), turned), way.inside)
+    return way.arrived(small) if way.is_regular(small, Grade.CONTINUOUS) else None
+
+
+def _of_vanishing_powers(body: Expr, way: Approach) -> Expr | None:
+    """The variable only in exponents that grow, over bases that are smaller than 1."""
+    if way.target != build.INFINITY:
+        return None
+    signs, q = way.outside.declaring(way.variable, body)
+
+    def vanishing(node: Expr) -> Expr:
+        if node.op is Op.POWER and way.varies(node) and not way.varies(node.args[0]):
+            form = {
+                atom: weight for atom, weight in linear(node.args[1]).items() if way.varies(atom)
+            }
+            is_growing = form.keys() == {way.variable} and form[way.variable] > 0
+            if is_growing and signs.bounds(node.args[0]).magnitude().below(1, True):
+                return q
+        return node
+
+    # Continuity at 0 in each power by itself is checked by the same conditions as in all at once.
+    simpler = transform(body, vanishing)
+    to_zero = Approach(q, ZERO, "", signs, signs)
+    is_settled = not way.varies(simpler) and to_zero.is_regular(simpler, Grade.CONTINUOUS)
+    return to_zero.arrived(simpler) if is_settled else None
+
+
+def _of_ridge(body: Expr, way: Approach) -> Expr | None:
+    """(A'A + sI)^-1 A' and A' (AA' + sI)^-1 tend to the pseudoinverse, whatever the rank."""
+    if constant(way.target) != 0:
+        return None
+
+    def settled(node: Expr) -> Expr:
+        if node.op is Op.MUL and way.varies(node) and not node.shape.is_scalar:
+            for inverse, turned in (node.args, node.args[::-1]):
+                if (
+                    inverse.op is Op.INVERSE
+                    and turned.op is Op.TRANSPOSE
+                    and not way.varies(turned)
+                ):
+                    a = turned.args[0]
+                    gram = mul(turned, a) if inverse is node.args[0] else mul(a, transpose(a))
+                    ridge = add(gram, mul(way.variable, build.identity(gram.shape.rows)))
+                    if core.is_equal(inverse.args[0], ridge, way.outside):
+                        return Expr(Op.PSEUDOINVERSE, (a,), turned.shape)
+        return node
+
+    simpler = transform(body, settled)
+    is_linear = all(
+        node.op in (Op.MUL, Op.ADD, Op.NEG) for node in walk(body) if _is_above_inverse(node, way)
+    )
+    return simpler if is_linear and not way.varies(simpler) else None
+
+
+def _is_above_inverse(node: Expr, way: Approach) -> bool:
+    return any(n.op is Op.INVERSE and way.varies(n) for arg in node.args for n in walk(arg))
+
+
+def _of_quotient(body: Expr, way: Approach) -> Expr | None:
+    """L'Hôpital's rule, for a numerator and a denominator that are smooth at the target."""
+    top, bottom = _fraction(body, way)
+    if bottom == ONE or not all(way.is_regular(part, Grade.SMOOTH) for part in (top, bottom)):
+        return None
+    x, signs = way.variable, way.outside
+    for order in range(_HIGHEST_ORDER + 1):
+        above, below = (core.at(core.derivative(p, x, order), x, way.target) for p in (top, bottom))
+        below = core.normal(below, signs)
+        if signs.nonzero(below):
+            return div(above, below)
+        if constant(below) != 0 or not core.is_equal(above, build.zero(above.shape), signs):
+            return None
+    return None
+
+
+def _fraction(expr: Expr, way: Approach) -> tuple[Expr, Expr]:
+    op, args = expr.op, expr.args
+    if not way.varies(expr):
+        return expr, ONE
+    if op is Op.POWER and (exponent := constant(args[1]) or 0) < 0 and exponent % 1 == 0:
+        return ONE, power(args[0], -exponent)
+    if op not in (Op.NEG, Op.MUL, Op.DIV, Op.ADD):
+        return expr, ONE
+    tops, bottoms = zip(*(_fraction(arg, way) for arg in args), strict=True)
+    if op is Op.DIV:
+        return product([bottoms[1], tops[0]]), product([bottoms[0], tops[1]])
+    if op is not Op.ADD:
+        return expr.with_args(tops), product(bottoms)
+    distinct = list(dict.fromkeys(bottoms))
+    terms = (
+        product([*(d for d in distinct if d != b), t]) for t, b in zip(tops, bottoms, strict=True)
+    )
+    return add(*terms), product(distinct)

@@ -1,0 +1,147 @@
+"""Proof by contradiction in z3, from the assumptions and from facts about the atoms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from derive.evidence import Move, Proof
+from derive.symbolic.order import core, smt
+from derive.symbolic.order.domain import needs
+from derive.symbolic.order.facts import convexity, gram, matrices, scalars, sums
+from derive.symbolic.order.goal import Fact
+from derive.symbolic.order.signs import Signs
+from derive.symbolic.order.terms import equal, is_call
+from derive.theorems import THEOREMS
+from derive.tree import Expr, Op, free_names, walk
+from derive.tree.linear import constant
+
+Source = Callable[[Sequence[Expr], Signs], Iterator[Fact]]
+_THEOREM_SOURCES: tuple[Source, ...] = (
+    gram.inner_products,
+    convexity.declared,
+    matrices.determinants,
+    matrices.eigenvalues,
+    matrices.ranks,
+    matrices.norms,
+    sums.series,
+)
+_MOST_ATOMS = 120
+_LONGEST_RECURSION = 2  # how often a line with `for` is applied to the atoms that it brought in
+
+
+def is_usable(statement: Expr) -> bool:
+    """A part of a disjunction may be undefined, and then no fact about its atoms can be trusted."""
+    if not smt.is_arithmetic(statement):
+        return False
+    parts = (node for node in walk(statement) if node.op is Op.RELATION)
+    return statement.op is Op.RELATION or not any(map(needs, parts))
+
+
+class System:
+    """Statements that cannot all hold, if the claim that the first one denies is true."""
+
+    def __init__(self, denial: Expr, signs: Signs) -> None:
+        self.signs = signs
+        self.facts: dict[Expr, str] = {}
+        self.atoms: dict[Expr, None] = {}
+        self.is_hopeless = False
+        self._linked: set[Expr] = set()
+        self._tried = 0
+        self._add(Fact(denial), _LONGEST_RECURSION)
+
+    def _add(self, fact: Fact, reach: int) -> None:
+        if fact.statement in self.facts or len(self.atoms) > _MOST_ATOMS:
+            return
+        self.facts[fact.statement] = fact.theorem
+        for atom in smt.atoms(fact.statement):
+            if atom not in self.atoms:
+                self.atoms[atom] = None
+                for definition in scalars.definitions(atom, self.signs):
+                    self._add(Fact(definition), reach)
+                self._assume(atom, reach)
+
+    def _assume(self, atom: Expr, reach: int) -> None:
+        names = free_names(atom)
+        for known in self.signs.about(atom):
+            is_plain = known in self.signs.statements
+            if (is_plain or reach) and is_usable(known) and _bears_on(known, atom, names):
+                self._add(Fact(known), reach - (not is_plain))
+
+    def add(self, facts: Iterable[Fact]) -> None:
+        for fact in list(facts):
+            self._add(fact, 1)
+
+    def add_functions(self) -> None:
+        for _ in range(2):  # a power or a cosh is first written with exp
+            self.add(scalars.functions(list(self.atoms), self.signs))
+
+    def add_normal_forms(self) -> None:
+        """Tie each atom to its normal form, so that two spellings of one thing meet."""
+        for atom in [atom for atom in self.atoms if atom.args and atom not in self._linked]:
+            value = core.normal(atom, self.signs)
+            self._linked.update((atom, *smt.atoms(value)))
+            if value != atom:
+                self._add(Fact(equal(atom, value)), 1)
+
+    def add_theorems(self) -> None:
+        inside = (a for atom in self.atoms if _is_elementary(atom) for a in smt.atoms(atom.args[0]))
+        atoms = list(dict.fromkeys((*self.atoms, *inside)))
+        self.add(fact for source in _THEOREM_SOURCES for fact in source(atoms, self.signs))
+        self.add_normal_forms()
+
+    def refuted(self) -> Proof | None:
+        """A proof, if what has been added since the last call completes one."""
+        if len(self.facts) == self._tried:
+            return None
+        self._tried = len(self.facts)
+        answer = self._satisfiable(self.facts)
+        if answer is not False:
+            self.is_hopeless = bool(answer) and self._is_exact()
+            return None
+        facts = self.facts
+        for theorem in dict.fromkeys(filter(None, facts.values())):
+            without = {statement: name for statement, name in facts.items() if name != theorem}
+            if self._satisfiable(without) is False:
+                facts = without
+        cited = {name: statement for statement, name in reversed(facts.items()) if name}
+        used = {name: self._needed(name, facts) for name in cited}
+        moves = (Move(THEOREMS[name].title, s) for name in used for s in used[name])
+        return Proof(tuple(moves), tuple(cited))
+
+    def _needed(self, theorem: str, facts: dict[Expr, str]) -> list[Expr]:
+        """The one case of a theorem that the proof needs, if one of the first few will do."""
+        cases = [statement for statement, name in facts.items() if name == theorem]
+        others = [statement for statement, name in facts.items() if name != theorem]
+        enough = (case for case in cases[:4] if self._satisfiable([*others, case]) is False)
+        return cases if len(cases) == 1 else [case] if (case := next(enough, None)) else cases[:4]
+
+    def _satisfiable(self, facts: Iterable[Expr]) -> bool | None:
+        return smt.satisfiable(list(facts), self.integers)
+
+    @property
+    def integers(self) -> list[Expr]:
+        return [atom for atom in self.atoms if self.signs.is_integer(atom)]
+
+    def _is_exact(self) -> bool:
+        """Whether z3 was told all there is to know, so that its model is a counterexample."""
+        names = {name for atom in self.atoms for name in free_names(atom)}
+        told = (s in self.facts for s in self.signs.statements if names & free_names(s))
+        return all(map(_is_algebraic, self.atoms)) and all(told)
+
+
+def _bears_on(statement: Expr, atom: Expr, names: frozenset[str]) -> bool:
+    """Sizes are in almost everything, so they tie an assumption in only as atoms."""
+    if atom in smt.atoms(statement):
+        return True
+    shared = names & free_names(statement)
+    return bool(shared) and not shared <= {n for node in walk(atom) for n in node.shape.letters}
+
+
+def _is_elementary(atom: Expr) -> bool:
+    return atom.op is Op.POWER or is_call(atom, "log", "exp")
+
+
+def _is_algebraic(atom: Expr) -> bool:
+    if atom.op is Op.POWER and (exponent := constant(atom.args[1])) is not None:
+        return 1 < exponent.denominator <= 12
+    return atom.op is Op.SYMBOL and not atom.args

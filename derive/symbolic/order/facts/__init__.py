@@ -1,0 +1,1 @@
+"""True statements about the atoms of a problem, for z3 to combine."""

@@ -1,0 +1,2 @@
+def prove(statement, signs, lemmas):
+    return None

@@ -1,0 +1,248 @@
+"""The search: logic first, then arithmetic, then the methods that make subgoals."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from derive.evidence import Proof
+from derive.symbolic.order import core, loewner, optima, smt
+from derive.symbolic.order.arithmetic import System
+from derive.symbolic.order.domain import needs
+from derive.symbolic.order.goal import Goal, Prove, every, first, joined, step
+from derive.symbolic.order.methods import calculus, quadratic, series
+from derive.symbolic.order.signs import Signs
+from derive.symbolic.order.terms import (
+    AVERAGES,
+    FALSE,
+    LOEWNER,
+    ONE,
+    OPPOSITES,
+    at_least,
+    contains,
+    gap_of,
+    has,
+    implies,
+    minus,
+    negation,
+    positive,
+    squared_length,
+)
+from derive.tree import Expr, Op, Property, build, free_names, walk
+from derive.tree.walk import transform
+
+_MOST_GOALS = 60  # that go beyond the sign rules, in one search
+_Method = Callable[[Goal], Proof | None]
+# Each with the depth of subgoals down to which it is tried.
+_EARLY: tuple[tuple[_Method, int], ...] = (
+    (optima.attained, 1),
+    (series.kernel, 1),
+    (quadratic.least_value, 3),
+    (series.termwise, 3),
+    (quadratic.without_inverse, 3),
+    (series.logarithms, 1),
+)
+_LATE: tuple[tuple[_Method, int], ...] = (
+    (quadratic.in_one_dimension, 3),
+    (quadratic.opened, 2),
+    (calculus.joined_logarithms, 2),
+    (calculus.slope, 4),
+    (series.induction, 0),
+)
+
+
+def by_signs(statement: Expr, signs: Signs) -> Proof | None:
+    if not signs.evident(statement):
+        return None
+    is_gibbs = statement not in signs.statements and contains(statement, [Op.KL])
+    return step("the signs of the parts", statement, theorems=["gibbs"] * is_gibbs)
+
+
+class Search:
+    """One bounded search. The terms of every statement that it is given must be defined."""
+
+    def __init__(self) -> None:
+        self._goals_left = _MOST_GOALS
+
+    def prove(self, statement: Expr, signs: Signs, depth: int = 0) -> Proof | None:
+        if proof := by_signs(statement, signs):
+            return proof
+        if statement.op in (Op.AND, Op.CHAIN, Op.OR, Op.IMPLIES, Op.IFF, Op.FOR_ALL):
+            return _by_logic(statement, signs, partial(self.prove, depth=depth))
+        if self._goals_left <= 0:
+            return None
+        self._goals_left -= 1
+        deeper = partial(self.prove, depth=depth + 1)
+        if statement.op is Op.HAS_PROPERTY:
+            return loewner.quality(statement, signs, deeper) if depth < 4 else None
+        if statement.op is Op.UP_TO_ORDER:
+            return calculus.up_to_order(statement, signs, deeper)
+        if statement.op is Op.APPROXIMATELY:
+            error = build.function("abs", build.sub(*statement.args))
+            claim = at_least(build.number(statement.value / 2), error, strict=True)
+            return (proof := deeper(claim, signs)) and step("within the last digit", claim, proof)
+        if statement.op is not Op.RELATION:
+            return None
+        signs = signs.assuming(*needs(statement))
+        if cases := next((a for a in _outer_atoms(statement) if a.op is Op.CASES), None):
+            return _by_cases(statement, cases, signs, partial(self.prove, depth=depth))
+        return by_signs(statement, signs) or self._relation(statement, signs, depth)
+
+    def _relation(self, statement: Expr, signs: Signs, depth: int) -> Proof | None:
+        same, deeper = partial(self.prove, depth=depth), partial(self.prove, depth=depth + 1)
+        name, (a, b) = statement.name, statement.args
+        if name == "=" and a.op is Op.OPTIMIZER:
+            return optima.optimizer(statement, signs, same)
+        if name == "=" and Op.OPTIMUM in (a.op, b.op):
+            optimum, value = (a, b) if a.op is Op.OPTIMUM else (b, a)
+            if not contains(value, [Op.OPTIMUM]):
+                return optima.optimal_value(optimum, value, signs, same)
+        if name == "=" and core.is_equal(a, b, signs):
+            return step("multiply out", statement)
+        if name in LOEWNER and not a.shape.is_scalar:
+            return loewner.quadratic_form(*gap_of(statement), signs, same)
+        if not a.shape.is_scalar:
+            return _entrywise(statement, signs, same)
+        if name == "=":
+            return _by_arithmetic(
+                statement, System(_denial(statement), signs), signs, is_thorough=False
+            )
+        if name == "!=":
+            if a.op is Op.DETERMINANT and b == build.number(0) and not depth:
+                return deeper(has(Property.INVERTIBLE, a.args[0]), signs)
+            direct = _by_arithmetic(
+                statement, System(_denial(statement), signs), signs, is_thorough=False
+            )
+            return direct or first(
+                deeper(at_least(*s, True), signs) for s in ((a, b), (b, a)) if not depth
+            )
+        return _inequality(Goal(*gap_of(statement), signs, deeper), depth)
+
+
+def _denial(relation: Expr) -> Expr:
+    return build.relation(OPPOSITES[relation.name], *relation.args)
+
+
+def _outer_atoms(relation: Expr) -> list[Expr]:
+    return smt.atoms_of(side for side in relation.args if side.shape.is_scalar)
+
+
+def _by_arithmetic(
+    statement: Expr, system: System, signs: Signs, is_thorough: bool
+) -> Proof | None:
+    def nothing() -> None: ...
+
+    stages = (nothing, system.add_functions, system.add_normal_forms, system.add_functions)
+    for stage in (system.add_theorems, system.add_functions) if is_thorough else stages:
+        if system.is_hopeless:
+            return None
+        stage()
+        if proof := system.refuted():
+            return joined([proof, step("real arithmetic", statement)])
+    return None
+
+
+def _inequality(goal: Goal, depth: int) -> Proof | None:
+    claim = goal.about(goal.gap)
+    if any(atom.args for atom in smt.atoms(goal.gap)):
+        plain = goal.about(core.normal(goal.gap, goal.signs))
+        if proof := by_signs(plain, goal.signs):
+            return (
+                step("multiply out", plain, proof)
+                if proof.theorems
+                else step("multiply out", plain)
+            )
+    system = System(_denial(claim), goal.signs)
+
+    def attempts() -> Iterator[Proof | None]:
+        for is_thorough, methods in ((False, _EARLY), (True, _LATE)):
+            yield _by_arithmetic(claim, system, goal.signs, is_thorough)
+            if system.is_hopeless:
+                return
+            yield from (method(goal) for method, deepest in methods if depth <= deepest)
+
+    return first(attempts())
+
+
+def _entrywise(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
+    gap = minus(*statement.args)
+    if statement.name in ("=", "!="):
+        length = squared_length(gap)
+        claim = positive(length) if statement.name == "!=" else at_least(build.neg(length))
+        if statement.name == "=" and not any(map(_bounds_a_length, signs.statements)):
+            return None
+    else:
+        places = []
+        for side in gap.shape:
+            signs, place = signs.declaring(build.symbol("i"), gap, integer=True)
+            signs = signs.assuming(at_least(place, ONE), at_least(build.size(side), place))
+            places.append(ONE if side.fixed == 1 else place)
+        entries = (Expr(Op.ENTRY, (side, *places)) for side in statement.args)
+        claim = statement.with_args(entries)
+    return (proof := prove(claim, signs)) and step("it is enough that", claim, proof)
+
+
+def _bounds_a_length(known: Expr) -> bool:
+    is_scalar = known.op is Op.RELATION and known.args[0].shape.is_scalar
+    return is_scalar and any(not node.shape.is_scalar for node in walk(known))
+
+
+def _may_suppose(premise: Expr, statement: Expr, signs: Signs) -> bool:
+    """A case that a variable may fall into says nothing of an average over that variable."""
+    nodes = [n for part in (statement, *signs.statements) for n in walk(part) if n.op in AVERAGES]
+    if not nodes:
+        return True
+    averaged = {name for name, variable in signs.context.variables.items() if variable.random}
+    averaged.update(
+        *(free_names(n.args[1]) for n in nodes if n.args[1:] and n.args[1].op is Op.TUPLE)
+    )
+    pointwise = transform(premise, lambda n: ONE if n.op in AVERAGES and _is_total(n) else n)
+    return averaged.isdisjoint(free_names(pointwise))
+
+
+def _is_total(average: Expr) -> bool:
+    """Whether it averages over all that is random, with no condition."""
+    sizes = {Op.EXPECTATION: 1, Op.PROBABILITY: 1, Op.COVARIANCE: 2}
+    return len(average.args) == sizes.get(average.op)
+
+
+def _by_logic(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
+    op, args = statement.op, statement.args
+    if op in (Op.AND, Op.CHAIN):
+        return every(prove(part, signs) for part in args)
+    if op is Op.FOR_ALL:
+        inside, body, _ = signs.entering(statement)
+        return prove(body, inside)
+    if op is Op.IFF:
+        return every(prove(implies(*way), signs) for way in (args, args[::-1]))
+    if op is Op.IMPLIES:
+        return _supposing(*args, signs, prove)
+    if statement == FALSE:
+        return None
+    for place in reversed(range(len(args))):
+        if (others := negation(Expr(Op.OR, args[:place] + args[place + 1 :]))) is not None:
+            if proof := _supposing(others, args[place], signs, prove):
+                return proof
+            if smt.is_arithmetic(statement):
+                return None
+    return first(prove(part, signs) for part in args)
+
+
+def _supposing(premise: Expr, conclusion: Expr, signs: Signs, prove: Prove) -> Proof | None:
+    if premise == build.TRUE:
+        return prove(conclusion, signs)
+    if not _may_suppose(premise, conclusion, signs):
+        return None
+    if premise.op is Op.OR:
+        return every(_supposing(case, conclusion, signs, prove) for case in premise.args)
+    proof = prove(conclusion, signs.assuming(premise, *loewner.consequences(premise)))
+    return proof and step("suppose", premise, proof)
+
+
+def _by_cases(statement: Expr, cases: Expr, signs: Signs, prove: Prove) -> Proof | None:
+    branches, earlier = [], list[Expr]()
+    for value, test in zip(cases.args[::2], cases.args[1::2], strict=True):
+        branch = smt.replaced(statement, cases, value)
+        branches.append(implies(Expr(Op.AND, (*earlier, test)), branch))
+        earlier += filter(None, [negation(test)])
+    return every(prove(branch, signs) for branch in branches)

@@ -1,0 +1,145 @@
+"""Polynomial arithmetic over the reals, decided by z3. Any other term is an unknown, an atom."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from functools import cache, lru_cache
+from typing import Any
+
+from derive.symbolic.order.terms import OPPOSITES, is_call, is_inner_product
+from derive.tree import Expr, Op
+from derive.tree.linear import constant
+
+_HIGHEST_POWER = 24
+_WORK = 150_000  # z3's own count of its steps, for one attempt
+# Steps are not counted inside z3's root isolation, so only this stops it there.
+_BACKSTOP_MILLISECONDS = 3000
+_CONNECTIVES = {
+    Op.AND: "and true",
+    Op.CHAIN: "and true",
+    Op.OR: "or false",
+    Op.IMPLIES: "=>",
+    Op.IFF: "=",
+}
+_RELATIONS = {**{name: name for name in OPPOSITES}, "!=": "distinct"}
+
+
+def is_arithmetic(statement: Expr) -> bool:
+    if statement.op in _CONNECTIVES:
+        return all(map(is_arithmetic, statement.args))
+    is_relation = statement.op is Op.RELATION and statement.name in _RELATIONS
+    return is_relation and statement.args[0].shape.is_scalar
+
+
+def _is_atom(expr: Expr) -> bool:
+    if expr.op is Op.POWER:
+        exponent = constant(expr.args[1])
+        return exponent is None or exponent.denominator > 1 or abs(exponent) > _HIGHEST_POWER
+    if expr.op in (Op.NUMBER, Op.ADD, Op.NEG, Op.MUL, Op.DIV, Op.DELTA, Op.RELATION, *_CONNECTIVES):
+        return is_inner_product(expr)
+    return not is_call(expr, "abs", "max", "min", "sign")
+
+
+@lru_cache(maxsize=8192)
+def atoms(expr: Expr) -> tuple[Expr, ...]:
+    """Those of a scalar or an arithmetic statement, in reading order."""
+    return (expr,) if _is_atom(expr) else tuple(atoms_of(expr.args))
+
+
+def atoms_of(exprs: Iterable[Expr]) -> list[Expr]:
+    return list(dict.fromkeys(atom for expr in exprs for atom in atoms(expr)))
+
+
+def replaced(expr: Expr, atom: Expr, value: Expr) -> Expr:
+    """Where it stands as an atom: inside another, a derivative say, it need not have this value."""
+    if _is_atom(expr):
+        return value if expr == atom else expr
+    return expr.with_args(replaced(arg, atom, value) for arg in expr.args)
+
+
+def _numeral(value: Fraction) -> str:
+    text = f"(/ {abs(value.numerator)}.0 {value.denominator}.0)"
+    return f"(- {text})" if value < 0 else text
+
+
+def _lines(statements: Sequence[Expr], integers: Sequence[Expr]) -> Iterator[str]:
+    """SMT-LIB, in which atoms are numbered: no name of the user's enters it."""
+    names = {atom: f"v{number}" for number, atom in enumerate(atoms_of(statements))}
+    for atom, name in names.items():
+        if atom in integers:
+            yield f"(declare-const i{name} Int) (define-fun {name} () Real (to_real i{name}))"
+        else:
+            yield f"(declare-const {name} Real)"
+    yield "(define-fun max2 ((a Real) (b Real)) Real (ite (< a b) b a))"
+    yield "(define-fun min2 ((a Real) (b Real)) Real (ite (< a b) a b))"
+
+    @cache
+    def text(expr: Expr) -> str:
+        if expr in names:
+            return names[expr]
+        if expr.op is Op.NUMBER:
+            return _numeral(expr.value)
+        parts = [text(arg) for arg in expr.args]
+        if expr.op is Op.POWER:
+            exponent = int(constant(expr.args[1]) or 0)
+            power = f"(let ((b {parts[0]})) (* 1.0 1.0{' b' * abs(exponent)}))"
+            return power if exponent >= 0 else f"(/ 1.0 {power})"
+        if expr.op is Op.DELTA:
+            return f"(ite (= {parts[0]} {parts[1]}) 1.0 0.0)"
+        if is_call(expr, "abs"):
+            return f"(let ((b {parts[0]})) (max2 b (- b)))"
+        if is_call(expr, "sign"):
+            return f"(let ((b {parts[0]})) (ite (> b 0.0) 1.0 (ite (< b 0.0) (- 1.0) 0.0)))"
+        if expr.op is Op.FUNCTION:
+            opened = "".join(f"({expr.name}2 {part} " for part in parts[:-1])
+            return opened + parts[-1] + ")" * (len(parts) - 1)
+        heads = {**_CONNECTIVES, Op.ADD: "+", Op.NEG: "-", Op.MUL: "*", Op.DIV: "/"}
+        return f"({heads.get(expr.op) or _RELATIONS[expr.name]} {' '.join(parts)})"
+
+    for statement in statements:
+        yield f"(assert {text(statement)})"
+
+
+def _solve(statements: Sequence[Expr], integers: Sequence[Expr], tactics: Sequence[str]) -> Any:
+    """z3's model, None if it proves that there is none, or False if it gives up."""
+    import z3
+
+    for tactic in tactics:
+        # In a context of its own, z3's search does not depend on what it was asked before.
+        solver = z3.Then("simplify", "solve-eqs", tactic, ctx=z3.Context()).solver()
+        solver.set(rlimit=_WORK, timeout=_BACKSTOP_MILLISECONDS)
+        solver.from_string("\n".join(_lines(statements, integers)))
+        answer = solver.check()
+        if answer != z3.unknown:
+            return solver.model() if answer == z3.sat else None
+    return False
+
+
+def satisfiable(statements: Sequence[Expr], integers: Sequence[Expr] = ()) -> bool | None:
+    found = _solve(statements, (), ("qfnra-nlsat", "smt"))
+    if found is not None and found is not False and integers:
+        values = _values(found, statements)
+        if any(values.get(atom, Fraction(0)).denominator > 1 for atom in integers):
+            found = _solve(statements, integers, ("smt",))
+    return None if found is False else found is not None
+
+
+def model(statements: Sequence[Expr], integers: Sequence[Expr]) -> dict[Expr, Fraction] | None:
+    """Values of the atoms, with irrational ones rounded."""
+    found = _solve(statements, integers, ("smt",) if integers else ("qfnra-nlsat", "smt"))
+    return None if found is None or found is False else _values(found, statements)
+
+
+def _values(found: Any, statements: Sequence[Expr]) -> dict[Expr, Fraction]:
+    import z3
+
+    numbered = {f"v{number}": atom for number, atom in enumerate(atoms_of(statements))}
+    values = {}
+    for declaration in found.decls():
+        if (atom := numbered.get(declaration.name().removeprefix("i"))) is not None:
+            value = found[declaration]
+            value = value.approx(20) if z3.is_algebraic_value(value) else value
+            if z3.is_rational_value(value) or z3.is_int_value(value):
+                values[atom] = Fraction(value.as_string())
+    return values

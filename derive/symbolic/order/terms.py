@@ -1,0 +1,150 @@
+"""Small ways to take a tree apart and to put one together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+
+from derive.tree import Expr, Op, build, walk
+from derive.tree.linear import UNIT, Linear, combine, constant, linear
+
+ZERO, ONE, HALF = build.number(0), build.number(1), build.number(Fraction(1, 2))
+FALSE = Expr(Op.OR)
+OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+LOEWNER = ("succ", "succeq")
+# These average over a variable that is not bound by name, so a substitution cannot see it.
+AVERAGES = frozenset(
+    {
+        Op.EXPECTATION,
+        Op.COVARIANCE,
+        Op.PROBABILITY,
+        Op.TOTAL,
+        Op.EXPECTATION_UNDER,
+        Op.KL,
+        Op.ENTROPY,
+    }
+)
+
+
+def at_least(a: Expr, b: Expr | None = None, strict: bool = False) -> Expr:
+    return build.relation(">" if strict else ">=", a, build.zero(a.shape) if b is None else b)
+
+
+def positive(a: Expr) -> Expr:
+    return at_least(a, strict=True)
+
+
+def equal(a: Expr, b: Expr) -> Expr:
+    return build.relation("=", a, b)
+
+
+def implies(premise: Expr, *conclusions: Expr) -> Expr:
+    return Expr(Op.IMPLIES, (premise, build.conjunction(*conclusions)))
+
+
+def has(quality: str, a: Expr) -> Expr:
+    return Expr(Op.HAS_PROPERTY, (a,), name=str(quality))
+
+
+def negation(statement: Expr) -> Expr | None:
+    """The opposite of a statement about scalars."""
+    op, args = statement.op, statement.args
+    if op is Op.RELATION and statement.name in OPPOSITES:
+        if args[0].shape.is_scalar or statement.name in ("=", "!="):
+            return build.relation(OPPOSITES[statement.name], *args)
+    elif op in (Op.AND, Op.CHAIN, Op.OR):
+        parts = [part for arg in args if (part := negation(arg)) is not None]
+        if len(parts) == len(args):
+            return Expr(Op.AND if op is Op.OR else Op.OR, parts)
+    return None
+
+
+def conjuncts(statements: Iterable[Expr]) -> Iterator[Expr]:
+    """The parts of conjunctions, also of those under a `for`."""
+    for statement in statements:
+        if statement.op in (Op.AND, Op.CHAIN):
+            yield from conjuncts(statement.args)
+        elif statement.op is Op.FOR_ALL:
+            body, *binding = statement.args
+            yield from (statement.with_args((part, *binding)) for part in conjuncts([body]))
+        else:
+            yield statement
+
+
+def gap_of(relation: Expr) -> tuple[Expr, bool]:
+    """The larger side of an inequality minus the smaller, and whether it is strict."""
+    larger, smaller = relation.args[::-1] if "<" in relation.name else relation.args
+    return minus(larger, smaller), relation.name in ("<", ">", "succ")
+
+
+def minus(a: Expr, b: Expr) -> Expr:
+    return build.sub(a, b) if linear(b) else a
+
+
+def difference(a: Expr, b: Expr) -> Linear:
+    return combine(linear(a), linear(b), -1)
+
+
+def total(terms: Sequence[Expr]) -> Expr:
+    return build.add(*terms) if terms else ZERO
+
+
+def product(factors: Sequence[Expr]) -> Expr:
+    kept = [factor for factor in factors if factor != ONE]
+    return build.mul(*kept) if kept else ONE
+
+
+def from_linear(form: Linear) -> Expr:
+    return total([product([build.number(weight), atom]) for atom, weight in form.items()])
+
+
+def is_call(expr: Expr, *names: str) -> bool:
+    return expr.op is Op.FUNCTION and expr.name in names
+
+
+def contains(expr: Expr, ops: Iterable[Op]) -> bool:
+    return not {node.op for node in walk(expr)}.isdisjoint(ops)
+
+
+def is_inner_product(expr: Expr) -> bool:
+    return expr.op is Op.MUL and expr.shape.is_scalar and not expr.args[0].shape.is_scalar
+
+
+def factors(expr: Expr) -> list[Expr]:
+    """A scalar as a product; a divisor is a factor with the exponent -1."""
+    if expr.op is Op.MUL and not is_inner_product(expr):
+        return factors(expr.args[0]) + factors(expr.args[1])
+    if expr.op is Op.NEG:
+        return [build.number(-1), *factors(expr.args[0])]
+    if expr.op is Op.DIV:
+        return factors(expr.args[0]) + [_reciprocal(part) for part in factors(expr.args[1])]
+    return [expr]
+
+
+def _reciprocal(expr: Expr) -> Expr:
+    return build.number(1 / value) if (value := constant(expr)) else build.power(expr, -1)
+
+
+def monomials(expr: Expr, wanted: Iterable[Op] = ()) -> list[list[Expr]]:
+    """The terms of a scalar, each as its factors, with brackets around `wanted` nodes opened."""
+    found: list[list[Expr]] = []
+    for atom, weight in linear(expr).items():
+        parts = [*([build.number(weight)] if weight != 1 else []), *factors(atom)]
+        parts = [part for part in parts if part != UNIT]
+        opened = next((p for p in parts if p.op is Op.ADD and contains(p, wanted)), None)
+        if opened is None:
+            found.append(parts)
+        else:
+            parts.remove(opened)
+            for inner in monomials(opened, wanted):
+                found += monomials(product(parts + inner), wanted)
+    return found
+
+
+def inner(a: Expr, b: Expr) -> Expr:
+    """The inner product of two matrices of one shape."""
+    return build.trace(build.mul(build.transpose(a), b))
+
+
+def squared_length(a: Expr) -> Expr:
+    return inner(a, a)
