@@ -1,0 +1,144 @@
+"""Proofs of equalities: exact, up to a constant, and up to a factor."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+
+from derive.evidence import Move, Proof
+from derive.symbolic.constancy import constant_ratio, varying_part
+from derive.symbolic.form.cases import Case, Split
+from derive.symbolic.form.facts import Facts
+from derive.symbolic.form.matrices import Matrix, finer, positions
+from derive.symbolic.form.poly import Poly, Unsupported
+from derive.symbolic.form.rings import sum_is_zero
+from derive.symbolic.form.scope import scope
+from derive.symbolic.rewrite.induction import by_induction
+from derive.symbolic.rewrite.solver import Solver, Zero
+from derive.symbolic.translate.premises import Setting, setting
+from derive.symbolic.translate.render import Renderer
+from derive.tree import Context, Expr, Op, build, walk
+
+_MOST_CASES = 4  # nested splits
+_LONGEST_SHOWN = 40
+_WORK = {
+    Op.DERIVATIVE: "differentiate",
+    Op.PDF: "write out the density",
+    Op.KL: "take the mean of the log-ratio",
+    Op.ENTROPY: "take the mean of the log-density",
+    Op.EXPECTATION: "take the expectation",
+    Op.EXPECTATION_UNDER: "take the expectation",
+    Op.COVARIANCE: "take the moments",
+    Op.INTEGRAL: "integrate",
+    Op.TOTAL: "integrate",
+    Op.LIMIT: "take the limit",
+    Op.SUM: "align the sums",
+}
+
+
+def prove_equality(statement: Expr, context: Context) -> Proof | None:
+    """For =, = up to a constant, and proportionality."""
+    with scope(Facts()), suppress(Unsupported, RecursionError):
+        for explicit in (False, True)[: 1 + _has_fixed_sizes(statement)]:
+            with suppress(Unsupported):
+                if (moves := _by_cases(statement, context, (), explicit)) is not None:
+                    return Proof(tuple(moves))
+    return None
+
+
+def _has_fixed_sizes(statement: Expr) -> bool:
+    return any(
+        any((side.fixed or 0) > 1 for side in node.shape)
+        or (node.op is Op.SUM and node.args[3].op is Op.NUMBER)
+        for node in walk(statement)
+    )
+
+
+def _by_cases(
+    statement: Expr, context: Context, cases: tuple[Case, ...], explicit: bool
+) -> list[Move] | None:
+    try:
+        with setting(statement, context, cases, explicit=explicit) as known:
+            return _derivation(statement, known)
+    except Split as split:
+        moves = []
+        for number, case in enumerate(split.cases, 1):
+            if len(cases) == _MOST_CASES:
+                return None
+            if (found := _by_cases(statement, context, (*cases, case), explicit)) is None:
+                return None
+            moves += [
+                Move(f"case {number} of {len(split.cases)}: {m.rule}", m.result) for m in found
+            ]
+        return moves
+
+
+def zeros(matrix: Matrix, patterns: tuple[Poly, ...] = ()) -> Iterator[Zero]:
+    return (Zero(entry, r.indices, c.indices, patterns) for entry, r, c in matrix.entries())
+
+
+def solver_for(known: Setting) -> Solver:
+    assumed: list[Zero] = []
+    for equation in known.equations:
+        with suppress(Unsupported, Split):
+            assumed += zeros(equation.zero, equation.patterns)
+    return Solver(assumed, known.diagonalized)
+
+
+def _derivation(statement: Expr, known: Setting) -> list[Move] | None:
+    left, right = map(known.to, statement.args)
+    rows, columns = finer(left.rows, right.rows), finer(left.columns, right.columns)
+    places = [(r, c) for r in positions(rows) for c in positions(columns)]
+    sides = [[Zero(m.entry(r, c), r.indices, c.indices) for r, c in places] for m in (left, right)]
+    pairs = [(a, b) for a, b in zip(*sides, strict=True) if not sum_is_zero([a.entry, -b.entry])]
+    reasons = _reasons(statement, pairs, known) if pairs else []
+    if reasons is None:
+        return None
+
+    render, moves = Renderer(known.to.context, known.diagonalized), []
+    for name, node, entries in zip(("left", "right"), statement.args, sides, strict=True):
+        if sum(len(z.entry.terms) for z in entries) <= _LONGEST_SHOWN and node.args:
+            with suppress(Unsupported):
+                form = render.matrix(rows, columns, [(z.entry, z.rows, z.columns) for z in entries])
+                if form != node and not (moves and moves[-1].result == form):
+                    work = dict.fromkeys(_WORK[n.op] for n in walk(node) if n.op in _WORK)
+                    moves.append(Move(f"{name} side: {_listed([*work, 'expand'])}", form))
+    using = f"by {_listed(reasons)}, " if reasons else ""
+    gap = build.sub(*statement.args)
+    if statement.op is Op.RELATION:
+        return [*moves, Move(f"{using}left minus right is zero (SymPy)", build.zero(gap.shape))]
+    what = "difference" if statement.op is Op.UP_TO_CONSTANT else "ratio"
+    return [
+        *moves,
+        Move(f"{using}the {what} of the sides is free of the variables (SymPy)", statement),
+    ]
+
+
+def _reasons(statement: Expr, pairs: list[tuple[Zero, Zero]], known: Setting) -> list[str] | None:
+    solver, more = solver_for(known), []
+    if statement.op is Op.PROPORTIONAL:
+        return solver.certified() if constant_ratio(pairs, solver, known.to) else None
+    for a, b in pairs:
+        goal = Zero(a.entry - b.entry, a.rows, a.columns)
+        if statement.op is Op.UP_TO_CONSTANT:
+            if not solver.vanishes(goal, varying_part(known.to)):
+                return None
+        elif not solver.vanishes(goal):
+            if (found := by_induction(goal, solver)) is None:
+                return None
+            more += found
+    reasons = solver.certified()
+    return None if reasons is None else list(dict.fromkeys(more + reasons))
+
+
+def _listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
+
+
+def simplify(expr: Expr, context: Context) -> Expr | None:
+    """The normal form in matrix notation, with inverses cancelled and assumptions applied."""
+    with suppress(Unsupported, Split, RecursionError), setting(expr, context) as known:
+        matrix, solver = known.to(expr), solver_for(known)
+        entries = [(solver.simplified(z), z.rows, z.columns) for z in zeros(matrix)]
+        return Renderer(context, known.diagonalized).matrix(matrix.rows, matrix.columns, entries)
+    return None

@@ -1,0 +1,391 @@
+"""Inverses, determinants, roots and powers of matrices.
+
+Each uses what structure it finds. What is left becomes an atom, whose defining equations are
+applied later, by rewriting.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache, reduce
+from operator import matmul
+
+from derive.symbolic.form.matrices import (
+    LARGEST_GRID,
+    MATRIX,
+    UNIT,
+    Matrix,
+    Position,
+    at,
+    blocks,
+    disclosed,
+    enclosed,
+    filled,
+    from_entries,
+    identity,
+    kept,
+    kronecker,
+    same_place,
+    scalar,
+    size,
+    submatrix,
+)
+from derive.symbolic.form.poly import (
+    ONE,
+    ZERO,
+    Head,
+    Kind,
+    Poly,
+    Unsupported,
+    as_poly,
+    product,
+    shared_head,
+    split,
+    total,
+)
+from derive.symbolic.form.scalars import HALF, delta, power, raised, reciprocal
+from derive.symbolic.form.scope import current, facts
+from derive.symbolic.form.structure import (
+    diagonal_entry,
+    general_entry,
+    kronecker_factors,
+    may_invert,
+    rank_one_update,
+    reduced,
+    transposed,
+)
+from derive.symbolic.form.substitute import substitute
+from derive.symbolic.form.sums import multiplied
+from derive.symbolic.form.tensors import ordered
+from derive.tree import Property
+
+LARGEST_POWER = 64
+DETERMINANT = Head(Kind.DETERMINANT, build=lambda args: determinant(disclosed(args[0])))
+RANK = Head(Kind.RANK, build=lambda args: rank(disclosed(args[0])))
+EIGENVALUE = Head(Kind.EIGENVALUE, build=lambda args: eigenvalue(disclosed(args[0]), args[1]))
+_TRIANGULAR = {Property.LOWER_TRIANGULAR, Property.UPPER_TRIANGULAR}
+
+
+def _atom_matrix(kind: Kind, whole: Poly, *extra: Poly) -> Matrix:
+    """The matrix whose entries are atoms of this kind."""
+    inner = disclosed(whole)
+    symmetric = kind is Kind.ROOT or transposed(whole) == whole
+    axes = (size(inner.columns), size(inner.rows))
+
+    def rebuild(args: tuple[Poly, ...]) -> Poly:
+        if (kind, *args[:-2]) in current().memo:
+            return ordered(head, args)
+        matrix = _OPERATIONS[kind](disclosed(args[0]), *args[1:-2])
+        return matrix.entry(at(matrix.rows, args[-2]), at(matrix.columns, args[-1]))
+
+    roles = (0, 0) if symmetric else (0, 1)
+    head = shared_head((kind, axes, roles), lambda: Head(kind, "", rebuild, axes=axes, roles=roles))
+    current().memo[kind, whole, *extra] = True
+    return from_entries(
+        inner.columns, inner.rows, lambda r, c: ordered(head, (whole, *extra, r.flat, c.flat))
+    )
+
+
+def _through_core(
+    matrix: Matrix, of_scalar: Callable[[Poly], Poly], of_core: Callable[[Poly], Matrix]
+) -> Matrix:
+    """A function that acts on a scalar factor, and on a diagonal, as `of_scalar` does."""
+    whole = enclosed(matrix)
+    if found := diagonal_entry(whole):
+        value, i = of_scalar(found[0]), found[1]
+
+        def entry(row: Position, column: Position) -> Poly:
+            same = same_place(row, column)
+            return same and same * substitute(value, {i.name: row.flat})
+
+        return from_entries(matrix.rows, matrix.rows, entry)
+    scale, core, turned = reduced(whole)
+    result = of_core(core)
+    result = result.T if turned else result
+    return result if scale == ONE else scalar(of_scalar(scale)) @ result
+
+
+def _square_factors(matrix: Matrix) -> tuple[Matrix, ...]:
+    return matrix.factors if all(factor.is_square for factor in matrix.factors) else ()
+
+
+def _is_grid(matrix: Matrix) -> bool:
+    return not any(matrix.rows) and not any(matrix.columns)
+
+
+def _grid(matrix: Matrix) -> list[list[Poly]]:
+    places = [Position(matrix.rows, k, ()) for k in range(len(matrix.rows))]
+    return [[matrix.entry(r, c) for c in places] for r in places]
+
+
+def _laplace(grid: list[list[Poly]]) -> Poly:
+    if len(grid) > LARGEST_GRID:
+        raise Unsupported("too large to write out")
+
+    @cache
+    def minor(columns: tuple[int, ...]) -> Poly:
+        if not columns:
+            return ONE
+        row = grid[len(grid) - len(columns)]
+        return total(
+            row[c] * minor(columns[:k] + columns[k + 1 :]) * (-1) ** k
+            for k, c in enumerate(columns)
+            if row[c]
+        )
+
+    return minor(tuple(range(len(grid))))
+
+
+def _quarters(matrix: Matrix, definite: bool) -> tuple[bool, list[Matrix]]:
+    """A pivot A and the B, C, D around it, and whether A is the last block instead of the first."""
+    if matrix.rows != matrix.columns:
+        raise Unsupported("blocks that are not square on the diagonal")
+    count = len(matrix.rows)
+    halves = [([0], list(range(1, count))), ([count - 1], list(range(count - 1)))]
+    splits = [[kept(submatrix(matrix, r, c)) for r in pair for c in pair] for pair in halves]
+    triangular = any(not any(v for v, _, _ in part.entries()) for part in splits[0][1:3])
+    continuous = facts().continuous
+    # A pivot that the statement itself inverts is the one that its other side uses.
+    for generic in (False, continuous):
+        facts().continuous = generic
+        try:
+            usable = [triangular or may_invert(parts[0]) or definite for parts in splits]
+        finally:
+            facts().continuous = continuous
+        if True in usable:
+            return not usable[0], splits[usable.index(True)]
+    raise Unsupported("no block is known to be invertible")
+
+
+def inverse(matrix: Matrix, definite: bool = False) -> Matrix:
+    if matrix.is_scalar:
+        return scalar(reciprocal(matrix.scalar))
+    return matrix.inverse or replace(_inverse(matrix, definite), inverse=matrix)
+
+
+def _inverse(matrix: Matrix, definite: bool) -> Matrix:
+    if factors := _square_factors(matrix):
+        return reduce(matmul, map(inverse, reversed(factors)))
+    if _is_grid(matrix):
+        return _adjugate_inverse(_grid(matrix))
+    if len(matrix.rows) > 1 or len(matrix.columns) > 1:
+        last, (a, b, c, d) = _quarters(matrix, definite)
+        pivot = inverse(a, definite)
+        right, below = kept(pivot @ b), kept(c @ pivot)
+        corner = kept(inverse(d - c @ right, definite))
+        grid = [[pivot + right @ corner @ below, -(right @ corner)], [-(corner @ below), corner]]
+        return kept(blocks([row[::-1] for row in grid[::-1]] if last else grid))
+    if pair := kronecker_factors(matrix):
+        return kronecker(inverse(pair[0]), inverse(pair[1]))
+    return _through_core(matrix, reciprocal, _inverse_of_core)
+
+
+def _adjugate_inverse(grid: list[list[Poly]]) -> Matrix:
+    scale, places = reciprocal(_laplace(grid)), range(len(grid))
+
+    def cofactor(i: int, j: int) -> Matrix:
+        minor = [[grid[r][c] for c in places if c != j] for r in places if r != i]
+        return scalar(_laplace(minor) * scale * (-1) ** (i + j))
+
+    return blocks([[cofactor(j, i) for j in places] for i in places])
+
+
+def _inner(core: Poly, kind: Kind) -> Matrix | None:
+    """The argument, if the matrix is just a function of this kind of another."""
+    entry, *places = core.args
+    if not entry.is_a(kind) or set(entry.args[-2:]) != set(places):
+        return None
+    inner = disclosed(entry.args[0])
+    return inner if list(entry.args[-2:]) == places else inner.T
+
+
+def _inverse_of_core(core: Poly) -> Matrix:
+    if inner := _inner(core, Kind.INVERSE):
+        return inner
+    if update := rank_one_update(core):
+        rest, u, v = inverse(update[0]), *update[1:]
+        weight = scalar(reciprocal((v @ rest @ u).scalar + 1))
+        return kept(rest - weight @ (rest @ u) @ (v @ rest))
+    facts().invertibles.add(core)
+    return _atom_matrix(Kind.INVERSE, core)
+
+
+def determinant(matrix: Matrix, definite: bool = False) -> Poly:
+    if matrix.is_scalar:
+        return matrix.scalar
+    order = size(matrix.rows)
+    if factors := _square_factors(matrix):
+        return product(raised(f.scalar, order) if f.is_scalar else determinant(f) for f in factors)
+    if any(not f.is_scalar and facts().positive(order - size(f.columns)) for f in matrix.factors):
+        return ZERO
+    if matrix.inverse:
+        return reciprocal(determinant(matrix.inverse, definite))
+    if _is_grid(matrix):
+        return _laplace(_grid(matrix))
+    if len(matrix.rows) > 1 or len(matrix.columns) > 1:
+        _, (a, b, c, d) = _quarters(matrix, definite)
+        if all(any(v for v, _, _ in part.entries()) for part in (b, c)):
+            d = d - c @ inverse(a, definite) @ b
+        return determinant(a, definite) * determinant(d, definite)
+    if pair := kronecker_factors(matrix):
+        a, b = pair
+        return raised(determinant(a), size(b.rows)) * raised(determinant(b), size(a.rows))
+    whole = enclosed(matrix)
+    if not whole.args[0]:
+        return ZERO
+    scale, core, _ = reduced(whole)
+    return raised(scale, order) * _determinant_of_core(core)
+
+
+def _determinant_of_core(core: Poly) -> Poly:
+    entry = core.args[0]
+    if found := diagonal_entry(core):
+        if facts().may_divide_by(found[0]):
+            return multiplied(*found)
+    elif _TRIANGULAR & _properties(core):
+        body, i, j = general_entry(core)
+        return multiplied(substitute(body, {j.name: i}), i)
+    elif inner := _inner(core, Kind.INVERSE):
+        return reciprocal(determinant(inner))
+    elif inner := _inner(core, Kind.ROOT):
+        return power(determinant(inner), HALF)
+    elif inner := _inner(core, Kind.POWER):
+        return raised(determinant(inner), entry.args[1])
+    elif update := rank_one_update(core):
+        rest, u, v = update
+        return determinant(rest) * ((v @ inverse(rest) @ u).scalar + 1)
+    return DETERMINANT.atom(core).poly
+
+
+def pseudoinverse(matrix: Matrix) -> Matrix:
+    if not any(value for value, _, _ in matrix.entries()):
+        return filled(matrix.columns, matrix.rows, ZERO)
+    if matrix.is_square and may_invert(matrix):
+        return inverse(matrix)
+    if UNIT in (matrix.rows, matrix.columns):
+        square = (matrix @ matrix.T if matrix.rows == UNIT else matrix.T @ matrix).scalar
+        if not facts().nonzero(square):
+            raise Unsupported("the pseudoinverse of a vector that may be zero")
+        return scalar(reciprocal(square)) @ matrix.T
+    if pair := kronecker_factors(matrix):
+        return kronecker(pseudoinverse(pair[0]), pseudoinverse(pair[1]))
+    whole = enclosed(matrix)
+    scale, core, turned = reduced(whole)
+    if not facts().nonzero(scale):
+        return _atom_matrix(Kind.PSEUDOINVERSE, whole)
+    result = _inner(core, Kind.PSEUDOINVERSE) or _atom_matrix(Kind.PSEUDOINVERSE, core)
+    return scalar(reciprocal(scale)) @ (result.T if turned else result)
+
+
+def root(matrix: Matrix) -> Matrix:
+    if matrix.is_scalar:
+        return scalar(power(matrix.scalar, HALF))
+    whole = enclosed(matrix)
+    if not diagonal_entry(whole) and not facts().positive(reduced(whole)[0]):
+        return _atom_matrix(Kind.ROOT, whole)
+    return _through_core(matrix, lambda value: power(value, HALF), _root_of_core)
+
+
+def _root_of_core(core: Poly) -> Matrix:
+    if inner := _inner(core, Kind.INVERSE):
+        return inverse(root(inner))
+    return _atom_matrix(Kind.ROOT, core)
+
+
+def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
+    if matrix.is_scalar:
+        return scalar(raised(matrix.scalar, exponent))
+    known = facts()
+    if not known.nonnegative(exponent) and known.nonnegative(-exponent):
+        return matrix_power(inverse(matrix), -exponent)
+    if (count := exponent.value) is not None:
+        if count > LARGEST_POWER:
+            raise Unsupported("the power is too large")
+        return reduce(matmul, [kept(matrix)] * int(count)) if count else identity(matrix.rows)
+    if exponent.constant_term > 0 and known.nonnegative(exponent - 1):
+        return matrix_power(matrix, exponent - 1) @ matrix
+    if not known.nonnegative(exponent) and not may_invert(matrix):
+        raise Unsupported("a power that may be negative")
+    return _through_core(
+        matrix,
+        lambda value: raised(value, exponent),
+        lambda core: _atom_matrix(Kind.POWER, core, exponent),
+    )
+
+
+def rank(matrix: Matrix) -> Poly:
+    """Invertible factors at either end, transposing and Kronecker products are seen through."""
+    if matrix.is_square and may_invert(matrix):
+        return size(matrix.rows)
+    factors = list(matrix.factors)
+    while factors and may_invert(factors[0]):
+        del factors[0]
+    while factors and may_invert(factors[-1]):
+        del factors[-1]
+    if len(factors) < len(matrix.factors):
+        return rank(reduce(matmul, factors))
+    if len(factors) == 2 and enclosed(factors[0].T) == enclosed(factors[1]):
+        return rank(factors[0])
+    if pair := kronecker_factors(matrix):
+        return rank(pair[0]) * rank(pair[1])
+    whole = enclosed(matrix)
+    scale, core, _ = reduced(whole)
+    if not core.args[0]:
+        return ZERO
+    if inner := _inner(core, Kind.PSEUDOINVERSE):
+        core = reduced(enclosed(inner))[1]
+    entry = core.args[0]
+    if not facts().nonzero(scale):
+        return RANK.atom(whole).poly
+    for full, side in ((Property.FULL_ROW_RANK, 0), (Property.FULL_COLUMN_RANK, 1)):
+        if full in _properties(core) and entry.atom:
+            return entry.atom.head.axes[side]
+    return RANK.atom(core).poly
+
+
+def eigenvalue(matrix: Matrix, number: Poly) -> Poly:
+    """Of a symmetric matrix, ascending. Shifts, scales and similarities are seen through."""
+    if matrix.is_scalar:
+        return matrix.scalar
+    order, factors = size(matrix.rows), _square_factors(matrix)
+    if len(factors) == 3 and _is_orthogonal(whole := enclosed(factors[0])):
+        if transposed(whole) == enclosed(factors[2]):
+            return eigenvalue(factors[1], number)
+    body, i, j = general_entry(enclosed(matrix))
+    same = delta(i - j)
+    shifted = body.select(lambda m: as_poly(split(m, {i.name, j.name})[0]) == same)
+    shift = substitute(shifted, {j.name: i})
+    if shifted == body:
+        return shift
+    scale, core, _ = reduced(whole := MATRIX(body - shifted, i, j))
+    if facts().nonnegative(-scale):
+        number = order + 1 - number
+    elif not facts().nonnegative(scale):
+        scale, core = ONE, whole
+    inner = _inner(core, Kind.INVERSE)
+    if inner and Property.POSITIVE_DEFINITE in _properties(enclosed(inner)):
+        return shift + scale * reciprocal(eigenvalue(inner, order + 1 - number))
+    if inner := _inner(core, Kind.ROOT):
+        return shift + scale * power(eigenvalue(inner, number), HALF)
+    return shift + scale * EIGENVALUE.atom(core, number).poly
+
+
+def _properties(whole: Poly) -> frozenset[Property]:
+    """Those of the variable that the matrix is, or is the transpose of."""
+    entry, *places = whole.args
+    if entry.is_a(Kind.VARIABLE) and set(entry.args[-2:]) == set(places):
+        return facts().properties.get(entry.name, frozenset())
+    return frozenset()
+
+
+def _is_orthogonal(whole: Poly) -> bool:
+    return Property.ORTHOGONAL in _properties(whole)
+
+
+_OPERATIONS: dict[Kind, Callable[..., Matrix]] = {
+    Kind.INVERSE: inverse,
+    Kind.PSEUDOINVERSE: pseudoinverse,
+    Kind.ROOT: root,
+    Kind.POWER: matrix_power,
+}

@@ -1,0 +1,72 @@
+"""The facts and the step budget in force while normal forms are built."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from itertools import count
+from typing import Any
+
+from derive.symbolic.form.facts import Facts
+from derive.symbolic.form.poly import (
+    ONE,
+    Head,
+    Kind,
+    Poly,
+    Unsupported,
+    forget_atoms,
+    shared_head,
+)
+
+STEPS = 60_000
+
+
+@dataclass
+class Scope:
+    facts: Facts
+    explicit: bool  # write out sums of fixed length, and matrices of fixed size
+    names: Iterator[int]
+    steps: list[int]  # one cell, shared with inner scopes
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+
+_CURRENT: ContextVar[Scope] = ContextVar("scope")
+current = _CURRENT.get
+
+
+@contextmanager
+def scope(facts: Facts, *, explicit: bool = False) -> Iterator[Scope]:
+    outer = _CURRENT.get(None)
+    names, steps = (outer.names, outer.steps) if outer else (count(), [STEPS])
+    token = _CURRENT.set(Scope(facts, explicit, names, steps))
+    try:
+        yield current()
+    finally:
+        _CURRENT.reset(token)
+        if not outer:
+            forget_atoms()
+
+
+def facts() -> Facts:
+    return current().facts
+
+
+def spend(steps: int = 1) -> None:
+    """Count work, so that giving up does not depend on the clock."""
+    left = current().steps
+    left[0] -= steps
+    if left[0] < 0:
+        raise Unsupported("the step limit was reached")
+
+
+def fresh_name() -> str:
+    return f"_{next(current().names)}"
+
+
+def index(last: Poly, first: Poly = ONE, name: str = "") -> Poly:
+    """An index over this range; a new one unless it is named."""
+    name = name or fresh_name()
+    head = shared_head(name, lambda: Head(Kind.INDEX, name, depends=frozenset({name})))
+    return head.atom(first, last).poly

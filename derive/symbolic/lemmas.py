@@ -1,0 +1,173 @@
+"""Instantiating a lemma: its variables are matched against the goal, and its assumptions shown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from derive.tree import Context, Expr, Lemma, Op, Shape, Size, Variable, build, free_names, walk
+from derive.tree import substitute as substituted
+from derive.tree.walk import bound_variables
+
+Prove = Callable[[Expr, Context], object]
+_MOST_INSTANCES = 6
+_STATEMENTS = {Op.AND, Op.CHAIN, Op.IMPLIES, Op.IFF, Op.RELATION, Op.FOR_ALL, Op.UP_TO_CONSTANT}
+
+
+@dataclass
+class _Match:
+    lemma: Context
+    values: dict[str, Expr] = field(default_factory=dict)
+    sizes: dict[str, Size] = field(default_factory=dict)
+
+    def is_open(self, name: str) -> bool:
+        """Families, functions and random variables stand only for their namesakes."""
+        variable = self.lemma.variables.get(name)
+        return variable is not None and not variable.ranges and not variable.random
+
+    def bind(self, name: str, shape: Shape, value: Expr) -> bool:
+        for own, other in zip(shape, value.shape, strict=True):
+            letter = min(own.letters, default="")
+            if own == Size.of(letter) and self.sizes.setdefault(letter, other) != other:
+                return False
+        return self.values.setdefault(name, value) == value
+
+    def unify(self, pattern: Expr, node: Expr, bound: dict[str, str]) -> bool:
+        if pattern.op is Op.SYMBOL and pattern.name in bound:
+            return node.op is Op.SYMBOL and node.name == bound[pattern.name]
+        if pattern.op is Op.SYMBOL and self.is_open(pattern.name):
+            inside = not free_names(node).isdisjoint(bound.values())
+            return not inside and self.bind(pattern.name, pattern.shape, node)
+        if pattern.op is Op.TRANSPOSE and node.op is not Op.TRANSPOSE:
+            return False
+        if (pattern.op, pattern.name, pattern.value) != (node.op, node.name, node.value):
+            return False
+        pairs = zip(bound_variables(pattern), bound_variables(node), strict=False)
+        inner = {**bound, **{a.name: b.name for a, b in pairs}}
+        return len(pattern.args) == len(node.args) and all(
+            self.unify(a, b, inner) for a, b in zip(pattern.args, node.args, strict=True)
+        )
+
+    def size(self, size: Size) -> Size:
+        total = Size(())
+        for names, count in size.terms:
+            term = Size.of(count)
+            for name in names:
+                term = term.times(self.sizes.get(name, Size.of(name)))
+            total = total.plus(term)
+        return total
+
+    def shape(self, shape: Shape) -> Shape:
+        return Shape(*map(self.size, shape))
+
+    def applied(self, node: Expr) -> Expr:
+        def resized(inner: Expr) -> Expr:
+            return Expr(
+                inner.op, map(resized, inner.args), self.shape(inner.shape), inner.name, inner.value
+            )
+
+        return substituted(resized(node), self.values)
+
+    def complete(self, context: Context) -> bool:
+        """Let each variable that is still open stand for its namesake, and check all shapes."""
+        for name, variable in self.lemma.variables.items():
+            own = context.variables.get(name)
+            if self.is_open(name) and name not in self.values and own and not own.integer:
+                if own.ranges or not self.bind(name, variable.shape, build.symbol(name, own.shape)):
+                    return False
+        letters = {n for v in self.lemma.variables.values() for n in v.shape.letters}
+        for name in letters & self.values.keys():
+            value = self.values[name]
+            if value.op is Op.SYMBOL and not value.args:
+                self.sizes.setdefault(name, Size.of(value.name))
+            if build.size(self.size(Size.of(name))) != value:
+                return False
+        self.values |= {name: build.size(size) for name, size in self.sizes.items()}
+        return (
+            all(self._fits(variable, context) for variable in self.lemma.variables.values())
+            and all(
+                context.functions.get(name) == function
+                and not self._moved(function.shape, *function.arguments)
+                for name, function in self.lemma.functions.items()
+            )
+            and all(density in context.densities for density in self.lemma.densities)
+        )
+
+    def _moved(self, *shapes: Shape) -> bool:
+        return any(self.shape(shape) != shape for shape in shapes)
+
+    def _fits(self, variable: Variable, context: Context) -> bool:
+        if (value := self.values.get(variable.name)) is not None:
+            # Random values would change the meaning of the lemma's expectations.
+            random = any(
+                context.variables[n].random for n in free_names(value) if n in context.variables
+            )
+            means = any(v.random for v in self.lemma.variables.values())
+            return value.shape == self.shape(variable.shape) and not (random and means)
+        own = context.variables.get(variable.name)
+        if own is None or own.shape != self.shape(variable.shape):
+            return False
+        laws = [(self.applied(law.distribution), law.indices, law.ranges) for law in variable.laws]
+        ends = [(self.applied(r.first), self.applied(r.last)) for r in variable.ranges]
+        return (
+            own.properties >= variable.properties
+            and own.integer >= variable.integer
+            and (own.random, own.iid) == (variable.random, variable.iid)
+            and [(r.first, r.last) for r in own.ranges] == ends
+            and [(law.distribution, law.indices, law.ranges) for law in own.laws] == laws
+        )
+
+    def obligations(self) -> Iterator[Expr]:
+        for name, value in self.values.items():
+            variable = self.lemma.variables.get(name, Variable(name))
+            qualities = sorted(variable.properties) + ["integer"] * (
+                variable.integer and name not in self.sizes
+            )
+            yield from (Expr(Op.HAS_PROPERTY, (value,), name=str(quality)) for quality in qualities)
+        yield from map(self.applied, self.lemma.assumptions)
+
+
+def _subjects(statement: Expr) -> Iterator[Expr]:
+    for arg in statement.args:
+        if arg.op in _STATEMENTS:
+            yield from _subjects(arg)
+        elif statement.op is not Op.FOR_ALL and arg.args:
+            yield arg
+
+
+def _free_nodes(node: Expr) -> Iterator[Expr]:
+    """The subexpressions that mention nothing bound around them."""
+    inner = {v.name for n in walk(node) for v in bound_variables(n)} - free_names(node)
+    return (n for n in walk(node) if n.op not in _STATEMENTS and inner.isdisjoint(free_names(n)))
+
+
+def instances(lemma: Lemma, goal: Expr, context: Context, prove: Prove) -> list[Expr]:
+    """Instances of the lemma's statement that hold in this context and may bear on the goal."""
+    subjects, nodes = list(_subjects(lemma.statement)), list(_free_nodes(goal))
+    tries = [(pattern, node) for pattern in subjects for node in nodes if pattern.op is node.op]
+    found: dict[Expr, bool] = {}
+    for pair in [None, *tries]:
+        match = _Match(lemma.context)
+        if (pair and not match.unify(*pair, {})) or not match.complete(context):
+            continue
+        statement = match.applied(lemma.statement)
+        if statement not in found and len(found) < _MOST_INSTANCES and _keeps_meaning(lemma, match):
+            found[statement] = all(
+                need in context.assumptions or prove(need, context) for need in match.obligations()
+            )
+    return [statement for statement, holds in found.items() if holds]
+
+
+def _keeps_meaning(lemma: Lemma, match: _Match) -> bool:
+    """A variable that an operator runs over, or that `wrt` names, may only stand for itself."""
+    nodes = [n for part in (lemma.statement, *lemma.context.assumptions) for n in walk(part)]
+    over = [n.args[1] for n in nodes if n.op in (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)]
+    over += [side for n in nodes if n.op is Op.DENSITY for side in n.args[:2]]
+    names = frozenset().union(*map(free_names, over))
+    if any(n.op in (Op.UP_TO_CONSTANT, Op.PROPORTIONAL, Op.UP_TO_ORDER) for n in nodes):
+        return False
+    return all(
+        value.op is Op.SYMBOL and value.name == name
+        for name, value in match.values.items()
+        if name in names
+    )

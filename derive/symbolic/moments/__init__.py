@@ -1,0 +1,1 @@
+"""Expectations and integrals of normal forms."""

@@ -1,0 +1,187 @@
+"""The named distributions: one entry each, with its log-density and its range."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from derive.symbolic.form.derivative import by_entry
+from derive.symbolic.form.functions import apply, gamma
+from derive.symbolic.form.linalg import determinant, inverse
+from derive.symbolic.form.matrices import (
+    ONLY,
+    Matrix,
+    at,
+    entrywise,
+    kept,
+    scalar,
+    size,
+    sum_of_entries,
+)
+from derive.symbolic.form.poly import (
+    ONE,
+    ZERO,
+    Kind,
+    Monomial,
+    Poly,
+    Unsupported,
+    as_poly,
+    constant,
+    is_natural,
+    linear_in,
+    total,
+)
+from derive.symbolic.form.scalars import HALF, PI, absolute, delta, exp, log, raised, reciprocal
+from derive.symbolic.form.scope import index
+from derive.symbolic.form.substitute import substitute
+from derive.symbolic.form.sums import summed
+from derive.symbolic.moments.gaussian import entry_of, exponent_of
+from derive.symbolic.moments.integrals import Limit, integral, new_variable
+
+Support = tuple[Limit, Limit]
+
+
+@dataclass(frozen=True)
+class Family:
+    """Functions take the parameters last; those of a scalar law as polynomials."""
+
+    log_density: Callable[..., Poly]  # on the support
+    support: Callable[..., Support] = lambda *_: (ZERO, None)
+    # The mean of a monomial in the variable. Without this, it is integrated against the density.
+    moment: Callable[..., Poly] | None = None
+    takes_vectors: bool = False
+
+
+def _log_normal(x: Matrix, mean: Matrix, covariance: Matrix) -> Poly:
+    gap = kept(x - mean)
+    distance = (gap.T @ inverse(covariance, definite=True) @ gap).scalar
+    volume = size(gap.rows) * log(PI() * 2) + log(determinant(covariance, definite=True))
+    return (distance + volume) * -HALF
+
+
+def _log_gamma_law(x: Poly, shape: Poly, rate: Poly) -> Poly:
+    return shape * log(rate) - log(gamma(shape)) + (shape - 1) * log(x) - rate * x
+
+
+def _log_beta(x: Poly, a: Poly, b: Poly) -> Poly:
+    constants = log(gamma(a + b)) - log(gamma(a)) - log(gamma(b))
+    return constants + (a - 1) * log(x) + (b - 1) * log(ONE - x)
+
+
+def _log_binomial(x: Poly, n: Poly, p: Poly) -> Poly:
+    return log(apply("binomial", n, x)) + x * log(p) + (n - x) * log(ONE - p)
+
+
+def _log_dirichlet(x: Matrix, alpha: Matrix) -> Poly:
+    terms = entrywise(lambda v, a: (a - 1) * log(v) - log(gamma(a)), x, alpha)
+    return log(gamma(sum_of_entries(alpha))) + sum_of_entries(terms)
+
+
+def _from_generating_function(monomial: Monomial, x: Poly, of: Callable[[Poly], Poly]) -> Poly:
+    exponent, rest = exponent_of(monomial)
+    assert x.atom
+    line = linear_in(exponent, x.atom)
+    polynomial = all(atom is x.atom and is_natural(e) for atom, e in rest)
+    if not polynomial or not line or line[1] or x.name in line[0].names:
+        raise Unsupported("no closed form for this moment")
+    t = new_variable()
+    result = of(t)
+    for _ in range(int(sum(e for _, e in rest))):
+        result = by_entry(result, next(iter(t.atoms())))
+    return substitute(result, {t.name: line[0]})
+
+
+def _bernoulli_moment(monomial: Monomial, x: Poly, p: Poly) -> Poly:
+    no, yes = (substitute(as_poly(monomial), {x.name: value}) for value in (ZERO, ONE))
+    return no + (yes - no) * p
+
+
+def _categorical_moment(monomial: Monomial, x: Matrix, p: Matrix) -> Poly:
+    k = index(size(p.rows))
+    return summed(
+        substitute(as_poly(monomial), {x.scalar.name: k}) * p.entry(at(p.rows, k), ONLY), [k]
+    )
+
+
+def _dirichlet_moment(monomial: Monomial, _: Matrix, alpha: Matrix) -> Poly:
+    """As for Polya's urn: each factor adds one to its own parameter."""
+    mass, result = sum_of_entries(alpha), ONE
+    logs = [(atom.args[0].atom, e) for atom, e in monomial if atom.kind is Kind.LOG]
+    powers = [(atom, e) for atom, e in monomial if atom.kind is not Kind.LOG]
+    if sum(e for _, e in logs) > 1 or not all(
+        atom and atom.kind is Kind.VARIABLE and is_natural(e) for atom, e in [*logs, *powers]
+    ):
+        raise Unsupported("no closed form for this moment")
+    draws = [atom for atom, e in powers for _ in range(int(e))]
+    for count, atom in enumerate([*draws, *(a for a, _ in logs if a)]):
+        own = entry_of(alpha, atom) + total(
+            delta(atom.args[-1] - a.args[-1]) for a in draws[:count]
+        )
+        if count < len(draws):
+            result *= own * reciprocal(mass + count)
+        else:
+            result *= apply("digamma", own) - apply("digamma", mass + count)
+    return result
+
+
+FAMILIES = {
+    "normal": Family(_log_normal, lambda *_: (None, None), takes_vectors=True),
+    "gamma": Family(_log_gamma_law),
+    "exponential": Family(lambda x, rate: log(rate) - rate * x),
+    "chi2": Family(lambda x, k: _log_gamma_law(x, k * HALF, constant(HALF))),
+    "beta": Family(_log_beta, lambda *_: (ZERO, ONE)),
+    "uniform": Family(lambda _, a, b: -log(b - a), lambda a, b: (a, b)),
+    "laplace": Family(
+        lambda x, centre, b: -log(b * 2) - absolute(x - centre) * reciprocal(b),
+        lambda *_: (None, None),
+    ),
+    "bernoulli": Family(
+        lambda x, p: x * log(p) + (ONE - x) * log(ONE - p), lambda _: (ZERO, ONE), _bernoulli_moment
+    ),
+    "binomial": Family(
+        _log_binomial,
+        lambda n, _: (ZERO, n),
+        lambda m, x, n, p: _from_generating_function(m, x, lambda t: raised(p * exp(t) - p + 1, n)),
+    ),
+    "poisson": Family(
+        lambda x, rate: x * log(rate) - rate - log(gamma(x + 1)),
+        moment=lambda m, x, rate: _from_generating_function(
+            m, x, lambda t: exp(rate * (exp(t) - 1))
+        ),
+    ),
+    "categorical": Family(
+        lambda x, p: log(p.entry(at(p.rows, x.scalar), ONLY)),
+        lambda p: (ONE, size(p.rows)),
+        _categorical_moment,
+        takes_vectors=True,
+    ),
+    "dirichlet": Family(_log_dirichlet, moment=_dirichlet_moment, takes_vectors=True),
+}
+DISCRETE = frozenset({"bernoulli", "binomial", "poisson", "categorical"})
+
+
+@dataclass(frozen=True)
+class Distribution:
+    name: str
+    parameters: tuple[Matrix, ...]
+
+    @property
+    def family(self) -> Family:
+        return FAMILIES[self.name]
+
+    def _taken(self, *values: Matrix) -> list[Matrix] | list[Poly]:
+        return list(values) if self.family.takes_vectors else [value.scalar for value in values]
+
+    def log_density(self, x: Matrix) -> Poly:
+        return self.family.log_density(*self._taken(x, *self.parameters))
+
+    @property
+    def support(self) -> Support:
+        return self.family.support(*self._taken(*self.parameters))
+
+    def moment(self, monomial: Monomial, x: Matrix) -> Poly:
+        if self.family.moment:
+            return self.family.moment(monomial, *self._taken(x, *self.parameters))
+        y = new_variable(*self.support)
+        body = substitute(as_poly(monomial), {x.scalar.name: y}) * exp(self.log_density(scalar(y)))
+        return integral(body, y, *self.support)

@@ -1,0 +1,1 @@
+"""Showing that a normal form is zero, given equations: the definitions of inverses among them."""

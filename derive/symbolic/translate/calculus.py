@@ -1,0 +1,187 @@
+"""Translation rules for derivatives, sums, products, integrals and limits."""
+
+from __future__ import annotations
+
+from derive.symbolic.form.cases import decide_nonnegative
+from derive.symbolic.form.derivative import by_entry
+from derive.symbolic.form.matrices import (
+    ONLY,
+    UNIT,
+    Matrix,
+    at,
+    enclosed,
+    filled,
+    from_entries,
+    kept,
+    scalar,
+)
+from derive.symbolic.form.poly import ONE, ZERO, Head, Kind, Poly, Unsupported, as_poly, product
+from derive.symbolic.form.scope import facts, fresh_name, index
+from derive.symbolic.form.substitute import substitute
+from derive.symbolic.form.sums import multiplied, summed
+from derive.symbolic.form.tensors import variable_head
+from derive.symbolic.moments.gaussian import over_all_space
+from derive.symbolic.moments.integrals import Limit, integral, new_variable
+from derive.symbolic.translate.translator import Rule, Translator
+from derive.tree import Expr, Op, Property, Variable, build, free_names, walk
+
+# Their entries are not free, so a derivative by one has no single meaning in the normal form.
+TIED = {
+    Property.SKEW_SYMMETRIC,
+    Property.PERMUTATION,
+    Property.LOWER_TRIANGULAR,
+    Property.UPPER_TRIANGULAR,
+}
+
+
+def worked_out(matrix: Matrix) -> Matrix:
+    """Evaluate now, so that a failure belongs to this node."""
+    matrix = kept(matrix)
+    for _ in matrix.entries():
+        pass
+    return matrix
+
+
+def _derivative(to: Translator, node: Expr) -> Matrix:
+    body, variable = to(node.args[0]), to(node.args[1])
+    if any(TIED & facts().properties.get(name, frozenset()) for name in free_names(node.args[1])):
+        raise Unsupported("a derivative by a variable with this structure")
+
+    def slope(value: Poly, entry: Poly) -> Poly:
+        """A diagonal variable's entry comes with a delta."""
+        if not entry:
+            return ZERO
+        monomial = next(iter(entry.terms))
+        targets = [atom for atom, _ in monomial if atom.kind is Kind.VARIABLE]
+        if len(entry.terms) > 1 or len(targets) != 1:
+            raise Unsupported("a derivative by something that is not a variable")
+        return by_entry(value, targets[0]) * as_poly(
+            tuple(f for f in monomial if f[0] not in targets)
+        )
+
+    if body.is_scalar and node.args[0].shape.is_scalar:
+        return worked_out(variable.map(lambda entry: slope(body.scalar, entry)))
+    if node.args[1].shape.is_scalar:
+        return worked_out(body.map(lambda value: slope(value, variable.scalar)))
+    values, by = (m if m.columns == UNIT else m.T for m in (kept(body), variable))
+    return worked_out(
+        from_entries(
+            values.rows, by.rows, lambda r, c: slope(values.entry(r, ONLY), by.entry(c, ONLY))
+        )
+    )
+
+
+def _unknown(to: Translator, variable: Expr) -> tuple[Translator, Head]:
+    """A translator in which a bound variable is a new one of the normal form."""
+    head = variable_head(fresh_name(), to.axes(variable.shape))
+    facts().free |= {head.name}
+    context = to.context.declaring(Variable(variable.name, variable.shape))
+    return to.binding({variable.name: to.tensor(head, variable.shape)}, context), head
+
+
+def _at(to: Translator, node: Expr) -> Matrix:
+    body, variable, value = node.args[0], node.args[1], to(node.args[2])
+    declared = to.context.variables.get(variable.name)
+    if declared and declared.properties:
+        if enclosed(value.T) != enclosed(value) or declared.properties - {Property.SYMMETRIC}:
+            raise Unsupported("a structured variable at another value")
+        inner, head = to, to.head(variable.name, variable.shape)
+    else:
+        inner, head = _unknown(to, variable)
+
+    def entry(args: tuple[Poly, ...]) -> Poly:
+        places = iter(args)
+        row, column = (next(places) if side.fixed != 1 else ONE for side in variable.shape)
+        return value.entry(at(value.rows, row), at(value.columns, column))
+
+    return worked_out(inner(body).map(lambda poly: substitute(poly, {head.name: entry})))
+
+
+def running(to: Translator, variable: Expr, first: Expr, last: Expr) -> tuple[Translator, Poly]:
+    """A translator in which the variable is a new index over this range."""
+    i = index(to.scalar(last), to.scalar(first))
+    context = to.context.declaring(Variable(variable.name, integer=True)).assuming(
+        build.relation(">=", variable, first), build.relation("<=", variable, last)
+    )
+    return to.binding({variable.name: scalar(i)}, context), i
+
+
+def _is_infinite(node: Expr) -> bool:
+    return build.INFINITY in walk(node)
+
+
+def _repeated(to: Translator, node: Expr) -> Matrix:
+    body, variable, first, last = node.args
+    if _is_infinite(first) or _is_infinite(last):
+        return _closed_form(to, node)
+    count = to.scalar(last) - to.scalar(first) + 1
+    if not facts().is_whole(count):
+        raise Unsupported("limits that may not be whole")
+    if not count or not decide_nonnegative(count):
+        return filled(*to.spaces(node.shape), ZERO if node.op is Op.SUM else ONE)
+    inner, i = running(to, variable, first, last)
+    if node.op is Op.SUM:
+        return worked_out(inner(body).map(lambda entry: summed(entry, [i])))
+    factor = inner.scalar(body)
+    if isinstance(count.value, int) and count.value <= 32:
+        values = (substitute(factor, {i.name: i.args[0] + k}) for k in range(count.value))
+        return scalar(product(values))
+    return scalar(multiplied(factor, i))
+
+
+def _closed_form(to: Translator, node: Expr) -> Matrix:
+    from derive.symbolic import analysis
+
+    if (found := analysis.closed_form(node, to.context)) is None:
+        raise Unsupported("no closed form")
+    to.shared.setdefault("rules", {})["SymPy's closed form"] = None
+    return to(found)
+
+
+def _integral(to: Translator, node: Expr) -> Matrix:
+    body, variable, lower, upper = node.args
+    try:
+        ends = [None if _is_infinite(end) else to.scalar(end) for end in (lower, upper)]
+        if lower == build.INFINITY or (ends[1] is None and upper != build.INFINITY):
+            raise Unsupported("a reversed infinite integral")
+        if ends[0] is None or ends[1] is None or decide_nonnegative(ends[1] - ends[0]):
+            return _integrated(to, body, variable, *ends)
+        return -_integrated(to, body, variable, ends[1], ends[0])
+    except Unsupported:
+        return _closed_form(to, node)
+
+
+def _integrated(to: Translator, body: Expr, variable: Expr, lower: Limit, upper: Limit) -> Matrix:
+    x = new_variable(lower, upper)
+    inner = to.binding({variable.name: scalar(x)}, to.context.declaring(Variable(variable.name)))
+    return worked_out(inner(body).map(lambda entry: integral(entry, x, lower, upper)))
+
+
+def _total(to: Translator, node: Expr) -> Matrix:
+    body, over = node.args
+    if len(over.args) > 1:
+        inner = node.with_args((body, build.group(*over.args[1:])))
+        return _total(to, node.with_args((inner, build.group(over.args[0]))))
+    (variable,) = over.args
+    declared = to.context.variables.get(variable.name, Variable(variable.name))
+    restricted = any(variable.name in free_names(a) for a in to.context.assumptions)
+    if restricted or variable.args or declared.integer or declared.random or declared.properties:
+        raise Unsupported("a total over this variable")
+    if any(n.op is Op.DENSITY for n in walk(body)) or variable.shape.columns.fixed != 1:
+        raise Unsupported("a total over this variable")
+    if variable.shape.is_scalar:
+        ends = (build.neg(build.INFINITY), build.INFINITY)
+        return to(Expr(Op.INTEGRAL, (body, variable, *ends), node.shape))
+    inner, head = _unknown(to, variable)
+    return worked_out(inner(body).map(lambda entry: over_all_space(entry, head)))
+
+
+RULES: dict[Op, Rule] = {
+    Op.DERIVATIVE: _derivative,
+    Op.AT: _at,
+    Op.SUM: _repeated,
+    Op.PRODUCT: _repeated,
+    Op.INTEGRAL: _integral,
+    Op.TOTAL: _total,
+    Op.LIMIT: _closed_form,
+}

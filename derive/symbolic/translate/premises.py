@@ -1,0 +1,251 @@
+"""Setting up a calculation: what the context and the goal's own definedness let it assume."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from derive.symbolic.form.cases import Case, Split
+from derive.symbolic.form.facts import ABOVE, BELOW, NONZERO, NOT_BELOW, NULL, Facts
+from derive.symbolic.form.linalg import determinant
+from derive.symbolic.form.matrices import Matrix, at, enclosed, scalar, size
+from derive.symbolic.form.poly import Kind, Poly, Unsupported, constant, linear_in
+from derive.symbolic.form.scope import facts, index, scope
+from derive.symbolic.form.structure import diagonal_entry, learn_invertible
+from derive.symbolic.order.signs import Signs
+from derive.symbolic.translate import algebra, calculus, random
+from derive.symbolic.translate.algebra import SIGNS
+from derive.symbolic.translate.calculus import TIED, running
+from derive.symbolic.translate.consequences import consequences
+from derive.symbolic.translate.translator import Translator
+from derive.tree import Context, Expr, Op, Property, build, free_names, walk
+from derive.tree.walk import SCOPES
+
+RULES = algebra.RULES | calculus.RULES | random.RULES
+_JUMPS = {Op.PSEUDOINVERSE, Op.RANK, Op.CASES, Op.LIMIT, Op.PROBABILITY, Op.OPTIMUM}
+_STEPS = {"sign", "floor", "ceil"}
+# Their parts need not be defined, or not at the free variables' own values.
+_GUARDED = {*SCOPES, Op.CASES, Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY, Op.PROBABILITY}
+
+
+@dataclass(frozen=True)
+class Equation:
+    """A matrix that is zero, for all values of some indices."""
+
+    zero: Matrix
+    patterns: tuple[Poly, ...] = ()
+
+
+@dataclass(frozen=True)
+class Setting:
+    to: Translator
+    equations: list[Equation]
+    diagonalized: frozenset[str]
+
+
+def clauses(statement: Expr) -> Iterator[Expr]:
+    if statement.op in (Op.AND, Op.CHAIN):
+        for part in statement.args:
+            yield from clauses(part)
+    elif statement.op is Op.FOR_ALL:
+        yield from (
+            statement.with_args((c, *statement.args[1:])) for c in clauses(statement.args[0])
+        )
+    else:
+        yield statement
+
+
+@contextmanager
+def setting(
+    goal: Expr, context: Context, cases: Sequence[Case] = (), *, explicit: bool = False
+) -> Iterator[Setting]:
+    given = [clause for statement in context.assumptions for clause in clauses(statement)]
+    nodes = list(walk(goal))
+    with scope(_declared(context, given, nodes, cases), explicit=explicit):
+        to = Translator(context, RULES)
+        for clause in given:
+            with suppress(Unsupported, Split):
+                _learn(to, clause, ())
+        for case in cases:
+            facts().learn(case.quantity, case.sign)
+        to = Translator(context, RULES, _pinned(context))
+        for clause in [goal, *(c for c in given if c.op is Op.RELATION)]:
+            _learn_definedness(to, clause, set())
+        equations = [Equation(case.zero) for case in cases if case.zero]
+        for clause in given:
+            with suppress(Unsupported, Split):
+                equations += _equations(to, clause, ())
+        vectors = (free_names(n) for n in nodes if n.op is Op.DIAGONAL_MATRIX)
+        yield Setting(to, equations, frozenset().union(*vectors))
+
+
+def _declared(
+    context: Context, given: list[Expr], nodes: list[Expr], cases: Sequence[Case]
+) -> Facts:
+    variables = context.variables.values()
+    free = {
+        v.name
+        for v in variables
+        if not (
+            v.integer or v.properties & {*TIED, Property.ORTHOGONAL} or (v.random and not v.laws)
+        )
+    }
+    closed = [clause for clause in given if not _is_open(clause, context)]
+    ends = [_simple_bound(clause) for clause in closed]
+    for clause, end in zip(closed, ends, strict=True):
+        # One end of an interval leaves a variable room, unless the other end is the same.
+        if end is None or ends.count(end) > 1:
+            free -= free_names(clause)
+    free -= {name for case in cases if case.sign & NULL for name in case.quantity.names}
+    jumps = any(n.op in _JUMPS or (n.op is Op.FUNCTION and n.name in _STEPS) for n in nodes)
+    return Facts(
+        parameters=frozenset(v.name for v in variables if not v.random).union(context.functions),
+        integers=frozenset(v.name for v in variables if v.integer),
+        properties={v.name: v.properties for v in variables if v.properties},
+        free=frozenset(free),
+        continuous=not jumps,
+    )
+
+
+def _is_open(clause: Expr, context: Context) -> bool:
+    while clause.op is Op.FOR_ALL:
+        clause = clause.args[0]
+    if clause.op is Op.HAS_PROPERTY and clause.name == Property.INVERTIBLE:
+        return True
+    if clause.op is Op.HAS_PROPERTY or clause.name == "succ":
+        strict = clause.name in ("succ", Property.POSITIVE_DEFINITE)
+        return strict and all(map(Signs(context).symmetric, clause.args))
+    return clause.op is Op.INDEPENDENT or (
+        clause.op is Op.RELATION and clause.name in ("<", ">", "!=")
+    )
+
+
+def _simple_bound(clause: Expr) -> tuple[str, object] | None:
+    while clause.op is Op.FOR_ALL:
+        clause = clause.args[0]
+    if clause.op is Op.RELATION and clause.name in ("<=", ">="):
+        for name, end in (clause.args, clause.args[::-1]):
+            if name.op is Op.SYMBOL and end.op is Op.NUMBER:
+                return name.name, end.value
+    return None
+
+
+def _pinned(context: Context) -> dict[str, Matrix]:
+    """The integers whose bounds leave them one value."""
+    pinned = {}
+    for bound, _ in facts().bounds:
+        atoms = list(bound.atoms())
+        if len(atoms) == 1 and atoms[0].kind is Kind.VARIABLE and not atoms[0].args:
+            value = bound.constant_term
+            if bound == -atoms[0].poly + value and facts().sign(bound) == NULL:
+                pinned[atoms[0].head.name] = scalar(constant(value))
+    return {name: value for name, value in pinned.items() if context.variables[name].integer}
+
+
+def _learn(to: Translator, clause: Expr, patterns: tuple[Poly, ...]) -> None:
+    if clause.op is Op.FOR_ALL:
+        inner, i = running(to, *clause.args[1:])
+        _learn(inner, clause.args[0], (*patterns, i))
+    elif clause.op is Op.HAS_PROPERTY and clause.name in (
+        Property.INVERTIBLE,
+        Property.POSITIVE_DEFINITE,
+    ):
+        learn_invertible(to(clause.args[0]))
+    elif clause.op is Op.RELATION and clause.args[0].shape.is_scalar:
+        sign = SIGNS.get(clause.name, ABOVE if clause.name == "succ" else NOT_BELOW)
+        gap = to.scalar(clause.args[0]) - to.scalar(clause.args[1])
+        if sign == NULL:
+            if not patterns and facts().is_whole(gap):
+                facts().learn(gap, NOT_BELOW)
+                facts().learn(-gap, NOT_BELOW)
+        elif patterns:
+            _learn_of_entries(to, gap, sign, patterns)
+        else:
+            facts().learn(gap, sign)
+    elif clause.op is Op.RELATION and clause.name == "succ" and not patterns:
+        a, b = clause.args
+        gap_matrix = to(a) if b.op is Op.ZEROS else to(a) - to(b)
+        learn_invertible(gap_matrix)
+        if len(gap_matrix.rows) == 1:
+            facts().learn(determinant(gap_matrix), ABOVE)
+            i = index(size(gap_matrix.rows))
+            place = at(gap_matrix.rows, i)
+            if diagonal_entry(enclosed(gap_matrix)):
+                _learn_of_entries(to, gap_matrix.entry(place, place), ABOVE, (i,))
+
+
+def _learn_of_entries(to: Translator, gap: Poly, sign: int, patterns: tuple[Poly, ...]) -> None:
+    """A bound on every member or entry of one variable."""
+    if len(atoms := list(gap.atoms())) != 1 or sign == NONZERO:
+        return
+    atom, gap = atoms[0], -gap if sign & BELOW else gap
+    line = linear_in(gap, atom)
+    if (
+        atom.kind is not Kind.VARIABLE
+        or not line
+        or sorted(atom.args, key=hash) != sorted(patterns, key=hash)
+    ):
+        return
+    declared = [
+        (to.scalar(r.first), to.scalar(r.last)) for r in to.context.variables[atom.head.name].ranges
+    ]
+    if [i.args for i in atom.args] == declared + [(constant(1), n) for n in atom.head.axes]:
+        bound = (line[0].constant_term, line[1].constant_term, not sign & NULL)
+        known = facts().entry_bounds
+        known[atom.head.name] = [*known.get(atom.head.name, []), bound]
+        facts().signs.clear()
+
+
+def _learn_definedness(to: Translator, node: Expr, seen: set[Expr]) -> None:
+    if node in seen or node.op in _GUARDED or not node.args:
+        return
+    seen.add(node)
+    for arg in node.args:
+        _learn_definedness(to, arg, seen)
+    with suppress(Unsupported, Split):
+        if node.op is Op.INVERSE and not any(n.op is Op.BLOCKS for n in walk(node)):
+            learn_invertible(to(node.args[0]))
+        elif node.op is Op.DETERMINANT and Signs(to.context).definite(node.args[0]):
+            if not any(n.op is Op.BLOCKS for n in walk(node)):
+                learn_invertible(to(node.args[0]))
+                facts().learn(to.scalar(node), ABOVE)
+        elif (found := _domain(node)) and facts().learn(to.scalar(found[0]), found[1]):
+            to.done.clear()
+
+
+def _domain(node: Expr) -> tuple[Expr, int] | None:
+    if node.op is Op.DIV:
+        return node.args[1], NONZERO
+    if node.op is Op.FUNCTION and node.name == "log" and node.shape.is_scalar:
+        return None if node.args[0].op is Op.PDF else (node.args[0], ABOVE)
+    if node.op is Op.POWER:
+        base, exponent = node.args
+        below = exponent.op is Op.NEG and exponent.args[0].op is Op.NUMBER
+        number = exponent.args[0] if below else exponent
+        if number.op is Op.DIV and all(arg.op is Op.NUMBER and arg.value for arg in number.args):
+            number = build.number(number.args[0].value / number.args[1].value)
+        if number.op is Op.NUMBER and number.value:
+            sign = NOT_BELOW if number.value.denominator != 1 else NONZERO | NULL
+            sign &= NONZERO if below != (number.value < 0) else sign
+            return (base, sign) if sign != NONZERO | NULL else None
+    return None
+
+
+def _equations(to: Translator, clause: Expr, patterns: tuple[Poly, ...]) -> Iterator[Equation]:
+    if clause.op is Op.FOR_ALL:
+        inner, i = running(to, *clause.args[1:])
+        yield from _equations(inner, clause.args[0], (*patterns, i))
+    elif clause.op is Op.RELATION and clause.name == "=":
+        for a, b in consequences(*clause.args, to.context):
+            yield Equation(to(a) - to(b), patterns)
+    elif clause.name in ("succ", "succeq", *_SYMMETRIC) and clause.op in (
+        Op.RELATION,
+        Op.HAS_PROPERTY,
+    ):
+        for side in clause.args:
+            if not side.shape.is_scalar and not Signs(to.context).symmetric(side):
+                yield Equation(to(side) - to(side).T, patterns)
+
+
+_SYMMETRIC = (Property.SYMMETRIC, Property.POSITIVE_DEFINITE, Property.POSITIVE_SEMIDEFINITE)

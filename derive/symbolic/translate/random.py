@@ -1,0 +1,163 @@
+"""Translation rules for distributions, expectations and divergences."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+from derive.symbolic.form.matrices import UNIT, Matrix, kept, scalar
+from derive.symbolic.form.poly import Unsupported
+from derive.symbolic.form.scalars import exp
+from derive.symbolic.form.scope import facts, fresh_name
+from derive.symbolic.form.tensors import variable_head
+from derive.symbolic.moments.conditioning import Mean, Posterior, covariance
+from derive.symbolic.moments.expectation import Joint, Member, RandomVariable, integrated_out
+from derive.symbolic.moments.laws import DISCRETE, Distribution
+from derive.symbolic.translate.calculus import worked_out
+from derive.symbolic.translate.translator import Rule, Translator
+from derive.tree import Expr, Op, Variable, build, free_names, walk
+
+
+def distribution(to: Translator, node: Expr) -> Distribution:
+    if node.op is not Op.DISTRIBUTION:
+        raise Unsupported("an arbitrary density")
+    return Distribution(node.name, tuple(kept(to(arg)) for arg in node.args))
+
+
+def _random_variable(to: Translator, variable: Variable) -> RandomVariable:
+    ranges = tuple((to.scalar(r.first), to.scalar(r.last)) for r in variable.ranges)
+    indices = {r.index.name for law in variable.laws for r in law.ranges}
+    depends = frozenset().union(*(to.depends(law.distribution) for law in variable.laws)) - indices
+    head = to.head(variable.name, variable.shape)
+    if not variable.laws:
+        return RandomVariable(head, None, ranges, iid=variable.iid)
+    first = variable.laws[0]
+    # One law for all members, none of which depends on another.
+    uniform = len(variable.laws) == 1 and variable.name not in depends
+    uniform &= first.indices == tuple(r.index for r in first.ranges)
+    uniform &= [(r.first, r.last) for r in first.ranges] == [
+        (r.first, r.last) for r in variable.ranges
+    ]
+
+    @cache
+    def law(member: Member) -> Distribution:
+        if not uniform:
+            raise Unsupported("a chain of random variables")
+        values = {i.name: scalar(value) for i, value in zip(first.indices, member, strict=True)}
+        return distribution(to.binding(values), first.distribution)
+
+    return RandomVariable(head, law, ranges, depends)
+
+
+def _joint(to: Translator) -> Joint:
+    while to.outer:
+        to = to.outer
+    if "joint" not in to.shared:
+        variables = [_random_variable(to, v) for v in to.context.variables.values() if v.random]
+        pairs = [
+            tuple(frozenset(v.name for v in side.args) for side in statement.args[:2])
+            for statement in to.context.assumptions
+            if statement.op is Op.INDEPENDENT
+            and not statement.args[2].args
+            and all(v.op is Op.SYMBOL and not v.args for side in statement.args for v in side.args)
+        ]
+        to.shared["joint"] = Joint(variables, [(a, b) for a, b in pairs])
+    joint: Joint = to.shared["joint"]
+    return joint
+
+
+def _stacked(node: Expr) -> Iterator[Expr]:
+    if node.op is Op.TUPLE or (node.op is Op.BLOCKS and node.shape.columns.fixed == 1):
+        for arg in node.args:
+            yield from _stacked(arg)
+    else:
+        yield node
+
+
+def _mean(to: Translator, conditions: Sequence[Expr]) -> Mean:
+    joint = _joint(to)
+    if not conditions:
+        return joint.mean
+    parts = list(dict.fromkeys(_stacked(build.group(*conditions))))
+    if any(part.op is Op.RELATION for part in parts):
+        raise Unsupported("a condition that is an event")
+
+    def is_whole(part: Expr) -> bool:
+        if part.op is Op.SLICE and part.name in joint.variables:
+            return joint.variables[part.name].ranges == (tuple(map(to.scalar, part.args)),)
+        return part.op is Op.SYMBOL and not part.args and part.name in joint.variables
+
+    whole = all(map(is_whole, parts))
+    if not whole and any(part.op is Op.SLICE for part in parts):
+        raise Unsupported("a condition on part of a family")
+    mentioned = free_names(build.group(*parts)).intersection(joint.variables)
+    key = (tuple(parts), id(to))
+    if key not in to.shared:
+        values = [to(part) for part in parts if part.op is not Op.SLICE]
+        to.shared[key] = to, Posterior(joint, mentioned, values, whole)
+    mean: Mean = to.shared[key][1].mean
+    return mean
+
+
+def _expectation(to: Translator, node: Expr) -> Matrix:
+    return worked_out(to(node.args[0]).map(_mean(to, node.args[1:])))
+
+
+def _covariance(to: Translator, node: Expr) -> Matrix:
+    a, b = (kept(m if m.columns == UNIT else m.T) for m in map(to, node.args[:2]))
+    return worked_out(covariance(_mean(to, node.args[2:]), a, b))
+
+
+def _density(to: Translator, node: Expr) -> Matrix:
+    point, law = to(node.args[0]), distribution(to, node.args[1])
+    lower, upper = law.support
+    if law.name == "dirichlet" or (law.name in DISCRETE and not facts().is_whole(point.scalar)):
+        raise Unsupported("a point that may be outside the support")
+    inside = facts().nonnegative if law.name in DISCRETE else facts().positive
+    if (lower is not None and not inside(point.scalar - lower)) or (
+        upper is not None and not inside(upper - point.scalar)
+    ):
+        raise Unsupported("a point that may be outside the support")
+    return scalar(exp(law.log_density(point)))
+
+
+def _draw(to: Translator, node: Expr) -> tuple[Matrix, Mean]:
+    """A new variable with this distribution, and the mean over it."""
+    law, head = distribution(to, node), variable_head(fresh_name(), to.axes(node.shape))
+    if law.name in DISCRETE:
+        facts().integers |= {head.name}
+    variable = RandomVariable(head, lambda _: law)
+    return to.tensor(head, node.shape), lambda poly: integrated_out(poly, variable)
+
+
+def _divergence(to: Translator, node: Expr) -> Matrix:
+    x, mean = _draw(to, node.args[0])
+    p, q = (distribution(to, side) for side in (node.args[0], node.args[2]))
+    if (p.name in DISCRETE) != (q.name in DISCRETE):
+        raise Unsupported("a discrete law against a continuous one")
+    return scalar(mean(p.log_density(x) - q.log_density(x)))
+
+
+def _entropy(to: Translator, node: Expr) -> Matrix:
+    x, mean = _draw(to, node.args[0])
+    return scalar(-mean(distribution(to, node.args[0]).log_density(x)))
+
+
+def _expectation_under(to: Translator, node: Expr) -> Matrix:
+    body, over, density = node.args
+    if density.op is not Op.PDF or over.args != density.args[:1] or over.args[0].args:
+        raise Unsupported("an arbitrary density")
+    if any(n.op in (Op.DENSITY, Op.EXPECTATION, Op.COVARIANCE) for n in walk(body)):
+        raise Unsupported("a mean within a mean under a density")
+    x, mean = _draw(to, density.args[1])
+    return worked_out(to.binding({over.args[0].name: x})(body).map(mean))
+
+
+RULES: dict[Op, Rule] = {
+    Op.PDF: _density,
+    Op.EXPECTATION: _expectation,
+    Op.COVARIANCE: _covariance,
+    Op.KL: _divergence,
+    Op.ENTROPY: _entropy,
+    Op.EXPECTATION_UNDER: _expectation_under,
+}
