@@ -203,7 +203,7 @@ def confirms(question, tmp_path):
             id="indices",
         ),
         pytest.param(
-            r"\operatorname{KL}(\mathcal{N}(\mu, I) \| \mathcal{N}(\bar y, I)) = SLOT \|\mu - \bar y\|^2",
+            r"\operatorname{KL}(\mathcal{N}(\mu, I) \| \mathcal{N}(0, I)) = SLOT \|\mu\|^2",
             "0.5",
             "",
             GIVEN,

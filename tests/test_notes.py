@@ -51,6 +51,7 @@ def verdicts(path):
     "text",
     [
         "$$a = b$$",
+        "%%time, then $$a = b$$ and %%bash",
         "So, $$a = b$$, as said.",
         "$$\na\n=\nb\n$$",
         "$$\n\n    a = b\n\n$$",
@@ -110,6 +111,11 @@ def test_lines_of_an_equation_are_not_markdown(md):
         ("a - b = 0", 4, (REALS,)),
         ("a > b", 11, (REALS,)),
     ]
+
+
+def test_a_rule_at_the_top_is_not_front_matter(md):
+    assert checks(md("---\n## Part\n$$a = b$$\n\n---\n")) == ["a = b"]
+    assert checks(md("---\n# c\nx: $$a = 1$$\n---\n```\n$$a = 2$$\n```\n$$a = b$$")) == ["a = b"]
 
 
 def test_an_unclosed_display_is_an_error_that_spoils_no_other(md):
@@ -278,6 +284,13 @@ def test_a_definition_keeps_the_meaning_that_it_had(write):
 def test_a_faulty_definition_spoils_only_its_users(write):
     note = GIVEN + "$$L := \\oint q$$\n\n$$a + b = b + a$$\n\n$$L = a$$"
     assert verdicts(write("note.md", note)) == ["proved", "error"]
+
+
+def test_a_definition_hides_no_claim_beside_it(md):
+    document = md(GIVEN + r"$$u := a + b = b + a$$ $$v = u, \quad \text{where } v := b$$ {#eq-v}")
+    assert checks(document) == ["a + b = b + a", "v = u"]
+    assert document.claims[1].id == "eq-v"
+    assert document.claims[1].given == (REALS, "u := a + b", "v := b")
 
 
 def test_macros_in_markdown(write):

@@ -120,9 +120,12 @@ class _Note:
             if self.scope.is_definition(equation.text):
                 self.definitions += 1
                 if "skip" not in own.settings:
-                    self.scope.add(equation.text, is_displayed=True)
+                    definition, rest = rows.chained(equation.text)
+                    self.scope.add(definition, is_displayed=True)
+                    if rest:
+                        self._add(self._claim(rest, line, own.settings), display.file, rest)
                 continue
-            if equation is not equations[0] and equation.labels:
+            if equation.row and equation.labels:
                 named = ""
             chosen = own.settings.get("id") or named
             claim = self._claim(equation.text, line, own.settings)

@@ -14,7 +14,6 @@ from functools import cache
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.admon import admon_plugin
-from mdit_py_plugins.front_matter import front_matter_plugin
 
 from derive.claim import Citation
 from derive.files.notes.latex import DEFINER, DISPLAYS, macro_at, take_macros
@@ -28,6 +27,7 @@ _OPENER = re.compile(
     | (?P<inline>(?:{_INLINE})+(?![$\d]))
     | (?P<ticks>`+)
     | (?P<comment><!--|%%)
+    | <h(?P<heading>[1-6])(?=[\s>])
     | <(?P<tag>pre|code|script|style)(?=[\s>])
     | \\begin\{{(?P<environment>{DISPLAYS}|aligned|gathered|split)\}}
     | (?P<bracket>\\\\?\[)
@@ -39,6 +39,8 @@ _OPENER = re.compile(
     """,
     re.VERBOSE,
 )
+# A notebook's cell often begins with a rule, which is not front matter.
+_FRONT_MATTER = re.compile(r"---[ \t]*\n(?:#.*\n|\n)*+[\w-]+:(?:.*\n)+?(?:---|\.\.\.)[ \t]*$", re.M)
 _CONTAINERS = re.compile(r"(?:\s*(?:>|[-*+]\s|\d+[.)]\s))*+\s*")
 _BLANK_LINE = re.compile(r"\n[ \t>]*\n")
 _NEW_BLOCK = re.compile(r"\n[ \t>]*(?:#{1,6} |```|<!--\s*derive:)")
@@ -57,7 +59,7 @@ _ONLY_MATHEMATICS = re.compile(r"(?:\s*\$[^$]+\$\s*[;,.]?)+\s*")
 
 @cache
 def _parser() -> MarkdownIt:
-    return MarkdownIt().use(front_matter_plugin).use(admon_plugin).disable(["inline", "reference"])
+    return MarkdownIt().use(admon_plugin).disable(["inline", "reference"])
 
 
 def scan_markdown(source: Source) -> Iterator[Mark]:
@@ -72,7 +74,11 @@ class _Scanner:
         self.display_end: int | None = None
 
     def marks(self) -> Iterator[Mark]:
-        opener = _OPENER.search(self.text)
+        if front := _FRONT_MATTER.match(self.text):
+            self.position = front.end()
+            if title := re.search(r"^title:[ \t]*(\S.*)", front[0], re.MULTILINE):
+                yield Title(title[1].strip().strip("\"'"))
+        opener = _OPENER.search(self.text, self.position)
         for start, end, block, following in [*self._blocks(), (len(self.text), 0, None, None)]:
             while opener and opener.start() < start:
                 if opener.start() >= self.position:
@@ -85,13 +91,13 @@ class _Scanner:
 
     def _blocks(self) -> Iterator[tuple[int, int, Token | None, Token | None]]:
         starts = [*self.source.starts, len(self.text)]
-        tokens = _parser().parse(self.text)
+        tokens = _parser().parse("\n" * self.source.row(self.position) + self.text[self.position :])
         for token, following in zip(tokens, tokens[1:] + tokens[:1], strict=True):
             first, last = token.map or (0, 0)
             if token.type == "heading_open":
                 # An underlined heading takes effect at its underline, which may be in an equation.
                 yield starts[last - 1], starts[last - 1], token, following
-            elif token.type in ("fence", "code_block", "front_matter"):
+            elif token.type in ("fence", "code_block"):
                 yield starts[first], starts[min(last, len(starts) - 1)], token, following
 
     def _block(self, block: Token, following: Token, start: int, end: int) -> Iterator[Mark]:
@@ -100,9 +106,6 @@ class _Scanner:
                 yield Heading(int(block.tag[1]))
                 if block.tag == "h1":
                     yield Title(re.sub(r"\s*\{[#.][^{}]*\}$", "", following.content))
-        elif block.type == "front_matter":
-            if title := re.search(r"^title:[ \t]*(\S.*)", block.content, re.MULTILINE):
-                yield Title(title[1].strip().strip("\"'"))
         elif block.info.strip() in ("math", "{math}"):
             label = re.search(r"^:label:[ \t]*(\S+)", block.content, re.MULTILINE)
             body = re.sub(r"(?m)^:\w+:.*|\$\$", "", block.content)
@@ -134,6 +137,8 @@ class _Scanner:
             yield Inline(self.source, opener.start() + 1, opener.end() - 1)
         elif opener["ticks"]:
             self._close(opener[0], within_paragraph=True)
+        elif opener["heading"]:
+            yield Heading(int(opener["heading"]))
         elif opener["tag"]:
             self._close(f"</{opener['tag']}>")
         elif opener["comment"]:
@@ -202,7 +207,8 @@ class _Scanner:
         if not is_html and self.text[opener.start() - 1 : opener.start()].isalnum():
             return  # as in 50%%
         end = self._close("-->" if is_html else "%%")
-        if end is None:
+        if end is None or (not is_html and self.text[self.position : self.position + 1].isalpha()):
+            self.position = opener.end()  # as from one %%magic to the next
             return
         body = self._unquoted(opener.end(), end).strip("-")
         if body.lstrip().startswith("derive:"):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from derive.files.notes.latex import BRACKETS, DISPLAYS, outermost, unbracketed, without_comments
+from derive.read import is_definition
 
 _RELATION = (
     r"[=<>≤≥≠≈∝≻⪰≺⪯∼≔∈]|:=|\\(?:[lg]eq?(?:slant|q)?|[lg]t|neq?|approx|propto|sim(?:eq)?|equiv"
@@ -44,13 +45,15 @@ _NUMBERING = re.compile(
 _ROW_SPACING = re.compile(r"\*?(?:\[\s*-?[\d.]*\s*(?:pt|em|ex|mm|cm|in|\\[a-z]+)\s*\])?")
 # A reason in words beside a row. Words that may state a condition are left for the reader.
 _REMARK = re.compile(
-    rf"(?:&|\\q?quad){_GAP}*+(?:\(\s*{_TEXT}(?=\{{)|{_TEXT}(?=\{{\s*(?:[(\[]|by\b|using\b)))"
+    rf"(?:&|\\q?quad)\s*(?:\(\s*{_TEXT}(?=\{{)|{_TEXT}(?=\{{\s*(?:[(\[]|by\b|using\b)))"
     rf"(?!\{{[\s(\[]*(?:for|if|when|where|const)){_GROUP}\s*\)?[\s.,]*$"
     rf"|&\s*&\s*{_TEXT}(?!\{{[\s(\[]*(?:for|if|when|where|const)){_GROUP}[\s.,]*$"
 )
 _BESIDE = re.compile(rf"(?:[,;]|&|\\q?quad){_GAP}*+(?:{_TEXT}\{{\s*and\s*\}}{_GAP}*+)?")
+_WHERE = re.compile(rf"{_TEXT}\{{[\s,]*(?:where|with)\s*\}}")
 _WIDE = re.compile(r"&|quad|and")
 _CONDITION = re.compile(r"\\[lc]?dots|…|\\forall|\\text|^[^=]{1,12}=\s*-?[\d.]+[\s.,]*$")
+_WIDEST_ROW = 1000  # characters; a longer one is not several equations side by side
 _DIRECTIVE = re.compile(r"(?<!\\)%[%\s]*derive:(.*)")
 
 
@@ -77,14 +80,23 @@ def equations(display: str) -> list[Equation]:
     for equation in found:
         equation.text = _trimmed(equation.text).rstrip(",;")
         equation.text = " ".join(_trimmed(re.sub(r"(?<!right)\.$", "", equation.text)).split())
-    if found:
-        found[0].row = 0
+    for equation in [equation for equation in found if equation.row == found[0].row]:
+        equation.row = 0  # it starts where the display does
     return [equation for equation in found if equation.text]
 
 
 def whole(display: str) -> str:
     """The display as one statement."""
     return r" \land ".join(equation.text for equation in equations(display))
+
+
+def chained(definition: str) -> tuple[str, str]:
+    """`L := a = b` defines `L := a`, and claims `a = b`. Most definitions claim nothing."""
+    relations = [token for token in unbracketed(definition) if RELATION.fullmatch(token[0])]
+    if len(relations) < 2 or relations[1][0] != "=" or _CONDITION.search(definition):
+        return definition, ""
+    own = _trimmed(_trimmed(definition[: relations[1].start()]).removesuffix("\\\\"))
+    return own, definition[relations[0].end() :].strip()
 
 
 def _by_line(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
@@ -171,6 +183,11 @@ def _has_relation(text: str) -> bool:
 def _side_by_side(group: list[Equation]) -> list[Equation]:
     """The rows of one equation joined, or the equations that share one row."""
     labels = [label for row in group for label in row.labels]
+    *above, last = group
+    if (where := _WHERE.search(last.text)) and is_definition(last.text[where.end() :]):
+        before = Equation(last.text[: where.start()], last.row, last.labels)
+        main = _side_by_side([*above, before] if _trimmed(before.text) or not above else above)
+        return [*_side_by_side([Equation(last.text[where.end() :], group[0].row)]), *main]
     if len(group) > 1:
         texts = [_trimmed(row.text) for row in group]
         for place, below in enumerate(texts[1:]):
@@ -178,7 +195,7 @@ def _side_by_side(group: list[Equation]) -> list[Equation]:
                 texts[place] = texts[place].removesuffix(",")
         return [Equation(r" \\ ".join(texts), group[0].row, labels)]
     text, parts, start = group[0].text, [], 0
-    for token in unbracketed(text):
+    for token in unbracketed(text) if len(text) <= _WIDEST_ROW else ():
         gap = _BESIDE.match(text, token.start()) if token.start() >= start else None
         if (
             gap
