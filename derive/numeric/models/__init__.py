@@ -1,0 +1,134 @@
+"""Small random models in the place of arbitrary densities and arbitrary random variables."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from random import Random
+
+from derive.evidence import Shown
+from derive.numeric.evaluate import NoValue, Point, Scope, Value, is_exact
+from derive.numeric.models.conclusions import are_independent, is_distributed
+from derive.numeric.models.densities import Densities
+from derive.numeric.models.fitting import Fitting
+from derive.numeric.models.keys import Instance, instances
+from derive.numeric.models.outcomes import Outcomes
+from derive.numeric.models.survey import (
+    MOMENTS,
+    arbitrary_variables,
+    has_density,
+    is_about_laws,
+    names_behind,
+    needs_model,
+    texts_behind,
+)
+from derive.tree import Expr, Op, free_names
+
+__all__ = [
+    "complete",
+    "describe",
+    "is_about_laws",
+    "law_truth",
+    "names_behind",
+    "needs_model",
+    "outcomes",
+]
+
+_ATTEMPTS = 4
+
+
+@dataclass
+class _Model:
+    densities: Densities
+    outcomes: Outcomes | None = None
+
+    def value(self, node: Expr, scope: Scope) -> Value | None:
+        if node.op in MOMENTS:
+            return self.outcomes.value(node, scope) if self.outcomes else None
+        return self.densities.value(node, scope)
+
+
+def complete(point: Point, statement: Expr, seed: int) -> Point | None:
+    """`point` with a model that meets every assumption about laws, if this seed finds one.
+
+    A parameter that an assumption equates with a moment may get a new value.
+    """
+    for attempt in range(_ATTEMPTS):
+        try:
+            if found := _completed(point, statement, seed + 1001 * attempt):
+                return found
+        except NoValue:
+            continue
+    return None
+
+
+def _completed(point: Point, statement: Expr, seed: int) -> Point | None:
+    context = point.context
+    point = replace(point, values=dict(point.values), model=None)
+    scope = Scope(point)
+    assumed = list(instances((a for a in context.assumptions if is_about_laws(a, context)), scope))
+    model = _Model(Densities(texts_behind(statement, context), scope, seed))
+    for instance in assumed:
+        model.densities.factors.assume(instance, scope)
+    values = point.values | model.densities.pins()
+    if names := names_behind(statement, context) & arbitrary_variables(context):
+        about = [instance for instance in assumed if not has_density(instance.statement)]
+        if not (table := Fitting(names, about, scope, seed).outcomes()):
+            return None
+        model.outcomes = table
+        values |= Random(seed).choice(table.rows)[1]
+    point = replace(point, values=values, model=model)
+    if unmet := [instance for instance in assumed if not _holds(instance, Scope(point), model)]:
+        if not all(_name_the_moment(instance, point, model) for instance in unmet):
+            return None
+        if not all(_holds(instance, Scope(point), model) for instance in assumed):
+            return None
+    return point if model.densities.is_normalised(Scope(point)) else None
+
+
+def _holds(instance: Instance, scope: Scope, model: _Model) -> bool:
+    if has_density(instance.statement):
+        return model.densities.holds(instance, scope)
+    statement, scope = instance.statement, scope.binding(instance.indices)
+    if statement.op is Op.INDEPENDENT:
+        return bool(law_truth(statement, scope))
+    return all(inner.truth(statement) for inner in outcomes(statement, scope))
+
+
+def _name_the_moment(instance: Instance, point: Point, model: _Model) -> bool:
+    """Meet an assumption such as Cov[X, Y] = c by giving c the value that the model has."""
+    statement, scope = instance.statement, Scope(point).binding(instance.indices)
+    if statement.op is Op.RELATION and statement.name == "=":
+        for own, other in (statement.args, statement.args[::-1]):
+            variable = point.context.variables.get(own.name) if own.op is Op.SYMBOL else None
+            if variable and not (variable.random or variable.integer):
+                if own.name in model.densities.names | free_names(other):
+                    continue
+                if is_exact(value := scope.value(other)):
+                    point.values[scope.key(own)] = value
+                    return True
+    return False
+
+
+def _table(point: Point) -> Outcomes | None:
+    return point.model.outcomes if isinstance(point.model, _Model) else None
+
+
+def outcomes(statement: Expr, scope: Scope) -> list[Scope]:
+    """One scope for each outcome of the arbitrary variables that are free in `statement`."""
+    table = _table(scope.point)
+    return table.scopes(statement, scope) if table else [scope]
+
+
+def law_truth(statement: Expr, scope: Scope) -> bool | None:
+    """For `~` and independence. False is certain; True says that all that was compared agreed."""
+    if statement.op is Op.DISTRIBUTED:
+        return is_distributed(statement, scope)
+    return are_independent(statement, scope, _table(scope.point))
+
+
+def describe(point: Point) -> dict[str, Shown]:
+    """The tables of the laws that have been used at `point`."""
+    if not isinstance(point.model, _Model):
+        return {}
+    table = point.model.outcomes
+    return point.model.densities.describe(Scope(point)) | (table.describe() if table else {})

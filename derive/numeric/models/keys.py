@@ -1,0 +1,147 @@
+"""Members of families at concrete sizes: their keys, their names and their ranges."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from math import ceil, floor
+
+from flint import fmpq
+
+from derive.numeric.evaluate import Key, NoValue, Scope, Unsupported, Value, entries
+from derive.tree import Context, Expr, IndexRange, Op, build, free_names
+
+MOST_VALUES = 12  # of one discrete variable
+
+
+def name_of(key: Key) -> str:
+    return key if isinstance(key, str) else str(key[0])
+
+
+def label(key: Key) -> str:
+    return key if isinstance(key, str) else f"{key[0]}_{{{','.join(map(str, key[1:]))}}}"
+
+
+def symbol_of(key: Key, context: Context) -> Expr:
+    indices = () if isinstance(key, str) else key[1:]
+    name = name_of(key)
+    return build.symbol(name, context.variables[name].shape, *map(build.number, indices))
+
+
+def shown(value: Value) -> str:
+    parts = [str(part) for part in entries(value)]
+    return parts[0] if len(parts) == 1 else f"({', '.join(parts)})"
+
+
+def members(ranges: Sequence[IndexRange], scope: Scope) -> Iterator[dict[Key, Value]]:
+    """Every choice of the indices."""
+    if not ranges:
+        yield {}
+        return
+    first = ranges[0]
+    for index in range(scope.integer(first.first), scope.integer(first.last) + 1):
+        chosen: dict[Key, Value] = {first.index.name: fmpq(index)}
+        for rest in members(ranges[1:], scope.binding(chosen)):
+            yield chosen | rest
+
+
+def keys_of(name: str, scope: Scope) -> list[Key]:
+    ranges = scope.point.context.variables[name].ranges
+    if not ranges:
+        return [name]
+    return [(name, *map(int, indices.values())) for indices in members(ranges, scope)]
+
+
+@dataclass(frozen=True)
+class Instance:
+    """One assumption, with the indices of its `for` chosen."""
+
+    statement: Expr
+    indices: dict[Key, Value]
+
+
+def instances(statements: Iterable[Expr], scope: Scope) -> Iterator[Instance]:
+    for statement in statements:
+        if statement.op in (Op.AND, Op.CHAIN):
+            yield from instances(statement.args, scope)
+        elif statement.op is Op.FOR_ALL:
+            for indices in members([IndexRange(*statement.args[1:])], scope):
+                for inner in instances(statement.args[:1], scope.binding(indices)):
+                    yield Instance(inner.statement, indices | inner.indices)
+        elif statement.op is Op.IMPLIES and _is_about_indices(statement.args[0], scope):
+            if scope.truth(statement.args[0]):
+                yield from instances(statement.args[1:], scope)
+        else:
+            yield Instance(statement, {})
+
+
+def _is_about_indices(statement: Expr, scope: Scope) -> bool:
+    context = scope.point.context
+    declared = [context.variables[n] for n in free_names(statement) if n in context.variables]
+    return all(v.integer and not v.random for v in declared) and not any(
+        line.head.name in free_names(statement) for line in context.densities
+    )
+
+
+@dataclass(frozen=True)
+class Range:
+    """Where a variable lives. A discrete one has `values`: a few of them, if it is not `whole`."""
+
+    low: fmpq | None = None
+    high: fmpq | None = None
+    values: tuple[fmpq, ...] = ()
+    whole: bool = True
+
+
+def range_of(key: Key, scope: Scope, varying: frozenset[str]) -> Range:
+    """The range that the assumptions give to `key`, by bounds that are free of `varying` names."""
+    context, name = scope.point.context, name_of(key)
+    integer = context.variables[name].integer
+    lows, highs = [], []
+    about = [a for a in context.assumptions if free_names(a) & varying == {name}]
+    for instance in instances(about, scope):
+        statement, inner = instance.statement, scope.binding(instance.indices)
+        options = statement.args if statement.op is Op.OR else (statement,)
+        bounds = [_bound(option, key, inner) for option in options]
+        if statement.op is Op.OR and all(bound and bound[0] == "=" for bound in bounds):
+            return Range(values=tuple(bound[1] for bound in bounds if bound))
+        if len(bounds) == 1 and bounds[0]:
+            relation, value = bounds[0]
+            if relation in (">", ">="):
+                strict = fmpq(floor(value) + 1 if relation == ">" else ceil(value))
+                lows.append(strict if integer else value)
+            elif relation in ("<", "<="):
+                strict = fmpq(ceil(value) - 1 if relation == "<" else floor(value))
+                highs.append(strict if integer else value)
+    low, high = max(lows, default=None), min(highs, default=None)
+    if not integer:
+        return Range(low, high)
+    if not context.variables[name].shape.is_scalar:
+        raise Unsupported("a discrete vector with an arbitrary law")
+    first = int(low) if low is not None else -1 if high is None else int(high) - 2
+    last = first + 2 if high is None else int(high)
+    if not 0 <= last - first < MOST_VALUES:
+        raise Unsupported(f"{label(key)} takes too many values")
+    return Range(low, high, tuple(map(fmpq, range(first, last + 1))), None not in (low, high))
+
+
+_TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
+
+
+def _bound(statement: Expr, key: Key, scope: Scope) -> tuple[str, fmpq] | None:
+    if statement.op is not Op.RELATION or statement.name not in _TURNED:
+        return None
+    left, right = statement.args
+    for own, other, relation in (
+        (left, right, statement.name),
+        (right, left, _TURNED[statement.name]),
+    ):
+        if own.op is Op.SYMBOL and scope.key(own) == key and own.name not in free_names(other):
+            try:
+                value = scope.value(other)
+            except NoValue:
+                return None
+            if not isinstance(value, fmpq):
+                raise Unsupported(f"the range of {label(key)} has no rational end")
+            return relation, value
+    return None

@@ -1,0 +1,129 @@
+"""What a statement asks of a model, read off its tree."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from derive.tree import Context, Expr, Op, free_names, walk
+
+OVER_A_RANGE = (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)
+MOMENTS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
+
+
+def arbitrary_variables(context: Context) -> frozenset[str]:
+    return frozenset(v.name for v in context.variables.values() if v.random and not v.laws)
+
+
+def density_names(context: Context) -> frozenset[str]:
+    return frozenset(line.head.name for line in context.densities)
+
+
+def is_about_laws(assumption: Expr, context: Context) -> bool:
+    """Whether it speaks of a density or an arbitrary variable, and so is for the model to meet."""
+    names = free_names(assumption)
+    return has_density(assumption) or bool(names & arbitrary_variables(context))
+
+
+@lru_cache(maxsize=4096)
+def has_density(expr: Expr) -> bool:
+    return expr.op is Op.DENSITY or any(map(has_density, expr.args))
+
+
+def texts_behind(statement: Expr, context: Context) -> list[Expr]:
+    """The statement, the assumptions about laws, and the lines that those rest on."""
+    texts = [statement, *(a for a in context.assumptions if is_about_laws(a, context))]
+    names = set[str]()
+    for text in texts:  # grows on the way
+        for name in sorted(free_names(text) - names):
+            names.add(name)
+            for line in context.densities:
+                if line.head.name == name:
+                    texts += filter(None, [line.head, line.definition])
+                    texts += [end for span in line.ranges for end in (span.first, span.last)]
+            if variable := context.variables.get(name):
+                texts += [law.distribution for law in variable.laws]
+                texts += [end for span in variable.ranges for end in (span.first, span.last)]
+    return texts
+
+
+def names_behind(statement: Expr, context: Context) -> frozenset[str]:
+    """The free names, with those that densities' definitions and laws' assumptions hide."""
+    return frozenset[str]().union(*map(free_names, texts_behind(statement, context)))
+
+
+def needs_model(statement: Expr, context: Context) -> bool:
+    if not context.densities and not arbitrary_variables(context):
+        return False
+    return any(is_about_laws(text, context) for text in texts_behind(statement, context))
+
+
+@lru_cache(maxsize=4096)
+def plain_names(expr: Expr) -> frozenset[str]:
+    """The names that occur other than as the argument of a density."""
+    if expr.op is Op.DENSITY:
+        return free_names(expr.args[2])
+    if expr.op in OVER_A_RANGE:
+        return frozenset[str]().union(*map(plain_names, expr.args[:1] + expr.args[2:]))
+    own = [expr.name] if expr.op in (Op.SYMBOL, Op.SLICE) else []
+    return frozenset(own).union(*map(plain_names, expr.args))
+
+
+def needs_smoothness(texts: Iterable[Expr], continuous: frozenset[str], context: Context) -> bool:
+    """Whether steps on bounded bins would misrepresent a density of the `continuous` variables."""
+    for node in (node for text in texts for node in walk(text)):
+        if node.op is Op.PDF and free_names(node.args[0]) & continuous:
+            return True
+        if node.op is Op.DENSITY and any(name in continuous for name in _renamed(node)):
+            return True
+        if node.op is Op.INTEGRAL or (node.op is Op.DISTRIBUTION and _has_named_law(context)):
+            return True
+        moves = node.op in (Op.DERIVATIVE, Op.AT, Op.LIMIT, Op.OPTIMUM, Op.OPTIMIZER)
+        if moves and free_names(node.args[1]) & continuous:
+            return True
+        if node.op is Op.UP_TO_ORDER and free_names(node.args[2]) & continuous:
+            return True
+        if node.op in (Op.TOTAL, Op.EXPECTATION_UNDER):
+            body, weight = node.args[0], int(node.op is Op.EXPECTATION_UNDER)
+            names = {v.name for v in node.args[1].args} & continuous & plain_names(body)
+            if any(weight + _decay(body, name, context) <= 0 for name in names):
+                return True
+    return False
+
+
+def _renamed(density: Expr) -> list[str]:
+    """The variables of a density that an enclosing integral, limit or optimum binds."""
+    items = (*density.args[0].args, *density.args[1].args)
+    return [item.name.partition("#")[0] for item in items if "#" in item.name]
+
+
+def _has_named_law(context: Context) -> bool:
+    return any(variable.laws for variable in context.variables.values())
+
+
+def _decay(expr: Expr, name: str, context: Context) -> float:
+    """How many factors of `expr` may be taken to vanish once `name` leaves its bins."""
+    if name not in free_names(expr):
+        return 0
+    parts = [_decay(arg, name, context) for arg in expr.args]
+    match expr.op:
+        case Op.DENSITY:
+            return name in free_names(expr.args[0])
+        case Op.APPLY:
+            is_plain = all(arg.op is Op.SYMBOL for arg in expr.args[1:])
+            return is_plain and not context.functions[expr.name].properties
+        case Op.MUL:
+            return sum(parts)
+        case Op.DIV:
+            return parts[0] - parts[1]
+        case Op.ADD:
+            return min(parts)
+        case Op.POWER if expr.args[1].op is Op.NUMBER:
+            return parts[0] * float(expr.args[1].value)
+        case Op.FUNCTION if expr.name == "exp":  # an energy may be taken to be endless outside
+            return any(n.op is Op.APPLY and _decay(n, name, context) for n in walk(expr))
+        case Op.FUNCTION:
+            return parts[0] if expr.name == "abs" else 0
+        case Op.NEG | Op.TRANSPOSE | Op.NORM | Op.SUM | Op.PRODUCT | Op.TOTAL | Op.DERIVATIVE:
+            return parts[0]
+    return 0
