@@ -108,9 +108,7 @@ class Mender:
     def _assigned(self, draft: Draft) -> Draft:
         """Meet each `x = ...` by setting x, in the order written, as a recursion needs."""
         taken: set[Key] = set()
-        for constraint, keys in draft.layout.constraints.items():
-            if not is_equality(constraint):
-                continue
+        for constraint in filter(is_equality, draft.layout.constraints):
             for target, source in (constraint.args, constraint.args[::-1]):
                 cell = cell_of(target, draft.scope()) if target.op is Op.SYMBOL else None
                 if not cell or (key := cell[0]) in taken or key not in self.free:
@@ -214,7 +212,6 @@ def _depends(source: Expr, target: Expr, key: Key, draft: Draft) -> bool:
             cell = cell_of(node, draft.scope()) if node.op is Op.SYMBOL else None
             if cell is None or cell[0] == key:
                 return True
-        elif node.op in (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY, Op.DENSITY):
-            if target.name in draft.space.closure([node]):
-                return True
+        elif node.op in (Op.SYMBOL, Op.DENSITY) and target.name in draft.space.closure([node]):
+            return True
     return False
