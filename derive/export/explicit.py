@@ -211,4 +211,4 @@ class Facts:
 def conclude(outcomes: list[bool]) -> None:
     if not outcomes or not all(outcomes):
         raise SystemExit("SymPy did not confirm the claim.")
-    print("SymPy confirms the claim at these sizes.")
+    print("SymPy confirms the claim at these sizes, where both sides are defined.")
