@@ -110,23 +110,30 @@ def _limit(p: Printer, node: Expr) -> Text:
         return _reaching(p, rf"\lim _ {{{p.text(variable)} \to {goal}}}", body)
 
 
+_OF_DEFINITE = ("positive semidefinite", "symmetric", "invertible")
+
+
 def _optimum(p: Printer, node: Expr) -> Text:
     body, variables, feasible = node.args
     head = r"\arg" * (node.op is Op.OPTIMIZER) + "\\" + node.name
     with p.binding(node):
         facts = list(feasible.args) if feasible.op is Op.AND else [feasible]
+        are_scalars = all(v.shape.is_scalar for v in variables.args)
+        integers = {f.args[0] for f in facts if f.op is Op.HAS_PROPERTY and f.name == "integer"}
         heads = [
-            p.text(v) + ("" if v.shape.is_scalar else rf" \in {p.space(v.shape)}")
+            p.text(v)
+            + ("" if are_scalars and not integers else rf" \in {p.space(v.shape, v in integers)}")
             for v in variables.args
         ]
-        is_simple = len(heads) == len(facts) == 1 and facts[0].op is Op.RELATION
+        definite = {f.args[0] for f in facts if f.name == "positive definite"}
+        facts = [
+            f
+            for f in facts
+            if f.name != "integer" and not (f.name in _OF_DEFINITE and f.args[0] in definite)
+        ]
+        is_simple = len(heads) == len(facts) == 1 and not integers and facts[0].op is Op.RELATION
         if is_simple and facts[0].args[0] == variables.args[0] and facts[0].args[0].shape.is_scalar:
             heads, facts = [p.text(facts[0])], []
-        integers = {f.args[0] for f in facts if f.op is Op.HAS_PROPERTY and f.name == "integer"}
-        for place, variable in enumerate(variables.args):
-            if variable in integers and variable.shape.is_scalar:
-                heads[place] += r" \in \mathbb{Z}"
-        facts = [f for f in facts if not (f.name == "integer" and f.args[0].shape.is_scalar)]
         below = ", ".join(heads) + (" : " + p.text(build.conjunction(*facts)) if facts else "")
         return _reaching(p, f"{head} _ {script(below)}", body)
 

@@ -87,9 +87,11 @@ class Printer:
     def size(self, size: Size) -> str:
         return self.tight(build.size(size)).replace("+-", "-")
 
-    def space(self, shape: Shape) -> str:
+    def space(self, shape: Shape, is_integer: bool = False) -> str:
         sizes = [self.size(size) for size in shape[: 1 if shape.columns == ONE else 2]]
-        return r"\mathbb{R}" + ("" if shape.is_scalar else "^" + script(r" \times ".join(sizes)))
+        return rf"\mathbb{{{'Z' if is_integer else 'R'}}}" + (
+            "" if shape.is_scalar else "^" + script(r" \times ".join(sizes))
+        )
 
     @contextmanager
     def binding(self, node: Expr) -> Iterator[None]:

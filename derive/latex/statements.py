@@ -72,7 +72,7 @@ def _for_all(p: Printer, node: Expr) -> Text:
 def _property(p: Printer, node: Expr) -> Text:
     subject = node.args[0]
     if node.name == "integer":
-        text = rf" \in {p.space(subject.shape).replace('{R}', '{Z}')}"
+        text = rf" \in {p.space(subject.shape, is_integer=True)}"
     else:
         text = rf" \text{{ {node.name}}}"
     return Text(p.text(subject) + text, Level.RELATION)

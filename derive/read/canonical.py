@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from derive.latex.names import SLOT
-from derive.read.grammar.trees import bare
+from derive.read.grammar.trees import bare, conjuncts
 from derive.tree import Context, Expr, IndexRange, Op, Shape, Size
 from derive.tree.walk import SCOPES, bound_variables
 
@@ -85,6 +85,7 @@ _WORDS = {
     Op.IFF: "iff",
 }
 _SIZED = (Op.IDENTITY, Op.ZEROS, Op.ONES)
+_WITH_A_DOMAIN = (Op.LIMIT, Op.OPTIMUM, Op.OPTIMIZER)
 _USER_NAMED = (Op.SYMBOL, Op.SLICE, Op.APPLY, Op.DENSITY)
 
 
@@ -128,10 +129,13 @@ def _form(node: Expr, bound: _Bound) -> str:
         variables, scope = tuple(v for v in node.args[1].args if "#" in v.name), (0, 1, 2)
     inner = _binding(bound, variables)
     labels = [_name(node.name) if node.op in _USER_NAMED else node.name.replace(" ", "-")]
+    labels *= node.op is not Op.TOTAL
     labels += [_shape(v.shape) for v in variables if not v.shape.is_scalar]
     labels += [_shape(node.shape)] if node.op in _SIZED else []
     labels += [str(node.value)] if node.op is Op.APPROXIMATELY else []
     args = [_form(arg, inner if place in scope else bound) for place, arg in enumerate(node.args)]
+    if node.op in _WITH_A_DOMAIN:  # part of it comes from `given`, whose order must not matter
+        args[2] = _list("and", *sorted(_form(fact, inner) for fact in conjuncts(node.args[2])))
     return _list(_WORDS[node.op], *filter(None, labels), *args)
 
 

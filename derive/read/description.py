@@ -10,7 +10,7 @@ from derive.claim import Question
 from derive.latex import latex
 from derive.latex.names import safe
 from derive.read.canonical import canonical
-from derive.read.given.lines import Form, Line
+from derive.read.given.lines import Form, Line, dimension_places, sized_names
 from derive.read.given.scope import Scope
 from derive.read.grammar import sets
 from derive.read.names import Entry, joined
@@ -37,6 +37,10 @@ def describe(question: Question) -> Reading:
         _show(list(group))
         for _, group in groupby(lines, key=lambda line: (line.source, line.body, line.form))
     ]
+    # A dimension letter may have come in through a line that is not needed itself.
+    stated = {w.latex for line in lines for w in sized_names(line.source, dimension_places(line))}
+    letters = [e.name for e in scope.entries if not e.lines and e.name in context.variables]
+    shown += [rf"{safe(name)} \in \mathbb{{N}}" for name in letters if name not in stated]
     return Reading(latex(problem.statement), tuple(shown), canonical(problem.statement, context))
 
 

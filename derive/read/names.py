@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from derive.read.given.lines import Line
 
 
+_UNSPELLED = {"{": "", "}": "", r"\mid": "|"}
+
+
 class Key(NamedTuple):
     """A name without its spelling."""
 
@@ -41,12 +44,16 @@ class Written(NamedTuple):
         return Key(self.base, self.flat(self.sub), self.flat(self.sup), self.primes)
 
     def flat(self, part: range | None) -> str:
-        texts = self.source.at(part) if part else ()
-        return "".join(word_of(text) or text for text in texts if text not in ("{", "}"))
+        if not part:
+            return ""
+        return "".join([_UNSPELLED.get(t, word_of(t) or t) for t in self.source.at(part)])
 
     @property
     def latex(self) -> str:
-        sub, sup = (joined(self.source.at(part)) if part else "" for part in (self.sub, self.sup))
+        sub, sup = (
+            joined(["|" if text == r"\mid" else text for text in self.source.at(part or range(0))])
+            for part in (self.sub, self.sup)
+        )
         return compose(self.base, sub, sup, self.primes)
 
 

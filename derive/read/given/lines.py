@@ -106,7 +106,7 @@ def _classify(source: Source, part: range) -> list[Line]:
     form = _FORMS.get(source.texts[marks[0]], Form.DENSITY) if marks else Form.ASSUMPTION
     if form is not Form.ASSUMPTION:
         left, body = range(main.start, marks[0]), range(marks[0] + 1, main.stop)
-        while form is Form.DENSITY and left and sets.property_words([source.texts[left[-1]]]) == []:
+        while form is Form.DENSITY and left and word_of(source.texts[left[-1]]) in ("is", "a"):
             left = left[:-1]
         if form is Form.LAW:  # the parameters say what a law is conditional on
             left = source.split(left, r"\mid", "|")[0]

@@ -59,11 +59,15 @@ def seen_through(p: Parser, body: Expr, bound: Bound) -> Expr:
                 " cannot be bound here. Write that dependence out in the formula.",
             )
         body = substitute(body, {outer.name: bound.symbol})
+    refuse_in_densities(p, body, bound.symbol)
+    return body
+
+
+def refuse_in_densities(p: Parser, body: Expr, symbol: Expr) -> None:
     for node in walk(body) if p.scope.has_densities else ():
-        if node.op is Op.DENSITY and bound.symbol in (*node.args[0].args, *node.args[1].args):
+        if node.op is Op.DENSITY and symbol in (*node.args[0].args, *node.args[1].args):
             message = "A density's own variable can only run over its whole range."
             raise p.error_in(node, rf"{message} Write `\int … \, dz` or `\sum_z`.")
-    return body
 
 
 def _with_laws_written_out(p: Parser, node: Expr, parameter: str) -> Expr:

@@ -139,7 +139,7 @@ def _p_norm(p: Parser, vector: Expr, order: Expr) -> Expr:
     vector, index, one = algebra.column(p, vector, "This norm"), p.fresh("i"), build.number(1)
     term = build.power(build.function("abs", Expr(Op.ENTRY, (vector, index, one))), order)
     total = Expr(Op.SUM, (term, index, one, build.size(vector.shape.rows)))
-    return build.power(total, build.div(one, order))
+    return algebra.power(p, total, build.div(one, order))
 
 
 def _angles(p: Parser) -> Expr:

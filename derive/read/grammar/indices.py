@@ -48,7 +48,7 @@ class Indices:
         return next((entry for entry in entries if entry.name == name), None)
 
     def declare_free(self, written: Written, complaint: ReadError) -> Expr:
-        name = written.latex + "#0" * (written.latex in self.p.scope.by_name)
+        name = written.latex
         entry = Entry(Kind.VARIABLE, written.key, name, is_read=True, shape=SCALAR, integer=True)
         self.free[written.key] = FreeIndex(entry, complaint)
         self.uses[name] = self.free[written.key].ranges

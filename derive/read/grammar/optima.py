@@ -11,7 +11,7 @@ from derive.read.grammar import algebra, binders, references, sets, statements
 from derive.read.grammar.trees import conjuncts
 from derive.read.names import Key, Kind, read_written
 from derive.read.text.cursor import Cursor
-from derive.read.text.spelling import is_letter
+from derive.read.text.spelling import is_letter, upright
 from derive.read.text.vocabulary import COMPARISONS, RELATIONS
 from derive.tree import SCALAR, Expr, Op, build, substitute
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from derive.read.grammar.parser import Parser
 
 
+_BINDING = {r"\int", *map(upright, ("max", "min", "lim"))}
 _COUNTERS = frozenset("ijklmnKLMNT")  # undeclared, these go to infinity through the integers
 
 
@@ -106,7 +107,7 @@ def _optimum(p: Parser, op: Op, name: str, below: range) -> Expr:
         if not bounds:
             raise p.error(r"Name the variable first, as in `\max_{x : g(x) \le 0}`.", below)
         stated = [statements.condition(p, part) for part in (*_constraints(p, pieces), *tail)]
-        body = algebra.scalar(p, p.signed_term(), "What is optimized")
+        body = algebra.scalar(p, _objective(p, op, name, bounds), "What is optimized")
         feasible = [part for statement in stated for part in conjuncts(statement)]
         for symbol in (bound.symbol for bound in bounds if bound.symbol.name in p.indices.uses):
             feasible.append(sets.has_property("integer", symbol))
@@ -122,6 +123,24 @@ def _optimum(p: Parser, op: Op, name: str, below: range) -> Expr:
     symbols = [bound.symbol for bound in bounds]
     shape = symbols[0].shape if op is Op.OPTIMIZER and len(symbols) == 1 else SCALAR
     return Expr(op, (body, build.group(*symbols), build.conjunction(*feasible)), shape, name)
+
+
+def _objective(p: Parser, op: Op, name: str, bounds: list[binders.Bound]) -> Expr:
+    """One term, or the whole sum where nothing else makes sense."""
+    if op is Op.OPTIMIZER:
+        return p.expression()
+    start, body = p.pos, p.signed_term()
+    terms = p.source.split(p.rest, "+", "-") if p.peek() in ("+", "-") and not p.awaited else []
+    for term in terms:
+        texts = set(p.source.at(term))
+        mentioned = [bound for bound in bounds if bound.key.base in texts]
+        if mentioned and not texts & _BINDING:
+            if any(bound.outer for bound in mentioned):
+                first, rest = p.source.quote(p.since(start)), p.source.quote(p.rest)
+                readings = rf"\{name} ({first} {rest})", rf"(\{name} {first}) {rest}"
+                raise p.two_readings(range(start, p.end), *readings)
+            return algebra.add(p, [body, p.expression()])
+    return body
 
 
 @contextmanager

@@ -178,7 +178,7 @@ class Parser(Cursor):
         text = self.peek()
         if read := _PREFIXES.get(text):
             return read(self)
-        if is_digit(text) or (text == "." and is_digit(self.peek(1))):
+        if is_digit(text) or (text == "." and is_digit(self.peek(1)) and self.touches(1)):
             return self.number()
         if not is_letter(text):
             raise self.unexpected()
@@ -195,9 +195,7 @@ class Parser(Cursor):
     def number(self) -> Expr:
         start = self.pos
         digits = self.take()
-        while self.touches() and (
-            is_digit(self.peek()) or (self.peek() == "." not in digits and is_digit(self.peek(1)))
-        ):
+        while self.touches() and (is_digit(self.peek()) or self._at_the_point(digits)):
             digits += self.take()
             if len(digits) > limits.DIGITS:
                 raise self.error(f"A number is limited to {limits.DIGITS:,} digits.")
@@ -207,6 +205,9 @@ class Parser(Cursor):
                 part = range(start, self.pos + 2 + signs)
                 raise self.two_readings(part, rf"{digits} \times 10^{{…}}", rf"{digits} \cdot e …")
         return build.number(Fraction(digits) if "." in digits else int(digits))
+
+    def _at_the_point(self, digits: str) -> bool:
+        return self.peek() == "." and "." not in digits and is_digit(self.peek(1))
 
     def spanned(self, expr: Expr, start: int) -> Expr:
         span = self.source.span(range(start, self.pos))

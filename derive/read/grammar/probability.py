@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from contextlib import ExitStack
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 from derive.read.errors import ShapeError
 from derive.read.grammar import (
@@ -70,7 +72,9 @@ def _operands(p: Parser, name: str, start: int) -> tuple[list[Expr], list[Expr]]
         conditions = densities.random_items(p, given)
         if name == "E" and is_round and values[0].op is Op.ADD and p.peek() in ("^", "("):
             text = p.source.quote(main)
-            raise p.two_readings(p.since(start), f"{head}[({text}) …]", f"{head}[{text}] …")
+            raise p.two_readings(
+                range(start, p.pos + 2), f"{head}[({text}) …]", f"{head}[{text}] …"
+            )
     if len(values) not in {"Cov": (1, 2), "Corr": (2,)}.get(name, (1,)):
         raise p.error(f"`{name}` does not take {len(values)} arguments.", p.since(start))
     if name == "Corr":
@@ -142,46 +146,58 @@ def _is_a_density(p: Parser, part: range) -> bool:
 
 def _under(p: Parser, name: str, below: range, start: int) -> Expr:
     """A moment under a density that the subscript names."""
-    *left, right = p.source.split(below, r"\sim")
-    if len(left) > 1:
-        raise p.error("Give each variable an expectation of its own.", below)
-    is_declared = bool(left) and densities.is_variable(p, p.source.split(left[0], ",")[0])
-    over = densities.variables(p, left[0]) if is_declared else None
-    bound = None
-    if left and distributions.starts_here(p, right):
-        if over and len(over) == 1 and not p.scope.random_names(over[0]):
-            law = distributions.read(p, right, over[0].shape)
-        else:
-            law = distributions.read(p, right, over[0].shape if over else None)
-            bound = binders.bound_name(p, left[0], law.shape)
-            over = [bound.symbol]
-        density = Expr(Op.PDF, (over[0], law), span=law.span)
-    else:
-        over = densities.variables(p, left[0]) if left else None
-        density = densities.named(p, right, over) or p.read(right)
-        own = _own(p, density)
-        if over and {item.name for item in over} != {item.name for item in own}:
-            raise p.error(f"`{p.source.quote(right)}` is a density of other variables.", below)
-        over = own
-
-    if bound:
-        is_discrete = distributions.FAMILIES[law.name].is_discrete
-        with p.binding(bound.key, bound.symbol, integer=is_discrete):
-            values, conditions = _operands(p, name, start)
-            values = [binders.seen_through(p, value, bound) for value in values]
-    else:
+    with ExitStack() as stack:
+        draws = [_draw(p, part, stack) for part in _draws(p, below)]
         values, conditions = _operands(p, name, start)
+        for bound in (draw.bound for draw in draws if draw.bound):
+            values = [binders.seen_through(p, value, bound) for value in values]
     if conditions:
         raise p.error("Put the condition in the density of the subscript.", p.since(start))
 
     def mean(body: Expr) -> Expr:
-        return Expr(Op.EXPECTATION_UNDER, (body, build.group(*over), density), body.shape)
+        for over, density, _ in reversed(draws):
+            body = Expr(Op.EXPECTATION_UNDER, (body, build.group(*over), density), body.shape)
+        return body
 
     def covariance(a: Expr, b: Expr) -> Expr:
         product = mean(build.mul(a, build.transpose(b)))
         return build.sub(product, build.mul(mean(a), build.transpose(mean(b))))
 
     return mean(values[0]) if name == "E" else _second_moment(name, values, covariance)
+
+
+class _Draw(NamedTuple):
+    over: list[Expr]
+    density: Expr
+    bound: binders.Bound | None = None
+
+
+def _draws(p: Parser, below: range) -> list[range]:
+    r"""Split `x \sim p(x), z \sim q(z \mid x)` at the comma after each density."""
+    commas, tildes = p.source.find(below, (",",)), p.source.find(below, (r"\sim",))
+    after = [next((comma for comma in commas if a < comma < b), b) for a, b in pairwise(tildes)]
+    return cut(below, after if tildes else commas)
+
+
+def _draw(p: Parser, part: range, stack: ExitStack) -> _Draw:
+    *left, right = p.source.split(part, r"\sim")
+    if not left or not distributions.starts_here(p, right):
+        over = densities.variables(p, left[0]) if left else None
+        density = densities.named(p, right, over) or p.read(right)
+        own = _own(p, density)
+        if over and {item.name for item in over} != {item.name for item in own}:
+            raise p.error(f"`{p.source.quote(right)}` is a density of other variables.", part)
+        return _Draw(own, density)
+    declared = densities.variables(p, left[0]) if densities.is_variable(p, left[0]) else []
+    law = distributions.read(p, right, declared[0].shape if declared else None)
+    if declared and declared[0].op is Op.SYMBOL and not p.scope.random_names(declared[0]):
+        is_in_its_law = declared[0].name in free_names(law) and not declared[0].args
+        if not is_in_its_law:
+            return _Draw(declared, Expr(Op.PDF, (declared[0], law), span=law.span))
+    bound = binders.bound_name(p, left[0], law.shape)
+    is_discrete = distributions.FAMILIES[law.name].is_discrete
+    stack.enter_context(p.binding(bound.key, bound.symbol, integer=is_discrete))
+    return _Draw([bound.symbol], Expr(Op.PDF, (bound.symbol, law), span=law.span), bound)
 
 
 def _own(p: Parser, density: Expr) -> list[Expr]:

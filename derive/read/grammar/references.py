@@ -101,7 +101,7 @@ def find(p: Parser) -> tuple[Written, Match] | None:
 def _match_before_a_power(p: Parser, written: Written) -> Match | None:
     r"""In `s^{*2}` and `x^{(i)\top}`, the superscript only starts with part of the name."""
     sup = written.sup
-    if not sup or p.texts[sup.start] not in ("*", "("):
+    if not sup or p.texts[sup.start] not in ("*", "(", "["):
         return None
     middle = p.source.partner.get(sup.start, sup.start) + 1
     found = match(p, written._replace(sup=range(sup.start, middle))) if middle < sup.stop else None
@@ -125,7 +125,7 @@ def match(p: Parser, written: Written) -> Match | None:
             fits = entry.pattern.primes == own_primes and bool(entry.pattern.sup) == bool(own_sup)
             if fits and (found := _member(p, written, entry, entry.pattern)):
                 return found._replace(sup=left_sup, primes=left_primes)
-        if plain and written.sub and not _is_scalar(p, plain):
+        if plain and written.sub and sub != "KL" and not _is_scalar(p, plain):
             return Match(plain, [], [written.sub], left_sup, left_primes)
     return None
 
@@ -339,11 +339,15 @@ def undeclared(p: Parser) -> Expr:
     written = read_written(p)
     complaint = not_declared(p, written)
     is_index = p.indices.reading or is_in_a_script(p, written.base, p.source.whole)
-    if written.sub or word_of(written.base) or not is_index:
+    if written.sub or word_of(written.base) or _is_taken(p, written) or not is_index:
         raise complaint
     if written.sup:
         p.pos = start + 1 + written.primes
     return p.indices.declare_free(written._replace(sup=None), complaint)
+
+
+def _is_taken(p: Parser, written: Written) -> bool:
+    return written._replace(sup=None).latex in p.scope.by_name
 
 
 def is_in_a_script(p: Parser, letter: str, part: range) -> bool:

@@ -176,6 +176,9 @@ def _relation(p: Parser, parts: list[range], marks: list[int]) -> Expr:
     if signs == [r"\in"]:
         return _element(p, *parts)
     for mark in marks:
+        if p.texts[mark : mark + 2] == ["=", "="]:
+            p.read(parts[0])  # an earlier fault comes first
+            raise p.error("`==` is code, not LaTeX. Write `=`.", range(mark, mark + 2))
         if p.texts[mark] not in COMPARISONS:
             p.pos, p.end = mark, mark + 1
             raise p.unexpected()
@@ -184,7 +187,7 @@ def _relation(p: Parser, parts: list[range], marks: list[int]) -> Expr:
         return _optimizers(p, sides, signs, parts)
     for place, side in enumerate(sides):
         if side.expr.op is Op.UNKNOWN:
-            if place != 1 or signs != ["="]:
+            if place != 1 or signs != ["="] or sides[0] != _Side(sides[0].expr):
                 raise p.error("`?` stands alone on the right of a single `=`.", parts[place])
             sides[1] = _Side(Expr(Op.UNKNOWN, shape=sides[0].expr.shape, span=side.expr.span))
     exprs = algebra.alike(p, "The sides of a relation need one shape", [s.expr for s in sides])

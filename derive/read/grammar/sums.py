@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import TYPE_CHECKING
 
 from derive.read.grammar import binders, densities, references, sets, statements
+from derive.read.grammar.trees import bare
 from derive.read.names import Key, Kind
 from derive.read.text.source import cut
 from derive.read.text.spelling import is_letter
@@ -30,9 +31,8 @@ def _big_operator(p: Parser) -> Expr:
             over = densities.variables(p, below)
             if not all(p.is_integer(build.symbol(v.name)) for v in over):
                 raise p.error(r"A sum needs a discrete variable. Write `\int` for this one.", below)
-            if any(p.scope.is_of_a_density(v.name) for v in over) or len(over[0].args):
-                body = p.signed_term()
-                return Expr(Op.TOTAL, (body, build.group(*over)), body.shape, "sum")
+            if any(p.scope.is_of_a_density(v.name) for v in over) or over[0].args:
+                return _total(p, over)
         if len(parts) == 1 and all(map(is_letter, p.source.at(below))):
             parts = [below[place : place + 1] for place in range(len(below))]
         return _inferred(p, op, parts, head)
@@ -43,13 +43,36 @@ def _big_operator(p: Parser) -> Expr:
 
     exclusions = [part for part in parts[1:] if p.source.find(part, (r"\ne",))]
     below = range(below.start, exclusions[0].start - 1) if exclusions else below
+    if op is Op.SUM and not exclusions and (total := _over_a_density(p, below, above)):
+        return total
     with ExitStack() as stack:
         ranges = sets.index_ranges(p, below, above, stack)
         guards = [statements.condition(p, part) for part in exclusions]
         body = _guarded(op, _body(p, op), guards)
     for span in reversed(ranges):
+        binders.refuse_in_densities(p, body, span.index)
         body = Expr(op, (body, span.index, span.first, span.last), body.shape)
     return body
+
+
+def _over_a_density(p: Parser, below: range, above: range | None) -> Expr | None:
+    r"""`\sum_{z=1}^{K}` is `\sum_z` if z is a density's variable, and that is its range."""
+    name = p.source.split(below, "=", r"\in")[0]
+    if not p.scope.has_densities or len(name) != 1 or not densities.is_variable(p, name):
+        return None
+    entry = references.lookup(p, Key(p.texts[name.start]))
+    if not entry or not p.scope.is_of_a_density(entry.name):
+        return None
+    with ExitStack() as stack:
+        ends = [(bare(r.first), bare(r.last)) for r in sets.index_ranges(p, below, above, stack)]
+    if ends != [p.scope.stated_range(entry)]:
+        return None
+    return _total(p, densities.variables(p, name))
+
+
+def _total(p: Parser, over: list[Expr]) -> Expr:
+    body = p.signed_term()
+    return Expr(Op.TOTAL, (body, build.group(*over)), body.shape, "sum")  # the name is for printing
 
 
 def _body(p: Parser, op: Op) -> Expr:

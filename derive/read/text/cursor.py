@@ -156,8 +156,7 @@ class Cursor:
             last = range(max(self.pos - 1, 0), max(self.pos, 1))
             return self.error(f"Something is missing after `{self.source.quote(last)}`.", last)
         text, written = self.peek(), self.source.quote(range(self.pos, self.pos + 1))
-        if text == "=" and self.texts[self.pos - 1] == "=":
-            return self.error("`==` is code, not LaTeX. Write `=`.")
+
         if text not in _MENDS and text[1:].isalpha() and text[0] == "\\" and text not in _KNOWN:
             message = f"`{text}` is not a known command. Define it in `macros`."
             return UnknownNameError(message, self.source.place(self.rest[:1]))

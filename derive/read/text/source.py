@@ -141,24 +141,21 @@ def _without_digit_groups(tokens: list[Token]) -> list[Token]:
 
 
 def _with_differentials_last(source: Source) -> list[Token]:
-    r"""`\int \frac{dx}{x}` is `\int \frac{1}{x} dx`."""
+    r"""`\int \frac{dx}{x}` is `\int \frac{1}{x} dx`, if the integral has no other differential."""
     tokens, texts, moved = list(source.tokens), source.texts, dict[int, list[Token]]()
-    for position in range(texts.index(r"\int"), len(texts) - 1):
-        middle = source.partner.get(position + 1, 0) if texts[position] == r"\frac" else 0
-        end = source.partner.get(middle + 1) if middle > position + 3 else None
-        if not end or texts[middle - 2] not in DIFFERENTIALS or not is_letter(texts[middle - 1]):
-            continue
-        if texts[middle + 2] not in DIFFERENTIALS and not tokens[middle - 1].gap:
-            sign, variable = tokens[middle - 2 : middle]
-            tokens[middle - 2] = sign.spelled("1" if middle == position + 4 else "")
-            tokens[middle - 1] = variable.spelled("")
-            moved[end] = [sign._replace(gap=THIN), variable]
-    return [
-        part
-        for position, token in enumerate(tokens)
-        for part in (token, *moved.get(position, ()))
-        if part.text
-    ]
+    stops = [i for i, text in enumerate(texts) if text == r"\int" or text in v.RELATIONS]
+    for start, stop in pairwise([*stops, len(texts)]):
+        stretch = range(start, stop - 1) if texts[start] == r"\int" else ()
+        signs = [i for i in stretch if texts[i] in DIFFERENTIALS and is_letter(texts[i + 1])]
+        for position in stretch if len(signs) == 1 else ():
+            middle = source.partner.get(position + 1) if texts[position] == r"\frac" else None
+            if middle == signs[0] + 2 and (end := source.partner.get(signs[0] + 3)):
+                sign, variable = tokens[signs[0] : middle]
+                one = sign.spelled("1" if signs[0] == position + 2 else "")
+                tokens[signs[0] : middle] = one, variable.spelled("")
+                moved[end] = [sign._replace(gap=THIN), variable]
+    parts = (part for i, token in enumerate(tokens) for part in (token, *moved.get(i, ())))
+    return [part for part in parts if part.text]
 
 
 def _refuse_control_characters(text: str, tokens: list[Token]) -> None:

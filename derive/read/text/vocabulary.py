@@ -42,7 +42,7 @@ OPERATOR_WORDS = words(
 )
 PLAIN_WORDS = OPERATOR_WORDS | words(
     "vec abs sqrt Normal Gamma Laplace Beta Bernoulli Binomial Categorical Dirichlet Poisson"
-    " Exponential Uniform"
+    " Exponential Uniform Gaussian Bern Bin Cat Dir Pois Exp Unif"
 )
 
 ALIASES = synonyms(
