@@ -59,6 +59,8 @@ def _by_cases(
 ) -> list[Move] | None:
     try:
         with setting(statement, context, cases, explicit=explicit) as known:
+            if cases and cases[-1].zero and solver_for(known).is_absurd():
+                return [Move("this contradicts the assumptions", statement)]
             return _derivation(statement, known)
     except Split as split:
         moves = []
@@ -115,20 +117,14 @@ def _derivation(statement: Expr, known: Setting) -> list[Move] | None:
 
 
 def _reasons(statement: Expr, pairs: list[tuple[Zero, Zero]], known: Setting) -> list[str] | None:
-    solver, more = solver_for(known), []
+    solver = solver_for(known)
     if statement.op is Op.PROPORTIONAL:
         return solver.certified() if constant_ratio(pairs, solver, known.to) else None
-    for a, b in pairs:
-        goal = Zero(a.entry - b.entry, a.rows, a.columns)
-        if statement.op is Op.UP_TO_CONSTANT:
-            if not solver.vanishes(goal, varying_part(known.to)):
-                return None
-        elif not solver.vanishes(goal):
-            if (found := by_induction(goal, solver)) is None:
-                return None
-            more += found
-    reasons = solver.certified()
-    return None if reasons is None else list(dict.fromkeys(more + reasons))
+    goals = [Zero(a.entry - b.entry, a.rows, a.columns) for a, b in pairs]
+    if statement.op is Op.UP_TO_CONSTANT:
+        part = varying_part(known.to)
+        return solver.certified() if all(solver.vanishes(goal, part) for goal in goals) else None
+    return solver.certified() if all(map(solver.vanishes, goals)) else by_induction(goals, solver)
 
 
 def _listed(items: Sequence[str]) -> str:

@@ -83,7 +83,7 @@ class Derivation:
                 return self.of(args[0]) * reciprocal(args[0])
             case Kind.ABS if facts().may_divide_by(args[0]):
                 return atom.poly * self.of(log(args[0]))
-            case Kind.FLIP | Kind.NEGATIVE:
+            case Kind.FLIP | Kind.NEGATIVE if facts().continuous or facts().nonzero(args[0]):
                 return ZERO  # piecewise constant
             case Kind.FUNCTION if atom.head.name == "pow" and self.name not in args[1].names:
                 return args[1] * raised(args[0], args[1] - 1) * self.of(args[0])

@@ -36,6 +36,7 @@ _FIXED_SIGNS = {
 }
 _WHOLE = (Kind.INDEX, Kind.FLIP, Kind.NEGATIVE, Kind.DELTA, Kind.RANK)
 _TRIES = 24
+_MOST_SEARCHES = 6000
 
 
 def negated(sign: int) -> int:
@@ -63,12 +64,14 @@ class Facts:
     # proving it for almost all of their values proves it for all.
     free: frozenset[str] = frozenset()
     continuous: bool = False
+    pinned: frozenset[str] = frozenset()  # those that the case at hand ties to a boundary
     bounds: list[Bound] = field(default_factory=list)
     # For every member or entry x of a variable: a x + b >= 0, and whether strictly.
     entry_bounds: dict[str, list[tuple[Rational, Rational, bool]]] = field(default_factory=dict)
     nonzeros: set[Poly] = field(default_factory=set)
     invertibles: set[Poly] = field(default_factory=set)  # MATRIX atoms
     signs: dict[Poly, int] = field(default_factory=dict)
+    searches: int = 0  # how many sums of bounds were tried
 
     def copy(self) -> Facts:
         return replace(
@@ -218,6 +221,8 @@ class Facts:
                 return _raised(self.sign(atom.args[0]), 2)
             case Kind.LOG if self.nonnegative(atom.args[0]):
                 return self.sign(atom.args[0] - 1)
+            case Kind.LOG if self.nonnegative(-atom.args[0]):
+                return self.sign(-atom.args[0] - 1)
             case Kind.SUM if (sign := self.sign(atom.args[0])) not in (ANY, NONZERO):
                 return sign if self._is_not_empty(atom) else sign | NULL
             case Kind.FUNCTION if atom.head.name == "gamma":
@@ -267,9 +272,10 @@ class Facts:
         if found or not depth:
             return found
         for multiple, strict in self._multiples(poly):
-            if (tries[0] <= 0) or found:
+            if tries[0] <= 0 or found or self.searches > _MOST_SEARCHES:
                 break
             tries[0] -= 1
+            self.searches += 1
             if (rest := self._bounded(poly - multiple, tries, depth - 1)) is not None:
                 found = rest or strict
         return found

@@ -44,7 +44,7 @@ from derive.symbolic.form.poly import (
     split,
     total,
 )
-from derive.symbolic.form.scalars import HALF, delta, power, raised, reciprocal
+from derive.symbolic.form.scalars import FLIP, HALF, NEGATIVE, delta, power, raised, reciprocal
 from derive.symbolic.form.scope import current, facts
 from derive.symbolic.form.structure import (
     diagonal_entry,
@@ -203,6 +203,8 @@ def _inner(core: Poly, kind: Kind) -> Matrix | None:
 def _inverse_of_core(core: Poly) -> Matrix:
     if inner := _inner(core, Kind.INVERSE):
         return inner
+    if Property.PERMUTATION in _properties(core):
+        return disclosed(core).T
     if update := rank_one_update(core):
         rest, u, v = inverse(update[0]), *update[1:]
         weight = scalar(reciprocal((v @ rest @ u).scalar + 1))
@@ -246,6 +248,8 @@ def _determinant_of_core(core: Poly) -> Poly:
     elif _TRIANGULAR & _properties(core):
         body, i, j = general_entry(core)
         return multiplied(substitute(body, {j.name: i}), i)
+    elif _is_orthogonal(core):
+        return FLIP.atom(NEGATIVE.atom(DETERMINANT.atom(core).poly).poly).poly
     elif inner := _inner(core, Kind.INVERSE):
         return reciprocal(determinant(inner))
     elif inner := _inner(core, Kind.ROOT):
@@ -274,8 +278,17 @@ def pseudoinverse(matrix: Matrix) -> Matrix:
     scale, core, turned = reduced(whole)
     if not facts().nonzero(scale):
         return _atom_matrix(Kind.PSEUDOINVERSE, whole)
-    result = _inner(core, Kind.PSEUDOINVERSE) or _atom_matrix(Kind.PSEUDOINVERSE, core)
+    result = _inner(core, Kind.PSEUDOINVERSE) or _pseudoinverse_of_core(core)
     return scalar(reciprocal(scale)) @ (result.T if turned else result)
+
+
+def _pseudoinverse_of_core(core: Poly) -> Matrix:
+    entry, matrix = core.args[0], disclosed(core)
+    if not _properties(core) & {Property.FULL_ROW_RANK, Property.FULL_COLUMN_RANK}:
+        return _atom_matrix(Kind.PSEUDOINVERSE, core)
+    if (Property.FULL_ROW_RANK in _properties(core)) == (entry.args[-2] == core.args[1]):
+        return matrix.T @ inverse(matrix @ matrix.T)
+    return inverse(matrix.T @ matrix) @ matrix.T
 
 
 def root(matrix: Matrix) -> Matrix:
@@ -303,6 +316,8 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
         if count > LARGEST_POWER:
             raise Unsupported("the power is too large")
         return reduce(matmul, [kept(matrix)] * int(count)) if count else identity(matrix.rows)
+    if len(factors := _square_factors(matrix)) > 2 and _are_inverses(factors[0], factors[-1]):
+        return factors[0] @ matrix_power(reduce(matmul, factors[1:-1]), exponent) @ factors[-1]
     if exponent.constant_term > 0 and known.nonnegative(exponent - 1):
         return matrix_power(matrix, exponent - 1) @ matrix
     if not known.nonnegative(exponent) and not may_invert(matrix):
@@ -312,6 +327,15 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
         lambda value: raised(value, exponent),
         lambda core: _atom_matrix(Kind.POWER, core, exponent),
     )
+
+
+def _are_inverses(a: Matrix, b: Matrix) -> bool:
+    if a.is_scalar or b.is_scalar:
+        return False
+    first, second = enclosed(a), enclosed(b)
+    if _is_orthogonal(first) and transposed(first) == second:
+        return True
+    return any(m.inverse and enclosed(m.inverse) == other for m, other in ((a, second), (b, first)))
 
 
 def rank(matrix: Matrix) -> Poly:
@@ -349,9 +373,12 @@ def eigenvalue(matrix: Matrix, number: Poly) -> Poly:
     if matrix.is_scalar:
         return matrix.scalar
     order, factors = size(matrix.rows), _square_factors(matrix)
-    if len(factors) == 3 and _is_orthogonal(whole := enclosed(factors[0])):
-        if transposed(whole) == enclosed(factors[2]):
-            return eigenvalue(factors[1], number)
+    if (
+        len(factors) > 2
+        and _is_orthogonal(enclosed(factors[0]))
+        and _are_inverses(factors[0], factors[-1])
+    ):
+        return eigenvalue(reduce(matmul, factors[1:-1]), number)
     body, i, j = general_entry(enclosed(matrix))
     same = delta(i - j)
     shifted = body.select(lambda m: as_poly(split(m, {i.name, j.name})[0]) == same)

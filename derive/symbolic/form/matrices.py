@@ -18,6 +18,7 @@ from derive.symbolic.form.poly import (
     Poly,
     Unsupported,
     constant,
+    linear_in,
     product,
     total,
 )
@@ -70,7 +71,19 @@ def at(space: Space, number: Poly) -> Position:
     """The position with this number."""
     if not any(space) and isinstance(place := number.value, int) and 1 <= place <= len(space):
         return Position(space, place - 1, ())
+    if len(space) == 1 and len(space[0]) > 1 and (indices := _unstacked(number, space[0])):
+        return Position(space, 0, indices)
     return ONLY if space == UNIT else Position(((size(space),),), 0, (number,))
+
+
+def _unstacked(number: Poly, axes: Block) -> tuple[Poly, ...] | None:
+    """The indices that `Position.flat` made this number from."""
+    if len(axes) == 1:
+        return (number,) if number.is_a(Kind.INDEX) and number.args == (ONE, axes[0]) else None
+    if not axes[-1].atom or not (line := linear_in(number, axes[-1].atom)):
+        return None
+    high, low = _unstacked(line[0] + 1, axes[:-1]), _unstacked(line[1], axes[-1:])
+    return high and low and high + low
 
 
 def positions(space: Space) -> Iterator[Position]:
@@ -277,9 +290,9 @@ def _factored(position: Position, a: Space, b: Space) -> tuple[Position, Positio
         left, right = divmod(block, len(b))
         cut = len(a[left])
         return Position(a, left, indices[:cut]), Position(b, right, indices[cut:])
-    if (number := position.flat.value) is not None and (width := size(b).value) is not None:
-        high, low = divmod(number - 1, width)
-        return at(a, constant(high + 1)), at(b, constant(low + 1))
+    if (number := position.flat.value) is not None and (count := size(b).value) is not None:
+        quotient, rest = divmod(number - 1, count)
+        return at(a, constant(quotient + 1)), at(b, constant(rest + 1))
     for cut in range(len(indices) if len(space) == 1 else 0):
         first, second = (space[0][:cut],), (space[0][cut:],)
         if size(first) == size(a):

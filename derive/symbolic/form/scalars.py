@@ -48,7 +48,7 @@ def _settle_abs(atom: Atom, exponent: Rational) -> Poly | None:
     return bare(atom, exponent - even) * power(atom.args[0], even) if even else None
 
 
-def _settle_flip(atom: Atom, exponent: Rational) -> Poly | None:
+def settle_sign(atom: Atom, exponent: Rational) -> Poly | None:
     return None if exponent == 1 else bare(atom, exponent % 2)
 
 
@@ -61,7 +61,7 @@ BASE = Head(Kind.BASE, build=lambda args: args[0], settle=_settle_base)
 ABS = Head(Kind.ABS, build=lambda args: absolute(args[0]), settle=_settle_abs)
 LOG = Head(Kind.LOG, build=lambda args: log(args[0]))
 EXP = Head(Kind.EXP, build=lambda args: exp(args[0]))
-FLIP = Head(Kind.FLIP, build=lambda args: flip(args[0]), settle=_settle_flip)
+FLIP = Head(Kind.FLIP, build=lambda args: flip(args[0]), settle=settle_sign)
 NEGATIVE = Head(Kind.NEGATIVE, build=lambda args: negative(args[0]), settle=_settle_indicator)
 DELTA = Head(Kind.DELTA, build=lambda args: delta(args[0]), settle=_settle_indicator)
 POW = Head(Kind.FUNCTION, "pow", build=lambda args: raised(*args))
@@ -103,7 +103,7 @@ def _magnitudes(poly: Poly) -> Iterator[tuple[Poly, Rational]]:
             yield from ((part, e * count) for part, count in _magnitudes(atom.args[0]))
         elif atom.kind is Kind.BASE:
             yield atom.args[0], e
-        elif atom.kind is not Kind.FLIP:
+        elif atom.head.settle is not settle_sign:
             yield atom.poly, e
     yield from sums
 

@@ -17,7 +17,13 @@ def tensor_head(template: Head, key: object = ()) -> Head:
         head: Head = replace(template, build=lambda args: ordered(head, args))
         return head
 
-    marks = (template.skew, template.diagonal, template.permutation, template.depends)
+    marks = (
+        template.skew,
+        template.diagonal,
+        template.permutation,
+        template.depends,
+        template.settle,
+    )
     return shared_head(
         (template.kind, template.name, template.axes, template.roles, marks, key), make
     )

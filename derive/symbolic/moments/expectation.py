@@ -23,7 +23,7 @@ from derive.symbolic.form.poly import (
     total,
 )
 from derive.symbolic.form.scalars import HALF, delta, exp
-from derive.symbolic.form.scope import fresh_name, index
+from derive.symbolic.form.scope import facts, fresh_name, index
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
 from derive.symbolic.form.tensors import variable_head
@@ -50,6 +50,7 @@ class RandomVariable:
     ranges: tuple[tuple[Poly, Poly], ...] = ()
     depends: frozenset[str] = frozenset()  # all that its law mentions, directly or not
     iid: bool = False
+    chain: bool = False  # its members have laws of their own, or depend on each other
 
     def member(self, atom: Atom) -> Member:
         return atom.args[: len(self.ranges)]
@@ -81,6 +82,8 @@ class Joint:
         for name, variable in self.variables.items():
             if name in poly.names and name not in known:
                 poly = integrated_out(poly, variable)
+                if name in poly.names:
+                    raise Unsupported("a chain of unknown length")
         return poly
 
     def _eliminated(self, poly: Poly, variable: RandomVariable, stuck: list[Poly]) -> Poly:
@@ -106,7 +109,10 @@ class Joint:
         depends = frozenset().union(*(self.variables[name].depends for name in names))
         depends = depends.difference(self.variables) | {f"~{name}" for name in names}
         head = shared_head(
-            (Kind.MEAN, names, depends), lambda: Head(Kind.MEAN, depends=depends, hides=names)
+            (self, names),
+            lambda: Head(
+                Kind.MEAN, "", lambda args: self.mean(args[0]), depends=depends, hides=names
+            ),
         )
         variable = self.variables[min(names)]
         if len(names) == 1 and variable.iid:
@@ -116,13 +122,15 @@ class Joint:
                 moved = {
                     variable.head.name: lambda args: variable.head(*first, *args[len(first) :])
                 }
-                return linearly(substitute(as_poly(part), moved), lambda m: head(as_poly(m)))
+                return linearly(
+                    substitute(as_poly(part), moved), lambda m: head.atom(as_poly(m)).poly
+                )
 
             try:
                 return _by_members(monomial, variable, moment)
             except Unsupported:
                 pass
-        return head(as_poly(monomial))
+        return head.atom(as_poly(monomial)).poly
 
     def _independent_pairs(
         self, names: frozenset[str]
@@ -142,6 +150,8 @@ def integrated_out(poly: Poly, variable: RandomVariable) -> Poly:
     if (law := variable.law) is None:
         raise Unsupported("an arbitrary random variable")
     name = variable.head.name
+    if variable.chain:
+        return under_sums(poly, {name}, lambda m: _down_the_chain(m, variable, _MOST_MEMBERS))
 
     def one_member(part: Monomial, member: Member) -> Poly:
         head = variable_head(fresh_name(), variable.head.axes)
@@ -159,6 +169,29 @@ def integrated_out(poly: Poly, variable: RandomVariable) -> Poly:
         return _by_members(monomial, variable, one_member)
 
     return under_sums(poly, {name}, of_monomial)
+
+
+def _down_the_chain(monomial: Monomial, variable: RandomVariable, steps: int) -> Poly:
+    """Integrate out the latest member, as long as its law is known. Earlier ones may remain."""
+    poly, own = as_poly(monomial), variable.head
+    members = list(dict.fromkeys(a.args[0] for a in poly.deep_atoms() if a.head is own))
+    latest = [m for m in members if all(facts().positive(m - o) for o in members if o != m)]
+    if not latest or not steps or any(name[0] == "$" for m in members for name in m.names):
+        return poly
+    head = variable_head(fresh_name(), own.axes)
+    try:
+        assert variable.law
+        law = variable.law((latest[0],))
+        parents = [a for p in law.parameters for v, _, _ in p.entries() for a in v.deep_atoms()]
+        if not all(facts().positive(latest[0] - a.args[0]) for a in parents if a.head is own):
+            return poly
+        moved = substitute(
+            poly, {own.name: lambda args: head(*args[1:]) if args[0] == latest[0] else own(*args)}
+        )
+        rest = integrated_out(moved, RandomVariable(head, lambda _: law))
+    except Unsupported:
+        return poly
+    return under_sums(rest, {own.name}, lambda m: _down_the_chain(m, variable, steps - 1))
 
 
 def _moment(monomial: Monomial, head: Head, law: Distribution) -> Poly:

@@ -121,8 +121,8 @@ class System:
             if (found := self.match(word)) is None:
                 add_to(done, word, pending.pop(word))
                 continue
-            spend()
             left, rule, right = found
+            spend(len(rule.words))
             scale = -pending.pop(word)
             applied.append((scale, left, rule, right))
             for other, c in rule.words.items():

@@ -146,11 +146,13 @@ def _isolates(atom: Atom, line: tuple[Poly, Poly], general: bool, entries: bool)
     if atom.kind is not Kind.VARIABLE:
         return True
     twins = [a for a in others if a.head is atom.head]
-    if entries:
-        structured = facts().properties.get(atom.head.name)
-        return not twins and not structured and len(set(atom.args)) == len(atom.args)
+    if entries and (facts().properties.get(atom.head.name) or len(set(atom.args)) < len(atom.args)):
+        return False
     # A recursion is solved for its latest member.
-    return not general or all((atom.args[0] - a.args[0]).constant_term > 0 for a in twins)
+    is_member = len(atom.args) > len(atom.head.axes)
+    return not general or all(
+        is_member and ((atom.args[0] - a.args[0]).value or 0) > 0 for a in twins
+    )
 
 
 def _priority(atom: Atom, slope: Poly) -> tuple[int, bool, int, int]:

@@ -35,7 +35,7 @@ class Zero:
 class Solver:
     def __init__(self, assumed: Sequence[Zero], diagonalized: frozenset[str]) -> None:
         self.assumed, self.diagonalized = list(assumed), diagonalized
-        self.words = Rewriter(diagonalized, cancel=any(z.places for z in assumed))
+        self.words = Rewriter(diagonalized)
         self.scalars = ScalarRules()
         self.reasons: dict[str, None] = {}
         self.remainder = ONE  # of the last goal that did not vanish
@@ -90,24 +90,25 @@ class Solver:
         """Ever more reduced forms of these polynomials."""
         polys = [self.scalars.apply(poly) for poly in polys]
         yield polys
-        system, version = self.words.system, -1
+        system, version, solved = self.words.system, -1, -1
         for poly in polys:
             self.words.prepare(poly)
         self._instantiate()
         for steps in _ROUNDS:
+            if steps == _ROUNDS[2 if self.assumed else 4] or (steps and system.finished):
+                self.words.name_inverses()
             self.words.describe_letters()
             system.advance(steps)
             if system.version != version:
                 version = system.version
                 polys = [self.scalars.apply(self.words.reduce(poly)) for poly in polys]
                 yield polys
-            if steps == _ROUNDS[2] or system.finished:
+            if (steps == _ROUNDS[2] or system.finished) and solved != version:
+                solved = version
                 if system.rules and self.words.cycles:
                     self.words.traces.solve(list(self.words.cycles))
                     polys = [self.scalars.apply(self.words.reduce(poly)) for poly in polys]
                     yield polys
-            if system.finished:
-                return
 
     def simplified(self, zero: Zero) -> Poly:
         """The shortest of the first few reduced forms."""
@@ -134,7 +135,7 @@ class Solver:
                 break
             poly = simpler
         self.remainder = poly
-        return is_zero(part(poly)) or self._is_absurd()
+        return is_zero(part(poly))
 
     def _is_zero(self, poly: Poly) -> bool:
         return is_zero(poly) or (
@@ -146,7 +147,7 @@ class Solver:
         if (simpler := recombined(poly)) != poly:
             return simpler
         if (simpler := invariants(poly)) != poly:
-            self.reasons["the spectral theorem"] = None
+            self.reasons["the spectral forms of trace, determinant and rank"] = None
             return simpler
         if poly not in self._tried and (found := determinants.relation(poly, self.rounds)):
             self.reasons[
@@ -155,14 +156,15 @@ class Solver:
             atom, value = found
             return replace_atoms(poly, lambda a: value if a is atom else None, atom.names)
         self._tried.add(poly)
+        if (simpler := self.words.reduce_arguments(poly)) != poly:
+            return simpler
         return None
 
-    def _is_absurd(self) -> bool:
+    def is_absurd(self) -> bool:
         """Whether the assumptions of this case contradict each other."""
-        return any(
-            (rest := self.words.reduce(zero)).value is not None and bool(rest)
-            for zero in self._scalar_zeros
-        )
+        self.words.describe_letters()
+        self.words.system.advance(_ROUNDS[1])
+        return any(self.words.reduce(zero).value for zero in self._scalar_zeros)
 
     def certified(self) -> list[str] | None:
         """What the proof used, once SymPy has replayed it."""

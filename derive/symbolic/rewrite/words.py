@@ -11,6 +11,7 @@ from derive.symbolic.form.matrices import (
     Matrix,
     at,
     disclosed,
+    enclosed,
     from_entries,
     identity,
     size,
@@ -27,7 +28,8 @@ from derive.symbolic.form.poly import (
 )
 from derive.symbolic.form.scalars import delta
 from derive.symbolic.form.scope import facts, index
-from derive.symbolic.form.substitute import map_atoms, rewrite, substitute
+from derive.symbolic.form.structure import may_invert
+from derive.symbolic.form.substitute import map_atoms, replace_atoms, rewrite, substitute
 from derive.symbolic.form.sums import summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.rewrite.completion import System, Words, add_to
@@ -37,6 +39,9 @@ from derive.symbolic.rewrite.traces import NUMBER, Traces
 from derive.tree import Property
 
 DEFINING = (Kind.INVERSE, Kind.PSEUDOINVERSE, Kind.ROOT, Kind.POWER)
+
+
+_OF_MATRICES = (Kind.DETERMINANT, Kind.RANK, Kind.EIGENVALUE, *DEFINING[1:])
 
 
 def probed(poly: Poly, indices: list[Poly]) -> Poly:
@@ -81,8 +86,7 @@ def words_of(reader: Reader, entry: Poly, row: Poly | None, column: Poly | None)
 
 
 class Rewriter:
-    def __init__(self, diagonalized: frozenset[str], cancel: bool) -> None:
-        self.cancel = cancel  # whether to name the inverses of invertible variables
+    def __init__(self, diagonalized: frozenset[str]) -> None:
         self.alphabet = Alphabet()
         self.reader = Reader(self.alphabet, diagonalized)
         self.system = System()
@@ -150,6 +154,21 @@ class Rewriter:
                     self._assume_matrix(matrix, reason)
             self._described.append(symbol)
 
+    def name_inverses(self) -> None:
+        """Let invertible variables cancel, although their inverses are not mentioned."""
+        for symbol in list(self.alphabet.letters):
+            atom, letter = self.alphabet.source(symbol), self.alphabet[symbol]
+            if letter.diagonal and letter.diagonal[1] == 1 and letter.rows:
+                if (
+                    facts().may_divide_by(letter.diagonal[0].poly)
+                    and not letter.diagonal[0].head.settle
+                ):
+                    self.alphabet.diagonal(letter.diagonal[0], -1, letter.rows)
+            elif atom and atom.kind is Kind.VARIABLE and not letter.is_vector:
+                orthogonal = Property.ORTHOGONAL in facts().properties.get(atom.head.name, ())
+                if not orthogonal and may_invert(own := self._matrix(symbol)):
+                    self.prepare(enclosed(inverse(own)))
+
     def _matrix(self, symbol: str) -> Matrix:
         letter = self.alphabet[symbol]
         assert letter.rows is not None and letter.columns is not None
@@ -170,8 +189,6 @@ class Rewriter:
                 mirror = self.alphabet.transposed(symbol)
                 for word in (symbol + mirror, mirror + symbol):
                     self._assume({word: ONE, "": -ONE}, "orthogonality")
-            elif Property.INVERTIBLE in known and self.cancel:
-                yield own @ inverse(own) - identity(own.rows), "the definition of the inverse"
         elif atom.kind in DEFINING:
             own, inner = self._matrix(symbol), disclosed(atom.args[0])
             if atom.args[-2].name != ROW and len(set(atom.head.roles)) == 2:
@@ -220,6 +237,19 @@ class Rewriter:
         known = facts().properties.get(atom.head.name, ()) if atom.head.diagonal else ()
         if Property.ORTHOGONAL in known and unit == 1:
             self.system.assume({symbol * 2: ONE, "": -ONE}, "orthogonality")
+
+    def reduce_arguments(self, poly: Poly) -> Poly:
+        """Reduce the matrices inside determinants, roots and the like."""
+
+        def image(atom: Atom) -> Poly | None:
+            if atom.kind not in _OF_MATRICES or any(name[0] == "$" for name in atom.names):
+                return None
+            self.prepare(atom.args[0])
+            self.system.advance(10)
+            whole = self.reduce(atom.args[0])
+            return None if whole == atom.args[0] else atom.head(whole, *atom.args[1:])
+
+        return replace_atoms(poly, image, poly.names)
 
     def reduce(self, poly: Poly) -> Poly:
         for gather in (False, True)[: 1 + self._gathers]:

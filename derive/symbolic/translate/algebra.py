@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
+from functools import partial, reduce
 
 from derive.symbolic.form import linalg, matrices
 from derive.symbolic.form.cases import Case, split_on
 from derive.symbolic.form.facts import ABOVE, BELOW, NONZERO, NOT_ABOVE, NOT_BELOW, NULL
 from derive.symbolic.form.functions import apply
-from derive.symbolic.form.matrices import UNIT, Matrix, at, enclosed, entrywise, kept, scalar
+from derive.symbolic.form.matrices import UNIT, Matrix, at, enclosed, entrywise, finer, kept, scalar
 from derive.symbolic.form.poly import ONE, ZERO, Poly, Unsupported, constant, product, total
 from derive.symbolic.form.scalars import (
     HALF,
@@ -42,7 +43,14 @@ def _to_scalar(operation: Callable[..., Poly]) -> Rule:
 def _symbol(to: Translator, node: Expr) -> Matrix:
     if node.name in to.bound and not node.args:
         return to.bound[node.name]
-    return to.tensor(to.head(node.name, node.shape), node.shape, *map(to.scalar, node.args))
+    matrix = to.tensor(to.head(node.name, node.shape), node.shape, *map(to.scalar, node.args))
+    variable = to.context.variables.get(node.name)
+    if variable and variable.laws and not variable.ranges and len(node.shape.rows.letters) > 1:
+        # A draw is stacked as its law's parameters are.
+        return replace(
+            matrix, rows=reduce(finer, (to(p).rows for p in variable.laws[0].distribution.args))
+        )
+    return matrix
 
 
 def _constant(_: Translator, node: Expr) -> Matrix:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+
 from derive.symbolic.form.cases import decide_nonnegative
 from derive.symbolic.form.derivative import by_entry
 from derive.symbolic.form.matrices import (
@@ -22,6 +24,7 @@ from derive.symbolic.form.sums import multiplied, summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.gaussian import over_all_space
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
+from derive.symbolic.rewrite.spectra import product_over_spectrum
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Property, Variable, build, free_names, walk
 
@@ -34,6 +37,9 @@ TIED = {
 }
 
 
+_VOLUMES = {Op.DETERMINANT, Op.PDF, Op.KL, Op.ENTROPY, Op.EIGENVALUE, Op.TOTAL}
+
+
 def worked_out(matrix: Matrix) -> Matrix:
     """Evaluate now, so that a failure belongs to this node."""
     matrix = kept(matrix)
@@ -42,9 +48,18 @@ def worked_out(matrix: Matrix) -> Matrix:
     return matrix
 
 
+def _varies_freely(variable: Expr, body: Expr) -> bool:
+    """Whether the body's normal form holds near the variable's value, and not only at it."""
+    name = (variable.args[0] if variable.op is Op.ENTRY else variable).name
+    known, ops = facts().properties.get(name, frozenset()), {node.op for node in walk(body)}
+    if Property.ORTHOGONAL in known and (Property.DIAGONAL in known or ops & _VOLUMES):
+        return False
+    return not known & TIED and name not in facts().pinned
+
+
 def _derivative(to: Translator, node: Expr) -> Matrix:
     body, variable = to(node.args[0]), to(node.args[1])
-    if any(TIED & facts().properties.get(name, frozenset()) for name in free_names(node.args[1])):
+    if not _varies_freely(node.args[1], node.args[0]):
         raise Unsupported("a derivative by a variable with this structure")
 
     def slope(value: Poly, entry: Poly) -> Poly:
@@ -119,6 +134,12 @@ def _repeated(to: Translator, node: Expr) -> Matrix:
         raise Unsupported("limits that may not be whole")
     if not count or not decide_nonnegative(count):
         return filled(*to.spaces(node.shape), ZERO if node.op is Op.SUM else ONE)
+    if any(
+        n.op is Op.FUNCTION and n.name == "binomial" and variable.name in free_names(n)
+        for n in walk(body)
+    ):
+        with suppress(Unsupported):
+            return _closed_form(to, node)
     inner, i = running(to, variable, first, last)
     if node.op is Op.SUM:
         return worked_out(inner(body).map(lambda entry: summed(entry, [i])))
@@ -126,7 +147,7 @@ def _repeated(to: Translator, node: Expr) -> Matrix:
     if isinstance(count.value, int) and count.value <= 32:
         values = (substitute(factor, {i.name: i.args[0] + k}) for k in range(count.value))
         return scalar(product(values))
-    return scalar(multiplied(factor, i))
+    return scalar(product_over_spectrum(factor, i) or multiplied(factor, i))
 
 
 def _closed_form(to: Translator, node: Expr) -> Matrix:
@@ -134,7 +155,6 @@ def _closed_form(to: Translator, node: Expr) -> Matrix:
 
     if (found := analysis.closed_form(node, to.context)) is None:
         raise Unsupported("no closed form")
-    to.shared.setdefault("rules", {})["SymPy's closed form"] = None
     return to(found)
 
 

@@ -97,13 +97,14 @@ def _declared(
         # One end of an interval leaves a variable room, unless the other end is the same.
         if end is None or ends.count(end) > 1:
             free -= free_names(clause)
-    free -= {name for case in cases if case.sign & NULL for name in case.quantity.names}
+    pinned = frozenset().union(*(case.quantity.names for case in cases if case.sign == NULL))
     jumps = any(n.op in _JUMPS or (n.op is Op.FUNCTION and n.name in _STEPS) for n in nodes)
     return Facts(
         parameters=frozenset(v.name for v in variables if not v.random).union(context.functions),
         integers=frozenset(v.name for v in variables if v.integer),
         properties={v.name: v.properties for v in variables if v.properties},
-        free=frozenset(free),
+        free=frozenset(free - pinned),
+        pinned=pinned,
         continuous=not jumps,
     )
 

@@ -9,13 +9,14 @@ from derive.symbolic.form.matrices import UNIT, Matrix, kept, scalar
 from derive.symbolic.form.poly import Unsupported
 from derive.symbolic.form.scalars import exp
 from derive.symbolic.form.scope import facts, fresh_name
+from derive.symbolic.form.sums import solved
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.conditioning import Mean, Posterior, covariance
 from derive.symbolic.moments.expectation import Joint, Member, RandomVariable, integrated_out
 from derive.symbolic.moments.laws import DISCRETE, Distribution
-from derive.symbolic.translate.calculus import worked_out
+from derive.symbolic.translate.calculus import running, worked_out
 from derive.symbolic.translate.translator import Rule, Translator
-from derive.tree import Expr, Op, Variable, build, free_names, walk
+from derive.tree import Expr, Op, Variable, build, free_names, substitute, walk
 
 
 def distribution(to: Translator, node: Expr) -> Distribution:
@@ -42,11 +43,31 @@ def _random_variable(to: Translator, variable: Variable) -> RandomVariable:
     @cache
     def law(member: Member) -> Distribution:
         if not uniform:
-            raise Unsupported("a chain of random variables")
+            return _link_of_chain(to, variable, member)
         values = {i.name: scalar(value) for i, value in zip(first.indices, member, strict=True)}
         return distribution(to.binding(values), first.distribution)
 
-    return RandomVariable(head, law, ranges, depends)
+    return RandomVariable(head, law, ranges, depends, chain=not uniform)
+
+
+def _link_of_chain(to: Translator, variable: Variable, member: Member) -> Distribution:
+    """The law of one member given the earlier ones. The last line is taken to go on for ever."""
+    for law in variable.laws if len(member) == 1 else ():
+        if not law.ranges and to.scalar(law.indices[0]) == member[0]:
+            return distribution(to, law.distribution)
+        if len(law.ranges) == 1:
+            inner, t = running(to, law.ranges[0].index, law.ranges[0].first, law.ranges[0].last)
+            value = solved(inner.scalar(law.indices[0]) - member[0], t)
+            is_last = inner.scalar(
+                substitute(law.indices[0], {law.ranges[0].index.name: law.ranges[0].last})
+            ) == to.scalar(variable.ranges[0].last)
+            if value is not None and facts().within(
+                value, t.args[0], value if is_last else t.args[1]
+            ):
+                return distribution(
+                    to.binding({law.ranges[0].index.name: scalar(value)}), law.distribution
+                )
+    raise Unsupported("a member whose line is not known")
 
 
 def _joint(to: Translator) -> Joint:

@@ -16,6 +16,7 @@ from derive.symbolic.form.poly import (
     product,
     total,
 )
+from derive.symbolic.form.scalars import settle_sign
 from derive.symbolic.form.tensors import tensor_head, variable_head
 from derive.tree import Context, Expr, Op, Property, Shape, Size, build, free_names, substitute
 from derive.tree.walk import SCOPES, bound_variables, walk
@@ -78,6 +79,7 @@ class Translator:
         template = Head(
             Kind.VARIABLE,
             name,
+            settle=settle_sign if diagonal and Property.ORTHOGONAL in known else None,
             axes=axes[:1] if diagonal else axes,
             roles=(0, 0) if skew or (Property.SYMMETRIC in known and not diagonal) else (),
             skew=skew,
@@ -108,7 +110,6 @@ class Translator:
                 names.add(name)
                 if variable := self.context.variables.get(name):
                     pending += [law.distribution for law in variable.laws]
-                    pending += [end for r in variable.ranges for end in (r.first, r.last)]
                 pending += [
                     d.definition
                     for d in self.context.densities
