@@ -34,8 +34,8 @@ def seeds() -> list[str]:
         *(f"r = r\n{text}" for text in texts("LINES")),
         *(f"r_1 = r_n\n{text}" for text in texts("FAMILIES")),
         *(f"a = a\n{line}" for line in SPELLINGS["GIVEN"]),
-        "\\nabla_x F(x) = \\frac{\\partial L}{\\partial r}\nF(v) := v^T A v\nr := A x\nL := r^T r",
-        "r_2 = l_2\nr_t := A h_t\nl_1 \\sim N(x, I)\nl_t \\sim N(l_{t-1}, I) \\text{ for } t = 2..m",
+        "\\nabla_x F(x) = \\pdv{L}{r}\nF(v) := v^T A v\nr := A x\nL := r^T r",
+        "r_2 = l_2\nr_t := A h_t\nl_1 \\sim N(x, I)\nl_t \\sim N(l_{t-1}, I) for t = 2..m",
     ]
 
 

@@ -24,10 +24,11 @@ NAMES = {
     Shape(N, M): ["W"],
     Shape(M, M): ["C"],
 }
+SPACES = ["1", "n", "d", r"n \times n", r"n \times d", r"d \times d"]
 GIVEN = (
     *(
-        rf"{', '.join(names)} \in \mathbb{{R}}^{{{latex(build.size(rows))} \times {latex(build.size(columns))}}}"
-        for (rows, columns), names in NAMES.items()
+        rf"{', '.join(names)} \in \mathbb{{R}}^{{{space}}}"
+        for names, space in zip(NAMES.values(), SPACES, strict=True)
     ),
     r"T \in \mathbb{N}",
     r"f : \mathbb{R} \to \mathbb{R}",

@@ -50,6 +50,8 @@ def assumptions(check, given):
         (r"\arg\max_a a - a^2 = 1", "", r"\arg\max_a (a - a^2) = 1"),
         (r"\max_u u - u^2 = 1", "", r"\max_u (u - u^2) = 1"),
         (r"\sum_{k=1}^K p(k) = 1", r"k \in [K]; p(k) \text{ density}", r"\sum_{k} p(k) = 1"),
+        (r"r_T = 1", r"r_t := \prod_{s=1}^t h_s", r"\prod_{s=1}^{T} h_s = 1"),
+        (r"2 \boxed{a + b} = 1", "", r"2 (a + b) = 1"),
         (r"r_2 = r_T", r"r_t := 2 h_t", r"2 h_2 = 2 h_T"),
         (r"r_2 = 1", r"r_{t+1} := h_t \text{ for } t = 1, \dots, T", r"h_{2-1} = 1"),
         (r"\frac{dF}{da} = 1", r"F(a) := a^2", r"\frac{\partial}{\partial a} a^2 = 1"),
@@ -104,6 +106,10 @@ def test_meaning(check, given, meaning):
         (r"a/bc = 1", "", r"`\frac{a}{b c}` and `\frac{a}{b} c`", "a/bc"),
         (r"\max_a a - a^2 = 1", "", "two readings", "a - a^2"),
         (r"\sum_{k=2}^K p(k) = 1", r"k \in [K]; p(k) \text{ density}", "whole range", "p(k)"),
+        (r"\nabla_x a^\top x = 1", "", "two readings", r"\nabla_x a^\top x"),
+        (r"\nabla_a b \nabla_a c = 1", "", "two readings", r"\nabla_a b \nabla_a c"),
+        (r"a \overset{d}{=} b", "", "not plain equality", r"\overset{d}{=}"),
+        (r"r = 1", r"r := a = b", "one right side", "= b"),
         (r"a^23 = 1", "", "two readings", "^23"),
         (r"1e-3 = a", "", "two readings", "1e-3"),
         (r"\log a (1 - b) = 1", "", "two readings", r"\log a (1 - b)"),
@@ -253,6 +259,16 @@ def test_implied_assumptions(check, given, expected):
     assert assumptions(check, given) == expected
 
 
+def test_a_power_of_an_undeclared_t_is_not_taken_for_a_transpose():
+    with pytest.raises(ReadError, match="`T` is not declared"):
+        read_problem(question("a^T = a", r"a \in \mathbb{R}"))
+
+
+def test_a_density_line_may_leave_out_its_range():
+    (density,) = read("a = a", r"q(h_t \mid h_{t-1}) := N(h_t \mid h_{t-1}, 1)").context.densities
+    assert [latex(end) for end in (density.ranges[0].first, density.ranges[0].last)] == ["2", "T"]
+
+
 def test_properties_are_closed():
     found = read("S = S", r"S \in \mathbb{S}^n_{++}").context.variables["S"].properties
     assert found == {
@@ -323,6 +339,11 @@ def test_the_canonical_form_ignores_order_and_unneeded_lines_but_no_change_of_me
 def test_the_lines_that_are_needed_are_shown():
     shown = describe(question("r = 1", BASICS + r"r := s^2; s := a; u := b; b > 0")).given
     assert shown == (r"a \in \mathbb{R}", "r := s^2", "s := a")
+
+
+def test_a_function_is_shown_as_read_for_its_call():
+    shown = describe(question("F(x) = 1", BASICS + r"F(u) := u^\top u")).given
+    assert shown[-1] == r"F(u) := u^\top u"
 
 
 def test_directives():

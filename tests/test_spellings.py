@@ -1,12 +1,15 @@
 """Each spelling on the left of `⇔` reads as the usual one on its right."""
 
+# ruff: noqa: E501
+
 import pytest
 
 from derive.claim import Question
 from derive.read import describe
 
 GIVEN = (
-    r"a, b, c, \alpha, \sigma, \mu, \theta, a', \hat{a}, s^*, w_{\text{old}}, \Delta t \in \mathbb{R}",
+    r"a, b, c, \alpha, \sigma, \mu, \theta \in \mathbb{R}",
+    r"a', \hat{a}, s^*, w_{\text{old}}, \Delta t \in \mathbb{R}",
     r"x, y, \mathbf{v}, \boldsymbol{\beta}, \hat{\mathbf{v}} \in \mathbb{R}^n",
     r"A, C, \Sigma, \mathbf{W} \in \mathbb{R}^{n \times n}",
     r"k \in \mathbb{N}",

@@ -94,7 +94,9 @@ def _derivative(p: Printer, node: Expr) -> Text:
     while first.op in _LEFT_FIRST:
         first = first.args[0]
     is_call = first.op in (Op.APPLY, Op.DENSITY) or first.name.endswith("()")
-    if is_call and (first is not body or variable.name not in names.visible(body, p.known)):
+    has_gradient = r"\nabla" in inner.text and body.op is not Op.DERIVATIVE
+    is_unrelated = variable.name not in names.visible(body, p.known)
+    if has_gradient or (is_call and (first is not body or is_unrelated)):
         return Text(f"{head} {bracketed(inner.text)}", Level.FACTOR, is_open=True)
     return _reaching(p, head, body)
 

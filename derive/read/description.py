@@ -12,11 +12,10 @@ from derive.latex.names import safe
 from derive.read.canonical import canonical
 from derive.read.given.lines import Form, Line, dimension_places, sized_names
 from derive.read.given.scope import Scope
-from derive.read.grammar import sets
 from derive.read.names import Entry, joined
 from derive.read.problem import read
 from derive.read.relevance import connected
-from derive.tree import Context
+from derive.tree import Context, Expr
 
 _SIGNS = {Form.SET: r"\in", Form.FUNCTION: ":", Form.LAW: r"\sim", Form.DEFINITION: ":="}
 
@@ -30,11 +29,13 @@ class Reading:
 
 @lru_cache(maxsize=256)
 def describe(question: Question) -> Reading:
-    problem, scope, uses = read(question)
+    problem, scope, uses, called = read(question)
     context = connected(problem, through_one_dimension=False)
     lines = _needed_lines(scope, context, uses)
+    for line in lines:
+        called = {**line.called, **called}
     shown = [
-        _show(list(group))
+        _show(list(group), called)
         for _, group in groupby(lines, key=lambda line: (line.source, line.body, line.form))
     ]
     # A dimension letter may have come in through a line that is not needed itself.
@@ -62,11 +63,12 @@ def _needed_lines(scope: Scope, context: Context, uses: set[Entry]) -> list[Line
     return [line for line in scope.lines if line in found]
 
 
-def _show(lines: list[Line]) -> str:
+def _show(lines: list[Line], called: dict[Line, Expr]) -> str:
     """The names that one line declares together."""
     line = lines[0]
-    if line.form is Form.ASSUMPTION and line.parsed:
-        return latex(line.parsed)
+    parsed = line.parsed or called.get(line)
+    if line.form is Form.ASSUMPTION and parsed:
+        return latex(parsed)
     heads = ", ".join(
         safe(other.head.latex) + (f"({_tokens(other, other.call)})" if other.call else "")
         for other in lines
@@ -74,24 +76,12 @@ def _show(lines: list[Line]) -> str:
     if line.form is Form.DENSITY:
         text = heads + r" \text{ density}"
     else:
-        text = f"{heads} {_SIGNS[line.form]} {_body(line)}"
+        text = f"{heads} {_SIGNS[line.form]} {latex(parsed) if parsed else _declaration(line)}"
     return text + (rf" \text{{ for }} {_tokens(line, line.tail)}" if line.tail else "")
 
 
-def _body(line: Line) -> str:
-    if line.parsed:
-        return latex(line.parsed)
-    stop = line.body.stop
-    while (
-        line.words
-        and sets.property_words(line.source.texts[stop - 1 : line.body.stop]) != line.words
-    ):
-        stop -= 1
-    stop -= bool(line.words)
-    while stop > line.body.start and sets.property_words([line.source.texts[stop - 1]]) == []:
-        if line.source.texts[stop - 1] == ")":
-            break
-        stop -= 1
+def _declaration(line: Line) -> str:
+    stop = line.body.stop if line.words_at is None else line.words_at
     words = ", ".join(line.words).replace("iid", "i.i.d.")
     return _tokens(line, range(line.body.start, stop)) + (rf" \text{{ {words}}}" if words else "")
 

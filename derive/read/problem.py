@@ -9,7 +9,7 @@ from typing import NamedTuple
 from derive.claim import Question
 from derive.read import limits
 from derive.read.errors import ReadError, ShapeError
-from derive.read.given.lines import sized_names
+from derive.read.given.lines import Line, sized_names
 from derive.read.given.scope import Scope, read_scope, variable
 from derive.read.grammar import references, statements
 from derive.read.grammar.parser import Parser
@@ -24,6 +24,7 @@ class Read(NamedTuple):
     problem: Problem
     scope: Scope
     uses: set[Entry]
+    called: dict[Line, Expr]
 
 
 def read_problem(question: Question) -> Problem:
@@ -71,7 +72,7 @@ def _read(question: Question) -> Read:
         context = replace(context, wrt=tuple(dict.fromkeys(wrt)))
     else:
         _refuse_constants(p, statement)
-    return Read(Problem(statement, context), scope, p.uses)
+    return Read(Problem(statement, context), scope, p.uses, p.called)
 
 
 def _is_behind(line: str, question: Question) -> bool:

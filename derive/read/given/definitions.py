@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.read.errors import CycleError, ReadError, ShapeError, UnknownNameError
@@ -15,6 +16,7 @@ from derive.read.grammar.sizing import describe_shape
 from derive.read.grammar.trees import bare
 from derive.read.names import Entry, Key, Kind
 from derive.read.text.cursor import Cursor
+from derive.read.text.vocabulary import RELATIONS
 from derive.tree import SCALAR, Expr, IndexRange, Op, Shape
 
 if TYPE_CHECKING:
@@ -31,6 +33,7 @@ class Template(NamedTuple):
 
     symbols: list[Expr]
     body: Expr
+    called: dict[Line, Expr]
 
 
 def defining_line(entry: Entry) -> Line:
@@ -52,7 +55,7 @@ def read_template(
 ) -> Template:
     line = defining_line(entry)
     p = scope.parser(line)
-    p.opaque = opaque
+    p.opaque, p.called = opaque, {}
     with ExitStack() as stack:
         ranges = open_ranges(p, line, stack)
         symbols = [span.index for span in ranges]
@@ -69,9 +72,8 @@ def read_template(
         ranges = _implicit_family(scope, entry, p)
         symbols = [*(span.index for span in ranges), *symbols]
     if not opaque:
-        line.parsed = line.parsed or body
         (entry.successor or entry).ranges = tuple(ranges)
-    return Template(symbols, bare(body))
+    return Template(symbols, bare(body), {**p.called, line: body})
 
 
 def _implicit_family(scope: Scope, entry: Entry, p: Parser) -> list[IndexRange]:
@@ -89,6 +91,9 @@ def _implicit_family(scope: Scope, entry: Entry, p: Parser) -> list[IndexRange]:
 
 def read_definition(scope: Scope, entry: Entry) -> None:
     line, declarations = defining_line(entry), entry.lines[:-1]
+    for mark in line.source.find(line.body, RELATIONS)[:1]:
+        message = "A definition has one right side. State what follows as a claim."
+        raise line.source.error(range(mark, line.body.stop), message)
     if line.call is not None:
         for declaration in declarations:
             read_function(scope, entry, declaration)
@@ -164,9 +169,13 @@ def read_head(scope: Scope, entry: Entry, line: Line) -> Expr:
         open_ranges(p, line, stack)
         below = line.head.sub if entry.key != line.head.key else None
         head = bare(densities.head(p, entry.name, line.call, below))
+    if p.indices.free and line.tail is None:
+        found = p.indices.free_ranges()
+        line.ranges = [replace(span, index=p.fresh(span.index.name)) for span in found]
+        line.inferred = dict(zip(p.indices.free, line.ranges, strict=True))
+        return read_head(scope, entry, line)
     if p.indices.free:
-        message = r"This density has a free index. Add its range: `\text{ for } t = 1, \dots, T`."
-        raise p.indices.complaint() or p.error(message, line.call)
+        raise next(iter(p.indices.free.values())).complaint
     for item in (*head.args[0].args, *head.args[1].args, *head.args[2].args):
         if item.op not in (Op.SYMBOL, Op.SLICE):
             raise p.error("A density's parameters are declared variables.", line.head.part)

@@ -39,12 +39,15 @@ class Line:
     tail: range | None = None  # after `for`
 
     is_read: bool = False
+    inferred: dict[Key, IndexRange] = field(default_factory=dict)  # in place of a `for`
     facts: list[Expr] = field(default_factory=list)
     implied: list[Expr] = field(default_factory=list)  # facts that are dropped where evident
     ranges: list[IndexRange] = field(default_factory=list)
     parsed: Expr | None = None
-    words: list[str] = field(default_factory=list)
+    words: list[str] = field(default_factory=list)  # the properties, which start at `words_at`
+    words_at: int | None = None
     uses: set[Entry] = field(default_factory=set)
+    called: dict[Line, Expr] = field(default_factory=dict)
 
 
 _FORMS = {r"\in": Form.SET, ":": Form.FUNCTION, r"\sim": Form.LAW, ":=": Form.DEFINITION}

@@ -64,7 +64,7 @@ class Scope(Table):
 
     def parser(self, line: Line) -> Parser:
         p = Parser(self, line.source)
-        p.uses = line.uses
+        p.uses, p.called = line.uses, line.called
         return p
 
     @contextmanager
@@ -169,7 +169,8 @@ class Scope(Table):
             if is_unknown(arg.shape):
                 raise p.error_in(arg, "State the size of this argument, as in `I_n`.")
         parameters = tuple(Parameter(arg.shape, p.is_integer(arg)) for arg in given)
-        symbols, body = self.template(entry, parameters, p.opaque)
+        symbols, body, called = self.template(entry, parameters, p.opaque)
+        p.called.update({line: read for line, read in called.items() if line not in p.called})
         values = {symbol.name: arg for symbol, arg in zip(symbols, args, strict=True)}
         for node in walk(body) if given and self.has_densities else ():
             for item in (*node.args[0].args, *node.args[1].args) if node.op is Op.DENSITY else ():

@@ -40,6 +40,8 @@ class _Piece(NamedTuple):
 def open_ranges(p: Parser, line: Line, stack: ExitStack) -> list[IndexRange]:
     """Bind the indices of a line's `for`. They come back in the order of the head's scripts."""
     if line.tail is None:
+        for key, span in line.inferred.items():
+            stack.enter_context(p.indices.over(key, span))
         return []
     keys = index_keys(line)
     found = family_of(line.head, keys)
@@ -135,7 +137,7 @@ def read_domain(p: Parser, line: Line, part: range) -> tuple[sets.Domain, list[s
         known = ", ".join(name for name in Property)
         message = f"`{p.source.quote(p.rest)}` is not a known property. These are: {known}, random."
         raise p.error(message, p.rest)
-    line.words = words
+    line.words, line.words_at = words, p.pos
     for size in domain.shape:
         line.implied.append(build.relation(">=", integers.expression(size), build.number(1)))
     return domain, words

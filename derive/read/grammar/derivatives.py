@@ -12,7 +12,7 @@ from derive.read.names import Entry, Kind, read_written
 from derive.read.text.cursor import Cursor
 from derive.read.text.source import DIFFERENTIALS
 from derive.read.text.spelling import is_letter
-from derive.tree import ONE, Expr, Op, Shape, build, free_names
+from derive.tree import ONE, SCALAR, Expr, Op, Shape, build, free_names
 
 if TYPE_CHECKING:
     from derive.read.grammar.parser import Parser
@@ -161,7 +161,7 @@ def _nabla(p: Parser) -> Expr:
             below = below[:1]
         steps = [_by(p, below)] * order
         if stop is None:
-            return _taken(p, steps, p.signed_term)
+            return _taken(p, steps, lambda: _reached(p, start))
         p.pos = stop
         return _taken(p, steps, lambda: _called(p, range(first, stop), steps[0].variable))
     found = references.find(p) if stop else None
@@ -173,6 +173,23 @@ def _nabla(p: Parser) -> Expr:
     p.indices.member(entry, indices)
     result = primed(p, entry, indices, given, order)
     return scripts.raised(p, result, found[1].sup, start) if found[1].sup else result
+
+
+def _reached(p: Parser, start: int) -> Expr:
+    r"""The term after `\nabla_x`, unless its form suggests that only its start was meant."""
+    first = p.pos
+    found = references.find(p) if is_letter(p.peek()) else None
+    middle, p.pos = p.pos, first
+    body = p.signed_term()
+    stops = [i for i in p.source.find(p.since(first), (r"\nabla",)) if p.texts[first] != r"\nabla"]
+    if found and found[1].sup and not found[1].sub and found[1].entry.shape == SCALAR:
+        stops[:0] = [middle] * (p.texts[found[1].sup[-1]] in scripts.TRANSPOSES)
+    if stops:
+        head, inner = (
+            p.source.quote(part) for part in (range(start, first), range(first, stops[0]))
+        )
+        raise p.two_readings(p.since(start), f"{head} ({inner} …)", f"({head} {inner}) …")
+    return body
 
 
 def _called(p: Parser, part: range, variable: Expr) -> Expr:

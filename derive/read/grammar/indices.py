@@ -107,17 +107,28 @@ class Indices:
         self.mark(index)
         if self.guarded:
             return
-        for name in sorted(self.uses.keys() & free_names(index)):
-            shift = integers.offset(index, build.symbol(name))
-            if shift is not None:
-                ends = integers.shifted(first, -shift), integers.shifted(last, -shift)
-                self.uses[name] += [ends] * (ends not in self.uses[name])
+        self._note(index, first, last)
+        for running in self.running if self.free else ():
+            # In a sum up to a free t, the last term limits t.
+            shift = integers.offset(index, running.index)
+            if shift is not None and any(
+                f.entry.name in free_names(running.last) for f in self.free.values()
+            ):
+                self.mark(running.last)
+                self._note(integers.shifted(running.last, shift), first, last)
         if self.exceeds(index, last) or self.exceeds(first, index):
             raise self.p.error_in(
                 index,
                 f"The index `{self.p.quote(index)}` runs out of range: `{owner}` has indices from"
                 f" {latex(first)} to {latex(last)}. Mend the index, or widen the declaration.",
             )
+
+    def _note(self, index: Expr, first: Expr, last: Expr) -> None:
+        for name in sorted(self.uses.keys() & free_names(index)):
+            shift = integers.offset(index, build.symbol(name))
+            if shift is not None:
+                ends = integers.shifted(first, -shift), integers.shifted(last, -shift)
+                self.uses[name] += [ends] * (ends not in self.uses[name])
 
     def exceeds(self, a: Expr, b: Expr) -> bool:
         """Whether a > b at some step of the enclosing sums, whatever the dimensions."""

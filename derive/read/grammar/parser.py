@@ -36,6 +36,7 @@ from derive.results import Place
 from derive.tree import SCALAR, Expr, Op, Shape, Span, build, walk
 
 if TYPE_CHECKING:
+    from derive.read.given.lines import Line
     from derive.read.given.scope import Scope
 
 Reader = Callable[["Parser"], Expr]
@@ -65,6 +66,9 @@ class Parser(Cursor):
         self.slice_at = -1  # the one position at which `x_{a:b}` may stand
         self.sizes: dict[int, tuple[int, int, Expr]] = {}
         self.uses: set[Entry] = set()
+        self.called: dict[
+            Line, Expr
+        ] = {}  # definitions, as read for the shapes of their first call
         self.has_at = AT in source.vocabulary
 
     def read(self, part: range) -> Expr:

@@ -12,7 +12,7 @@ from derive.tree import ONE, Expr, Op, Size, build
 if TYPE_CHECKING:
     from derive.read.grammar.parser import Parser
 
-_TRANSPOSES = (r"\top", r"\mathrm{T}", r"\mathrm{t}", r"\mathbf{T}")
+TRANSPOSES = (r"\top", r"\mathrm{T}", r"\mathrm{t}", r"\mathbf{T}")
 _WHOLE = ([":"], [r"\cdot"], ["*"])
 
 
@@ -112,14 +112,15 @@ def raised(p: Parser, base: Expr, part: range, start: int) -> Expr:
 
 def _is_transpose(p: Parser, base: Expr, mark: str, start: int) -> bool:
     if mark not in ("T", "t"):
-        return mark in _TRANSPOSES
+        return mark in TRANSPOSES
     is_declared = Key(mark) in p.local or p.scope.exact(Key(mark)) or p.indices.get(Key(mark))
     if not base.shape.is_scalar:
         return mark == "T" or not base.shape.is_square
     if is_declared and mark == "T" and _is_matrix_product(base):
         name = p.quote(base)
         raise p.two_readings(p.since(start), rf"{name}^\top", rf"{name}^{{1 \cdot T}}")
-    return mark == "T" and not is_declared
+    is_plain = base.op is Op.SYMBOL and "#" not in base.name
+    return mark == "T" and not is_declared and not (is_plain or base.value)
 
 
 def _is_matrix_product(expr: Expr) -> bool:

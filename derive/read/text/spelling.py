@@ -21,6 +21,8 @@ _LEFT = {"|": r"\lvert", r"\|": r"\lVert", ".": OPEN, "<": r"\langle"}
 _RIGHT = {"|": r"\rvert", r"\|": r"\rVert", ".": CLOSE, ">": r"\rangle"}
 _DECORATED = re.compile(r"\\(mathrm|mathbf|boldsymbol|mathbb|mathcal|mathfrak|[a-z]+(?=\{))\{")
 _CONNECTIVE_WORDS = {"and": r"\land", "or": r"\lor", "iff": r"\iff", "implies": r"\implies"}
+_OTHER_EQUALITIES = v.words(r"c C + +c +C const d D \mathcalD \mathcalL law")
+_MARKERS = v.commands("boxed cancel bcancel xcancel")  # these also group
 _DEFINING_LABELS = {"def", "def.", r"\Delta", r"\triangle"}
 
 
@@ -128,7 +130,12 @@ class _Speller(Stream):
         self.argument(token)
 
     def transparent(self, token: Token) -> None:
-        tokens, _ = self.argument(token)
+        tokens, end = self.argument(token)
+        is_marked = token.text in _MARKERS and not any(
+            v.ALIASES.get(t.text, t.text) in v.RELATIONS for t in tokens
+        )
+        if is_marked and tokens and tokens[0].text not in ("+", "-"):
+            tokens = [token.spelled("{"), *tokens, Token("}", end - 1, end)]
         if token.text == r"\substack":
             tokens = [t.spelled(",") if t.text == r"\\" else t for t in tokens]
         self.push(tokens)
@@ -151,6 +158,9 @@ class _Speller(Stream):
         said = re.sub(r"\\(mathrm|rm|tiny|scriptsize)|\.", "", said)
         if [t.text for t in below] == ["="] and said in _DEFINING_LABELS:
             below = [token.spelled(":=")]
+        elif [t.text for t in below] == ["="] and said in _OTHER_EQUALITIES:
+            message = r"This is not plain equality. Write `+ \text{const}`, or a law with `\sim`."
+            raise error_at(self.text, token._replace(end=end), message)
         elif token.text == r"\underset" and below and is_letter(below[-1].text):
             below += [
                 token.spelled("_"),
