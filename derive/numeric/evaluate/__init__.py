@@ -1,16 +1,75 @@
-"""The value of an expression at a point: exact where it can be, and else a rigorous ball."""
+"""The value of an expression at a point: exact where it can be, and else a rigorous ball.
 
+`rules` gives each operator its meaning. Derivatives, limits and integrals evaluate the same rules
+at lifted values: `duals`, `series` and `forms`. Where only an estimate is to be had, the scope
+says so.
+"""
+
+from derive.numeric.evaluate.arithmetic import (
+    Lifted,
+    add,
+    dimensions,
+    divide,
+    entries,
+    entry,
+    is_exact,
+    level,
+    matrix,
+    multiply,
+    negate,
+    new_level,
+    plain,
+    precision,
+    sign,
+    subtract,
+    total,
+    transpose,
+)
+from derive.numeric.evaluate.comparison import agreement, compare, has_property, relate
+from derive.numeric.evaluate.duals import Dual
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
+from derive.numeric.evaluate.functions import apply, power
 from derive.numeric.evaluate.point import Key, Model, Point, StandIn, Value
+from derive.numeric.evaluate.scope import Scope, evaluate, work_done
+from derive.numeric.evaluate.stand_ins import stand_in
 
 __all__ = [
+    "Dual",
     "Imprecise",
     "Key",
+    "Lifted",
     "Model",
     "NoValue",
     "Point",
+    "Scope",
     "StandIn",
     "Undefined",
     "Unsupported",
     "Value",
+    "add",
+    "agreement",
+    "apply",
+    "compare",
+    "dimensions",
+    "divide",
+    "entries",
+    "entry",
+    "evaluate",
+    "has_property",
+    "is_exact",
+    "level",
+    "matrix",
+    "multiply",
+    "negate",
+    "new_level",
+    "plain",
+    "power",
+    "precision",
+    "relate",
+    "sign",
+    "stand_in",
+    "subtract",
+    "total",
+    "transpose",
+    "work_done",
 ]

@@ -1,0 +1,199 @@
+"""Expectations, covariances and probabilities over the joint law of the named variables."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from flint import fmpq
+
+from derive.numeric.evaluate.arithmetic import (
+    divide,
+    entry,
+    is_zero,
+    multiply,
+    product,
+    subtract,
+    total,
+    transpose,
+)
+from derive.numeric.evaluate.comparison import relate
+from derive.numeric.evaluate.errors import Undefined, Unsupported
+from derive.numeric.evaluate.limits import infinite_side
+from derive.numeric.evaluate.logic import indicator
+from derive.numeric.evaluate.matrices import blocks, vec
+from derive.numeric.evaluate.networks import Integrand, Network, Values, declared_draw
+from derive.numeric.evaluate.point import Key, Value
+from derive.tree import Expr, Op, Shape, build, free_names, walk
+
+if TYPE_CHECKING:
+    from derive.numeric.evaluate.scope import Scope
+
+Reading = Callable[["Scope"], Value]
+_EVENTS = (Op.RELATION, Op.CHAIN, Op.AND, Op.OR)
+_DISCRETE = ("bernoulli", "binomial", "categorical", "poisson")
+
+
+def expectation(node: Expr, scope: Scope) -> Value:
+    body, *conditions = node.args
+    return _linear_mean(body, conditions, scope)
+
+
+def covariance(node: Expr, scope: Scope) -> Value:
+    a, b, *conditions = node.args
+
+    def outer(x: Value, y: Value) -> Value:
+        result = multiply(vec(x), transpose(vec(y)))
+        return entry(result, 0, 0) if node.shape.is_scalar else result
+
+    joint = _mean(lambda s: outer(s.value(a), s.value(b)), node.shape, [a, b], conditions, scope)
+    first = _linear_mean(a, conditions, scope)
+    return subtract(joint, outer(first, first if a == b else _linear_mean(b, conditions, scope)))
+
+
+def probability(node: Expr, scope: Scope) -> Value:
+    event, *conditions = node.args
+    return _mean(
+        lambda inner: indicator(inner.truth(event)), node.shape, [event], conditions, scope
+    )
+
+
+def _network(scope: Scope, nodes: Sequence[Expr]) -> Network:
+    variables = scope.point.context.variables
+    names = frozenset(name for name, variable in variables.items() if variable.laws)
+    network = Network(
+        scope,
+        names,
+        lambda key: declared_draw(variables[key if isinstance(key, str) else key[0]], key, scope),
+        names,
+    )
+    for node in nodes:
+        network.include(network.mentioned(node, scope))
+    if scope.point.model is None:
+        laws = [draw.distribution for draw in network.draws.values()]
+        used = {name for node in (*nodes, *laws) for name in free_names(node)} - names
+        if any(name in variables and variables[name].random for name in used):
+            raise Unsupported("a random variable has no law")
+    return network
+
+
+def _linear_mean(body: Expr, conditions: Sequence[Expr], scope: Scope) -> Value:
+    """Term by term where there are several variables, since each term involves few of them."""
+    if not conditions and body.op in (Op.ADD, Op.SUM, Op.NEG, Op.MUL, Op.DIV):
+        variables = scope.point.context.variables
+        names = {name for name in free_names(body) if name in variables and variables[name].random}
+        if len(names) > 1 or any(variables[name].ranges for name in names):
+            try:
+                if (found := _by_linearity(body, names, scope)) is not None:
+                    return found
+            except Undefined:
+                pass  # the terms may diverge where their sum does not
+    return _mean(lambda inner: inner.value(body), body.shape, [body], conditions, scope)
+
+
+def _by_linearity(body: Expr, random: set[str], scope: Scope) -> Value | None:
+    def mean(part: Expr, inner: Scope = scope) -> Value:
+        return _linear_mean(part, (), inner)
+
+    def is_fixed(part: Expr) -> bool:
+        return random.isdisjoint(free_names(part)) and not _has_density(part)
+
+    if body.op is Op.ADD:
+        return total(map(mean, body.args))
+    if body.op is Op.NEG:
+        return -mean(body.args[0])
+    if body.op is Op.SUM:
+        term, index, *ends = body.args
+        if not all(is_fixed(end) and not infinite_side(end) for end in ends):
+            return None
+        parts = [mean(term, scope.binding({index.name: fmpq(i)})) for i in scope.span(*ends)]
+        return total(parts) if parts else None
+    a, b = body.args
+    if body.op is Op.DIV:
+        return divide(mean(a), scope.value(b)) if is_fixed(b) else None
+    if not (is_fixed(a) or is_fixed(b)):
+        return None
+    result = multiply(mean(a), mean(b))
+    return entry(result, 0, 0) if body.shape.is_scalar else result
+
+
+def _has_density(node: Expr) -> bool:
+    return any(part.op is Op.DENSITY for part in walk(node))
+
+
+def _flattened(conditions: Sequence[Expr]) -> Iterator[Expr]:
+    for condition in conditions:
+        if condition.op in (Op.BLOCKS, Op.TUPLE):
+            yield from _flattened(condition.args)
+        else:
+            yield condition
+
+
+def _mean(
+    read: Reading, shape: Shape, nodes: Sequence[Expr], conditions: Sequence[Expr], scope: Scope
+) -> Value:
+    """Of `read`, which depends on `nodes`, given that the conditions have their present values."""
+    network = _network(scope, [*nodes, *conditions])
+    observed: dict[Key, Value] = {}
+    events, others = [], []
+    for condition in _flattened(conditions):
+        if condition.op in _EVENTS:
+            events.append(condition)
+        elif condition.op in (Op.SYMBOL, Op.SLICE):
+            keys = [key for key in scope.keys(condition) if key in network.draws]
+            observed |= {key: scope.lookup(key) for key in keys}
+        elif any(True for _ in network.mentioned(condition, scope)):
+            others.append(condition)
+    informative = [
+        key for key in observed if not set().union(*network.parents[key]) <= set(observed)
+    ]
+
+    def integrand(values: Values) -> Value:
+        return read(network.at({**values, **observed}))
+
+    if not (informative or events or others):
+        return network.mean(integrand, observed)
+
+    def observe(inner: Scope) -> Value:
+        values = [*map(inner.lookup, observed), *map(inner.value, others)]
+        return blocks([[vec(value)] for value in values])
+
+    if not events:
+        found = network.gaussian_mean_given(
+            integrand, lambda values: observe(network.at(values)), observe(scope)
+        )
+        if found is not None:
+            return found
+    if others and any(d.distribution.name not in _DISCRETE for d in network.draws.values()):
+        raise Unsupported("a condition on a function of continuous variables")
+
+    def weight(values: Values) -> Value:
+        """Bayes' rule: how likely the conditions are, given all the rest."""
+        inner = network.at(values)
+        truths = [inner.truth(event) for event in events]
+        truths += [relate("=", inner.value(other), scope.value(other)) for other in others]
+        likelihoods = [network.law(key, values).density(observed[key]) for key in informative]
+        return product([*map(indicator, truths), *likelihoods])
+
+    return _weighted_mean(network, integrand, weight, observed, scope.value(build.zero(shape)))
+
+
+def _weighted_mean(
+    network: Network, integrand: Integrand, weight: Integrand, fixed: Values, zero: Value
+) -> Value:
+    """Where the weight is zero, the integrand need have no value."""
+    evidence = network.mean(weight, fixed)
+    if is_zero(evidence):
+        raise Undefined("the condition is impossible")
+
+    def weighted(values: Values) -> Value:
+        chance = weight(values)
+        try:
+            value = integrand(values)
+        except Undefined:
+            if is_zero(chance):
+                return zero
+            raise
+        return multiply(chance, value)
+
+    return divide(network.mean(weighted, fixed), evidence)

@@ -1,0 +1,110 @@
+"""Integrals in one variable: cut where the integrand changes, and each piece in closed form or else
+by quadrature."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from flint import fmpq
+
+from derive.numeric.evaluate.arithmetic import HALF, ONE, ZERO, Linear, add, multiply, plain, total
+from derive.numeric.evaluate.closed import Line, Split, closed_integral, order_of
+from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
+from derive.numeric.evaluate.forms import Exponential, Form, NotClosed, monomial
+from derive.numeric.evaluate.limits import expanded, infinite_side, scalar_series
+from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.quadrature import quadrature
+from derive.numeric.evaluate.series import Series
+from derive.tree import Expr, build
+
+if TYPE_CHECKING:
+    from derive.numeric.evaluate.scope import Scope
+
+
+def integral(node: Expr, scope: Scope) -> Value:
+    body, variable, lower, upper = node.args
+    low, high = scope.bound(lower), scope.bound(upper)
+    direction = infinite_side(upper) - infinite_side(lower)
+    if low is not None and high is not None:
+        direction = order_of(high, low)
+    if direction == 0:
+        return scope.value(build.zero(node.shape))
+    function = scope.function(body, variable)
+    if direction > 0:
+        return integrate(function, low, high, scope)
+    return -integrate(function, high, low, scope)
+
+
+def integrate(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value:
+    """From `low` to a greater `high`. None is an infinite end."""
+    line = Line(low, high)
+    scope.spend(20)
+    try:
+        return closed_integral(line, function(Form(line, {monomial(0): ONE})))
+    except Split as split:
+        if split.space is not line:
+            raise
+        cuts = [split.at]
+    except NotClosed as failure:
+        if failure.space is not line:
+            raise
+        cuts = []
+    except (Imprecise, Unsupported):
+        cuts = []
+    if cuts:
+        return add(
+            integrate(function, low, cuts[0], scope), integrate(function, cuts[0], high, scope)
+        )
+    ends = [low, *_peaks(line), high]
+    if all(end is None for end in ends):
+        ends.insert(1, fmpq(0))
+    return total(_numerically(function, a, b, scope) for a, b in pairwise(ends))
+
+
+def _peaks(line: Line) -> list[Value]:
+    """The centres of the Gaussian bumps inside the line, which quadrature could overlook."""
+    found = set()
+    for atom in line.atoms:
+        if isinstance(atom, Exponential) and 2 * monomial(0) in (terms := atom.kernel.terms):
+            with suppress(NoValue):
+                slope, curvature = (plain(terms.get(k * monomial(0), ZERO)) for k in (1, 2))
+                centre = -slope / curvature * HALF
+                centre = centre if isinstance(centre, fmpq) else centre.real.mid().fmpq()
+                if line.holds(centre):
+                    found.add(centre)
+    return sorted(found)[:8]
+
+
+def _numerically(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value:
+    try:
+        return quadrature(function, low, high, scope)
+    except (Imprecise, Unsupported):
+        if any(_diverges_at(function, end, side, scope) for end, side in ((low, -1), (high, 1))):
+            raise Undefined("the integral diverges") from None
+        raise
+
+
+def _diverges_at(function: Linear, end: Value | None, side: int, scope: Scope) -> bool:
+    if end is None:
+        return diverges_at_infinity(lambda x: function(x * side), scope)
+    return diverges_at_infinity(lambda x: multiply(1 / (x * x), function(end - side / x)), scope)
+
+
+def diverges_at_infinity(function: Linear, scope: Scope, parity: int | None = None) -> bool:
+    """Whether a series shows that `function` falls no faster than 1/(x log x)."""
+
+    def is_heavy(series: Series) -> bool:
+        for item in scalar_series(series):
+            if (growth := item.growth()) >= 0:
+                lead = item.significant((1, 2))
+                if growth or (lead is not None and lead[0] <= (1, 1)):
+                    return True
+        return False
+
+    try:
+        heavy, approach = expanded(lambda t: function(1 / t), is_heavy, scope, parity)
+    except NoValue:
+        return False
+    return heavy and not approach.doubtful

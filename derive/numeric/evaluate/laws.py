@@ -1,0 +1,357 @@
+"""The named distributions: their densities, and how to average a function under each."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from math import comb, factorial
+from typing import TYPE_CHECKING
+
+from flint import fmpq, fmpz
+
+from derive.numeric.evaluate.arithmetic import (
+    HALF,
+    ONE,
+    ZERO,
+    Lifted,
+    Linear,
+    add,
+    as_integer,
+    as_matrix,
+    column,
+    dimensions,
+    entries,
+    entry,
+    integer_power,
+    is_matrix,
+    is_zero,
+    multiply,
+    plain,
+    product,
+    subtract,
+    sure_sign,
+    total,
+    unit,
+    zero_like,
+)
+from derive.numeric.evaluate.comparison import has_property, relate
+from derive.numeric.evaluate.duals import Dual
+from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
+from derive.numeric.evaluate.forms import Form, NotClosed, Space, monomial
+from derive.numeric.evaluate.functions import absolute, binomial, exp, gamma, log, power, rising
+from derive.numeric.evaluate.gaussian import gaussian_mean, normal_density
+from derive.numeric.evaluate.integrals import integrate
+from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.simplex import dirichlet_mean, multivariate_beta
+from derive.numeric.evaluate.sums import infinite_sum
+from derive.tree import Expr
+
+if TYPE_CHECKING:
+    from derive.numeric.evaluate.scope import Scope
+
+
+class Law:
+    """A distribution with its parameters' values."""
+
+    discrete = False
+
+    def density(self, x: Value) -> Value:
+        raise NotImplementedError
+
+    def mean_of(self, function: Linear, scope: Scope) -> Value:
+        raise NotImplementedError
+
+    def log_ratio(self, other: Law, x: Value) -> Value:
+        """Of this density to another, at a point of this law's support."""
+        return log(self.density(x)) - log(other.density(x))
+
+
+def _require(a: Value, relation: str = ">") -> None:
+    """A parameter's range. One that is itself integrated over is taken to stay in it."""
+    while isinstance(a, Dual):
+        a = a.value
+    if not isinstance(a, Lifted) and relate(relation, a, zero_like(a)) is False:
+        raise Undefined("a distribution's parameter is out of its range")
+
+
+def _raised(base: Value, exponent: Value) -> Value:
+    """A power that stays one term of a form, so that its logarithm is one too."""
+    return exp(exponent * log(base)) if isinstance(base, Form) else power(base, exponent)
+
+
+@dataclass
+class Normal(Law):
+    mean: Value
+    covariance: Value
+
+    def __post_init__(self) -> None:
+        _require(self.covariance, "succeq")
+
+    def density(self, x: Value) -> Value:
+        return normal_density(subtract(x, self.mean), self.covariance)
+
+    def draw(self, noise: Value) -> Value:
+        """From a column of centred noise."""
+        return add(self.mean, noise if is_matrix(self.mean) else entry(noise, 0, 0))
+
+    def mean_of(self, function: Linear, scope: Scope) -> Value:
+        covariance = as_matrix(self.covariance)
+        return gaussian_mean(lambda noise: function(self.draw(noise)), covariance, scope)
+
+
+@dataclass
+class Continuous(Law):
+    """A law on an interval. None is an infinite end."""
+
+    low: Value | None
+    high: Value | None
+    inside: Linear  # the density within the interval
+    moment: Callable[[int], Value]
+
+    def density(self, x: Value) -> Value:
+        below = self.low is not None and sure_sign(x - self.low) < 0
+        above = not below and self.high is not None and sure_sign(x - self.high) > 0
+        return ZERO if below or above else self.inside(x)
+
+    def mean_of(self, function: Linear, scope: Scope) -> Value:
+        def weighted(x: Value) -> Value:
+            return multiply(self.inside(x), function(x))
+
+        found = _by_moments(function, lambda b, k: self.moment(k) if b is ZERO else None)
+        if found is not None:
+            return found
+        return integrate(weighted, self.low, self.high, scope)
+
+
+def _by_moments(function: Linear, moment: Callable[[Value, int], Value | None]) -> Value | None:
+    """The mean of a sum of terms x^k exp(b x), if `moment` knows each from b and k."""
+    space = Space(1)
+    try:
+        parts = []
+        for term in space.split(function(Form(space, {monomial(0): ONE}))):
+            slopes = {} if is_zero(term.kernel) else space.terms(term.kernel)
+            if not slopes.keys() <= {monomial(0)}:
+                return None
+            value = moment(slopes.get(monomial(0), ZERO), term.variables)
+            if value is None:
+                return None
+            parts.append(multiply(value, term.coefficient))
+        return total(parts)
+    except NotClosed as failure:
+        if failure.space is not space:
+            raise
+        return None
+
+
+def _gamma(shape: Value, rate: Value) -> Law:
+    _require(shape)
+    _require(rate)
+    return Continuous(
+        ZERO,
+        None,
+        lambda x: power(rate, shape) / gamma(shape) * power(x, shape - 1) * exp(-rate * x),
+        lambda k: rising(shape, k) * integer_power(rate, -k),
+    )
+
+
+def _beta(a: Value, b: Value) -> Law:
+    _require(a)
+    _require(b)
+    return Continuous(
+        ZERO,
+        ONE,
+        lambda x: power(x, a - 1) * _raised(1 - x, b - 1) / multivariate_beta([a, b]),
+        lambda k: rising(a, k) / rising(a + b, k),
+    )
+
+
+def _uniform(a: Value, b: Value) -> Law:
+    _require(b - a)
+    return Continuous(
+        a,
+        b,
+        lambda _: 1 / (b - a),
+        lambda k: total(power(a, fmpq(j)) * power(b, fmpq(k - j)) for j in range(k + 1)) / (k + 1),
+    )
+
+
+def _laplace(centre: Value, scale: Value) -> Law:
+    _require(scale)
+
+    def moment(k: int) -> Value:
+        return total(
+            integer_power(centre, k - j) * integer_power(scale, j) * (comb(k, j) * factorial(j))
+            for j in range(0, k + 1, 2)
+        )
+
+    return Continuous(
+        None, None, lambda x: exp(-absolute(x - centre) / scale) / (2 * scale), moment
+    )
+
+
+def _natural(x: Value) -> int | None:
+    """None for a number that is surely not one of 0, 1, 2, ..."""
+    if (is_integer := has_property("integer", x)) is None:
+        raise Imprecise("a count may not be an integer")
+    whole = as_integer(x) if is_integer else None
+    return None if whole is None or whole < 0 else whole
+
+
+def _from_falling(k: int, falling: Callable[[int], Value]) -> Value:
+    """A moment from the factorial moments, by Stirling's numbers."""
+    return total(falling(j) * fmpq(fmpz.stirling_s2(k, j)) for j in range(k + 1))
+
+
+def _weighted_sum(function: Linear, outcomes: Sequence[tuple[Value, Value]]) -> Value:
+    return total(multiply(mass, function(x)) for x, mass in outcomes if not is_zero(mass))
+
+
+@dataclass
+class Binomial(Law):
+    trials: Value
+    chance: Value
+    discrete = True
+
+    def __post_init__(self) -> None:
+        _require(self.chance, ">=")
+        _require(1 - self.chance, ">=")
+        _require(self.trials, ">=")
+
+    def _trials(self) -> int:
+        if (trials := _natural(self.trials)) is None:
+            raise Undefined("the number of trials must be a natural number")
+        return trials
+
+    def density(self, x: Value) -> Value:
+        trials, hits = self._trials(), _natural(x)
+        if hits is None or hits > trials:
+            return ZERO
+        chances = integer_power(self.chance, hits) * integer_power(1 - self.chance, trials - hits)
+        return binomial(self.trials, x) * chances
+
+    def _moment(self, slope: Value, k: int) -> Value | None:
+        def falling(j: int) -> Value:
+            return rising(self.trials - j + 1, j) * integer_power(self.chance, j)
+
+        return _from_falling(k, falling) if slope is ZERO else None
+
+    def mean_of(self, function: Linear, scope: Scope) -> Value:
+        if (found := _by_moments(function, self._moment)) is not None:
+            return found
+        scope.spend(self._trials() ** 2 // 8)
+        counts = map(fmpq, range(self._trials() + 1))
+        return _weighted_sum(function, [(k, self.density(k)) for k in counts])
+
+
+@dataclass
+class Poisson(Law):
+    rate: Value
+    discrete = True
+
+    def __post_init__(self) -> None:
+        _require(self.rate, ">=")
+
+    def _mass(self, count: Value) -> Value:
+        return power(self.rate, count) * exp(-self.rate) / gamma(count + 1)
+
+    def density(self, x: Value) -> Value:
+        return ZERO if _natural(x) is None else self._mass(x)
+
+    def log_ratio(self, other: Law, x: Value) -> Value:
+        if not isinstance(other, Poisson) or is_zero(self.rate):
+            return super().log_ratio(other, x)
+        return x * (log(self.rate) - log(other.rate)) - self.rate + other.rate  # x! cancels
+
+    def _moment(self, slope: Value, k: int) -> Value:
+        tilted = self.rate * exp(slope)
+        return exp(tilted - self.rate) * _from_falling(k, lambda j: integer_power(tilted, j))
+
+    def mean_of(self, function: Linear, scope: Scope) -> Value:
+        if is_zero(self.rate):
+            return function(ZERO)
+        if (found := _by_moments(function, self._moment)) is not None:
+            return found
+        return infinite_sum(lambda k: multiply(self._mass(k), function(k)), 0, scope)
+
+
+@dataclass
+class Categorical(Law):
+    """A draw is a class from 1, or its indicator column."""
+
+    chances: Value
+    one_hot: bool
+    discrete = True
+
+    def __post_init__(self) -> None:
+        _require(self.chances, ">=")
+
+    def _outcomes(self) -> list[tuple[Value, Value]]:
+        size = dimensions(self.chances)[0]
+        return [
+            (unit(size, 1, k, 0) if self.one_hot else fmpq(k + 1), chance)
+            for k, chance in enumerate(entries(self.chances))
+        ]
+
+    def density(self, x: Value) -> Value:
+        for outcome, chance in self._outcomes():
+            if (matches := relate("=", plain(x), outcome)) is None:
+                raise Imprecise("cannot tell which class this is")
+            if matches:
+                return chance
+        return ZERO
+
+    def mean_of(self, function: Linear, scope: Scope) -> Value:
+        return _weighted_sum(function, self._outcomes())
+
+
+@dataclass
+class Dirichlet(Law):
+    weights: Value
+
+    def __post_init__(self) -> None:
+        _require(self.weights)
+
+    def density(self, x: Value) -> Value:
+        shares, weights = entries(x), entries(self.weights)
+        if not isinstance(x, Lifted) and relate("=", total(shares), ONE) is False:
+            raise Unsupported("a Dirichlet density off the simplex")
+        factors = (power(share, a - 1) for share, a in zip(shares, weights, strict=True))
+        return product(factors) / multivariate_beta(weights)
+
+    def mean_of(self, function: Linear, scope: Scope) -> Value:
+        weights = entries(self.weights)
+        if (found := dirichlet_mean(function, weights)) is not None:
+            return found
+
+        def broken(shares: list[Value], left: Value) -> Value:
+            """Each share is a beta-distributed part of what the earlier ones left."""
+            first, *rest = weights[len(shares) :]
+            if not rest:
+                return function(column([*shares, left]))
+            return _beta(first, total(rest)).mean_of(
+                lambda part: broken([*shares, left * part], left * (1 - part)), scope
+            )
+
+        return broken([], ONE)
+
+
+_LAWS: dict[str, Callable[..., Law]] = {
+    "normal": Normal,
+    "gamma": _gamma,
+    "exponential": lambda rate: _gamma(ONE, rate),
+    "chi2": lambda degrees: _gamma(degrees * HALF, HALF),
+    "beta": _beta,
+    "uniform": _uniform,
+    "laplace": _laplace,
+    "bernoulli": lambda chance: Binomial(ONE, chance),
+    "binomial": Binomial,
+    "poisson": Poisson,
+    "dirichlet": Dirichlet,
+}
+
+
+def law_of(distribution: Expr, scope: Scope) -> Law:
+    parameters = map(scope.value, distribution.args)
+    if distribution.name == "categorical":
+        return Categorical(next(parameters), one_hot=not distribution.shape.is_scalar)
+    return _LAWS[distribution.name](*parameters)

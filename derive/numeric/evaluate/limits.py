@@ -1,0 +1,189 @@
+"""Limits and orders of vanishing: by series where they exist, and else by extrapolation."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from fractions import Fraction
+from math import ceil, factorial
+from typing import TYPE_CHECKING, TypeVar
+
+from flint import arb, ctx, fmpq
+
+from derive.numeric.evaluate.arithmetic import (
+    ONE,
+    ZERO,
+    Linear,
+    entries,
+    is_zero,
+    multiply,
+    precision,
+    subtract,
+)
+from derive.numeric.evaluate.comparison import Truth, every, relate
+from derive.numeric.evaluate.duals import derivative
+from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
+from derive.numeric.evaluate.estimates import agreed, extrapolated, magnitude
+from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.series import Approach, Order, Series, Shallow
+from derive.tree import Expr, Op, build, walk
+
+if TYPE_CHECKING:
+    from derive.numeric.evaluate.scope import Scope
+
+_Result = TypeVar("_Result")
+_DEPTHS = (3, 7, 14)
+_HIGHEST_DERIVATIVE = 6
+
+
+class _Unbounded(Undefined):
+    """The values exist, but have no limit."""
+
+
+def infinite_side(node: Expr) -> int:
+    """1 for infinity, -1 for its negative and 0 for anything else."""
+    if node.op is Op.NEG:
+        return -infinite_side(node.args[0])
+    return int(node.op is Op.CONSTANT and node.name == "infinity")
+
+
+def expanded(
+    function: Linear, read: Callable[[Series], _Result], scope: Scope, parity: int | None = None
+) -> tuple[_Result, Approach]:
+    """What `read` makes of the series of `function` at t going to 0, taken as deep as it needs."""
+    for depth in _DEPTHS:
+        scope.spend(20 * depth**2)
+        approach = Approach(depth, parity)
+        try:
+            return read(approach.expansion(function(approach.monomial((1, 0))))), approach
+        except Shallow:
+            continue
+    raise Unsupported("too many terms of a series cancel")
+
+
+def scalar_series(series: Series) -> list[Series]:
+    return [series.approach.expansion(item) for item in entries(series)]
+
+
+def limit(node: Expr, scope: Scope) -> Value:
+    body, variable, domain, target = node.args
+    conjuncts = [part for part in walk(domain) if part.op is Op.HAS_PROPERTY]
+    whole = any(part.name == "integer" for part in conjuncts)
+    domain = build.conjunction(*(c for c in _conjuncts(domain) if c.name != "integer"))
+    key, far = scope.key(variable), infinite_side(target)
+    if not variable.shape.is_scalar or (whole and not far):
+        raise Unsupported("a limit in something other than one real variable")
+    centre = None if far else scope.value(target)
+
+    def along(side: int) -> Linear:
+        def function(t: Value) -> Value:
+            inner = scope.binding({key: side / t if far else centre + t * side})
+            if (inside := inner.truth(domain)) is None:
+                raise Imprecise("cannot tell whether a point is in the domain")
+            if not inside:
+                raise Undefined("the limit is taken outside the domain")
+            return inner.value(body)
+
+        return function
+
+    values, fault = [], None
+    for side in (far,) if far else {"+": (1,), "-": (-1,), "": (1, -1)}[node.name]:
+        try:
+            values += _one_sided(along(side), scope, far=bool(far), whole=whole)
+        except _Unbounded as unbounded:
+            raise Undefined(unbounded.reason) from None
+        except Undefined as outside:
+            fault = outside
+    if fault is not None and not values:
+        raise fault
+    if any(relate("=", values[0], value) is False for value in values[1:]):
+        raise Undefined("the limit depends on how it is approached")
+    return values[0]
+
+
+def _conjuncts(statement: Expr) -> list[Expr]:
+    if statement.op is not Op.AND:
+        return [statement]
+    return [part for arg in statement.args for part in _conjuncts(arg)]
+
+
+def _centre(series: Series) -> Value:
+    if any(item.growth() > 0 for item in scalar_series(series)):
+        raise _Unbounded("the limit is infinite")
+    return series.centre()
+
+
+def _one_sided(function: Linear, scope: Scope, *, far: bool, whole: bool) -> list[Value]:
+    """The limit as t falls to 0. A sequence may have one for even and one for odd 1/t."""
+    values = []
+    try:
+        for parity in (0, 1) if far else (None,):
+            value, approach = expanded(function, _centre, scope, parity)
+            scope.ledger.estimated |= approach.doubtful
+            values.append(value)
+            if not approach.alternates:
+                break
+    except Unsupported:
+        try:
+            return [_extrapolate(function, scope, far=far, whole=whole)]
+        except Undefined:  # at a few points only, which says nothing of the limit
+            raise Unsupported("no method finds this limit") from None
+    return values
+
+
+def _extrapolate(function: Linear, scope: Scope, *, far: bool, whole: bool) -> Value:
+    """From two sets of points t = 1/n, the first with even n and the second not."""
+    stretch = ONE if far else fmpq(2**16)
+    offset = ONE
+    if not whole:
+        try:
+            function(1 / (fmpq(148, 7) * stretch))
+            offset = fmpq(8, 7)
+        except Undefined:  # only integers will do after all
+            pass
+    with precision(2 * ctx.prec):
+        distant = [function(1 / (n * stretch)) for n in (fmpq(512), 1024 + offset)]
+        size = magnitude(distant[1])
+        if magnitude(subtract(*distant)) <= size * arb(2) ** -60:
+            return agreed(distant[1], distant[0], size, scope)
+        estimates = []
+        for start in (fmpq(40), 24 + offset):
+            steps = [1 / ((start + 4 * j) * stretch) for j in range(18)]
+            values = list(map(function, steps))
+            estimates.append(extrapolated(steps, values))
+        nearest = magnitude(subtract(values[-1], estimates[0]))
+        if magnitude(subtract(distant[1], estimates[0])) > nearest:
+            raise Unsupported("no method finds this limit")
+        return agreed(estimates[0], estimates[1], size, scope)
+
+
+def taylor(function: Linear, order: int) -> list[Value]:
+    if order > _HIGHEST_DERIVATIVE:
+        raise Unsupported("a derivative of too high an order")
+    return [
+        multiply(fmpq(1, factorial(k)), derivative(function, ZERO, k)) for k in range(order + 1)
+    ]
+
+
+def vanishes(function: Linear, order: Fraction, scope: Scope) -> Truth:
+    """Whether `function` is O(x^order) on each side of 0 where it is defined."""
+    wanted: Order = (order, 0)
+
+    def is_small(series: Series) -> Truth:
+        return every(
+            item.growth() < 0 or (is_zero(item.scale) and item.significant(wanted) is None)
+            for item in scalar_series(series)
+        )
+
+    truths, fault = [], None
+    for side in (1, -1):
+        try:
+            small, approach = expanded(lambda t, side=side: function(t * side), is_small, scope)  # type: ignore[misc]
+            truths.append(None if small and approach.doubtful else small)
+        except Undefined as outside:
+            fault = outside
+        except Unsupported:
+            parts = taylor(function, ceil(order) - 1)
+            return every(relate("=", part, multiply(ZERO, part)) for part in parts)
+    if fault is not None and not truths:
+        raise fault
+    return every(truths)

@@ -1,0 +1,187 @@
+"""Numerical integration: a rigorous enclosure where the integrand allows, else an estimate."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from flint import acb, arb, ctx, fmpq
+
+from derive.numeric.evaluate.arithmetic import (
+    HALF,
+    Linear,
+    add,
+    is_zero,
+    multiply,
+    precision,
+    subtract,
+    total,
+)
+from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
+from derive.numeric.evaluate.estimates import LEAST_BITS, agreed, magnitude, widened
+from derive.numeric.evaluate.point import Value
+
+if TYPE_CHECKING:
+    from derive.numeric.evaluate.scope import Scope
+
+_MOST_EVALUATIONS = 3000
+_MOST_NESTED = 2
+_FINEST_HALVING = 7
+_PROBES = (1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 70, 110, 180, 300, 600, 1500, 4000)
+
+
+def quadrature(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value:
+    """At most one end is infinite."""
+    ledger = scope.ledger
+    if ledger.enclosing or ledger.quadratures >= _MOST_NESTED:
+        raise Unsupported("numerical integration in too many variables")
+    is_outermost = ledger.quadratures == 0
+    ledger.quadratures += 1
+    try:
+        if is_outermost and (found := _proper(function, low, high, scope)) is not None:
+            return found
+        return _improper(_on_whole_line(function, low, high), scope, is_outermost=is_outermost)
+    finally:
+        ledger.quadratures -= 1
+
+
+def _goal(scope: Scope) -> int:
+    """The bits that quadrature aims at."""
+    return max(LEAST_BITS + 8, min(scope.bits // 2, 256))
+
+
+def _proper(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value | None:
+    if not (isinstance(low, arb | fmpq) and isinstance(high, arb | fmpq)):
+        return None
+    scope.ledger.enclosing = True
+    try:
+        samples = [function(low + (high - low) * fmpq(k, 7)) for k in range(8)]
+    except NoValue:
+        return None
+    finally:
+        scope.ledger.enclosing = False
+    if not all(isinstance(sample, arb | fmpq) for sample in samples):
+        return None
+    return _enclosure(function, low, high, max(map(magnitude, samples)) * (high - low), scope)
+
+
+def _enclosure(
+    function: Linear, low: Value, high: Value, size: Value, scope: Scope
+) -> Value | None:
+    """By flint, which bounds the error from the integrand's values on complex balls."""
+    faults: list[BaseException] = []
+
+    def integrand(z: Value, analytic: bool) -> Value:
+        # Every function of a complex ball refuses where it is not analytic.
+        if not faults:
+            try:
+                return acb(function(z if analytic or not z.imag.is_zero() else z.real))
+            except Imprecise:
+                pass
+            except Undefined as fault:
+                if not analytic and not z.is_exact():  # so on a whole interval
+                    faults.append(fault)
+            except BaseException as fault:  # flint would lose it
+                faults.append(fault)
+        return acb(0) if faults else acb(arb.nan())
+
+    tolerance = arb(2) ** -_goal(scope)
+    scope.ledger.enclosing = True
+    try:
+        result = acb.integral(
+            integrand,
+            acb(low),
+            acb(high),
+            rel_tol=tolerance,
+            abs_tol=(size * tolerance).upper(),
+            eval_limit=_MOST_EVALUATIONS,
+        ).real
+    finally:
+        scope.ledger.enclosing = False
+    if faults and not isinstance(faults[0], Unsupported | TypeError):
+        raise faults[0]
+    if faults or not result.is_finite():
+        return None
+    return result if result.rad() <= (size + abs(result)) * arb(2) ** -LEAST_BITS else None
+
+
+def _on_whole_line(function: Linear, low: Value | None, high: Value | None) -> Linear:
+    """An integrand over all u with the same integral, which falls exponentially on both sides."""
+
+    def at(u: Value) -> Value:
+        if low is None or high is None:
+            step = u.exp()
+            return multiply(step, function(high - step if low is None else low + step))
+        from_high = u.real > 0
+        tail = (-u if from_high else u).exp()
+        share, width = tail / (1 + tail), high - low
+        x = high - width * share if from_high else low + width * share
+        return multiply(width * share / (1 + tail), function(x))
+
+    def sharp(u: Value) -> Value:
+        """Next to an end that is not 0, it takes more bits to tell the point from the end."""
+        is_near = u.real < -8 or (u.real > 8 and low is not None and high is not None)
+        with precision(ctx.prec + (int(float(abs(u.real.mid())) * 1.5) if is_near else 0)):
+            return at(u)
+
+    return sharp
+
+
+def _extent(integrand: Linear, bits: int) -> tuple[int, int, int, Value]:
+    """Between which u the integrand matters, where it is largest, and its size there."""
+    sizes = {0: magnitude(integrand(arb(fmpq(1, 32))))}
+    for side in (-1, 1):
+        faint = 0
+        for distance in _PROBES:
+            try:
+                size = sizes[distance * side] = magnitude(integrand(arb(distance * side)))
+            except (Imprecise, Unsupported):
+                break
+            faint = faint + 1 if size < max(sizes.values()) * arb(2) ** -bits else 0
+            if faint >= 4:
+                break
+    peak = max(sizes, key=sizes.__getitem__)
+    places = sorted(sizes)
+    large = [i for i, u in enumerate(places) if sizes[u] >= sizes[peak] * arb(2) ** -bits]
+    if is_zero(sizes[peak]):
+        return -45, 45, 0, sizes[peak]
+    if large[0] == 0 or large[-1] == len(places) - 1:
+        raise Unsupported("an integrand is not seen to fall off")
+    return places[large[0] - 1], places[large[-1] + 1], peak, sizes[peak]
+
+
+def _improper(integrand: Linear, scope: Scope, *, is_outermost: bool) -> Value:
+    """The part that matters is enclosed, or found by two rules, and the rest is taken as faint."""
+    bits = _goal(scope) if is_outermost else LEAST_BITS + 8
+    try:
+        start, stop, peak, size = _extent(integrand, bits)
+    except Undefined:  # maybe at one point only
+        raise Unsupported("an integrand has no value at some point") from None
+    tails = size * arb(2) ** (8 - bits)
+    if is_outermost and isinstance(integrand(arb(peak) + HALF), arb | fmpq):
+        found = _enclosure(integrand, fmpq(start), fmpq(stop), size, scope)
+        if found is not None:
+            return widened(found, tails, scope)
+    if is_zero(size):
+        raise Unsupported("an integrand is zero wherever it was tried")
+    first, rough = _trapezoids(integrand, start, stop, arb(peak), size)
+    if is_outermost:
+        rough, _ = _trapezoids(integrand, start, stop, arb(peak) + fmpq(3, 7), size)
+    return widened(agreed(first, rough, size * 2**12, scope), tails, scope)
+
+
+def _trapezoids(
+    integrand: Linear, start: int, stop: int, centre: Value, size: Value
+) -> tuple[Value, Value]:
+    """The trapezoid rule in v, where u = centre + sinh v, at the last two of ever finer steps."""
+    first, last = (float((end - centre).asinh()) for end in (start, stop))
+    running, estimate = None, None
+    for halving in range(1, _FINEST_HALVING + 1):
+        count = 2**halving
+        places = range(int(first * count) - 1, int(last * count) + 2)
+        nodes = [arb(fmpq(k, count)) for k in places if running is None or k % 2]
+        fresh = total(multiply(v.cosh(), integrand(centre + v.sinh())) for v in nodes)
+        running = fresh if running is None else add(running, fresh)
+        previous, estimate = estimate, multiply(fmpq(1, count), running)
+        if previous is not None and magnitude(subtract(estimate, previous)) <= size * 2.0**-30:
+            return estimate, previous
+    raise Unsupported("numerical integration does not settle")
