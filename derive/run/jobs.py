@@ -9,7 +9,6 @@ import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from derive.claim import Question
@@ -18,9 +17,8 @@ from derive.run.cache import Cache
 from derive.run.outcome import Lost, Options
 
 STATEMENT_SECONDS = 30.0
-# With many jobs these are imported once for all workers; with few, only if a job needs them.
-MANY_JOBS = 12
-MATHEMATICS = ("derive.symbolic", "derive.repair", "sympy", "mpmath")
+# Nearly every claim needs these, so they are imported once for all workers.
+MATHEMATICS = ("derive.judge", "derive.symbolic", "derive.symbolic.order", "sympy")
 
 
 @dataclass(frozen=True)
@@ -45,10 +43,8 @@ def judge_all(jobs: Iterable[Job], options: Options) -> dict[Job, Result]:
 def _judge_in_workers(jobs: list[Job], options: Options, cache: Cache) -> dict[Job, Result]:
     from derive.run.pool import run_tasks
 
-    modules = ("derive.judge", *(MATHEMATICS if len(jobs) >= MANY_JOBS else ()))
     timeout = options.timeout or STATEMENT_SECONDS
-    prepare = partial(_import_all, modules)
-    answers = run_tasks(_judge, jobs, prepare=prepare, jobs=options.jobs, timeout=timeout)
+    answers = run_tasks(_judge, jobs, prepare=_import, jobs=options.jobs, timeout=timeout)
     results = {}
     with closing(answers):
         for index, answer in answers:
@@ -62,8 +58,8 @@ def _judge_in_workers(jobs: list[Job], options: Options, cache: Cache) -> dict[J
     return results
 
 
-def _import_all(modules: tuple[str, ...]) -> None:
-    for module in modules:
+def _import() -> None:
+    for module in MATHEMATICS:
         with suppress(Exception):  # the job that needs it will say what is wrong
             importlib.import_module(module)
 

@@ -1,0 +1,113 @@
+import json
+import os
+import signal
+import sqlite3
+import sys
+from contextlib import closing
+
+import pytest
+from command_line import FALSE, TRUE, audited, claims, start, verdicts
+
+pytestmark = [
+    pytest.mark.usefixtures("folder"),
+    pytest.mark.skipif(sys.platform != "linux", reason="needs fork and XDG_CACHE_HOME"),
+]
+
+# Forked workers inherit this judge, which misbehaves when a statement asks it to.
+FAULTY_JUDGE = """
+import os, signal, sys, time
+import derive.judge
+
+def judge(question, *arguments, sound=derive.judge.judge, **keywords):
+    if question.check == "x = x + 0":
+        print(os.getpid(), file=sys.stderr, flush=True)
+        time.sleep(600)
+    if question.check == "x = 0 + x":
+        os.kill(os.getpid(), signal.SIGKILL)
+    if question.check == "x = 1 x":
+        bytearray(3 << 30)
+    print("noise")
+    return sound(question, *arguments, **keywords)
+
+derive.judge.judge = judge
+"""
+
+
+def cache_file(folder):
+    (file,) = (folder.parent / "cache").rglob("*.sqlite")
+    return file
+
+
+def without_times(run):
+    return run[0], {id_: {**claim, "seconds": 0} for id_, claim in run[1].items()}
+
+
+def test_a_lost_worker_loses_one_claim_and_its_verdict_is_not_cached():
+    plain = {f"plain{number}": f"x + {number} = {number} + x" for number in range(1, 30)}
+    path = claims(killed="x = 0 + x", greedy="x = 1 x", **plain, hangs="x = x + 0")
+    arguments = ("audit", str(path), "--json", "--timeout", "3", "--jobs", "1")
+    output, _ = start(*arguments, before=FAULTY_JUDGE).communicate()
+    found = {claim["id"]: claim for claim in json.loads(output)["claims"]}
+    assert {found[id_]["verdict"] for id_ in plain} == {"proved"}
+    for id_, mention in {"hangs": "time limit", "killed": "died", "greedy": "memory"}.items():
+        assert found[id_]["verdict"] == "undecided"
+        assert mention in found[id_]["message"]
+    assert set(verdicts(path).values()) == {"proved"}
+
+
+def test_an_interrupt_leaves_no_worker_and_no_file(folder):
+    process = start("report", str(claims(hangs="x = x + 0")), before=FAULTY_JUDGE)
+    worker = int(process.stderr.readline())
+    os.killpg(process.pid, signal.SIGINT)
+    _, errors = process.communicate()
+    assert (process.returncode, "Traceback" in errors) == (130, False)
+    with pytest.raises(ProcessLookupError):
+        os.kill(worker, 0)
+    assert not (folder / "reports").exists()
+
+
+def test_cached_and_fresh_runs_agree():
+    path = claims(a=TRUE, b=f"x^2 + 2 x + 1 = {FALSE}", c=r"\log(x^2) = 2 \log x", d="x = y")
+    first = audited(path, "--jobs", "2")
+    assert audited(path) == first  # the times too: nothing was checked again
+    assert without_times(audited(path, "--no-cache", "--jobs", "1")) == without_times(first)
+
+
+def test_a_cached_run_imports_no_mathematics():
+    path = claims(a=TRUE, b=FALSE)
+    audited(path)
+    heavy = {"sympy", "numpy", "flint", "mpmath", "z3", "derive.judge", "multiprocessing"}
+    before = f"import atexit, sys\natexit.register(lambda: print({heavy} & set(sys.modules)))"
+    output, _ = start("audit", str(path), before=before).communicate()
+    assert "2 claims: 1 proved, 1 refuted" in output
+    assert output.endswith("set()\n")
+
+
+def test_an_edit_of_a_shared_line_or_a_lemma_is_seen():
+    entries = {"a": "|x| = x", "b": {"check": TRUE, "uses": ["a"]}}
+    positive = {"given": [r"x \in \mathbb{R}", "x > 0"]}
+    assert verdicts(claims(top=positive, **entries)) == {"a": "proved", "b": "proved"}
+    assert verdicts(claims(**entries)) == {"a": "refuted", "b": "undecided"}
+
+
+def test_a_corrupt_cache_is_rebuilt(folder):
+    path = claims(a=TRUE, b=FALSE)
+    right = without_times(audited(path))
+    with closing(sqlite3.connect(cache_file(folder))) as database, database:
+        database.execute("UPDATE results SET result = substr(result, 1, 40)")
+    assert without_times(audited(path)) == right
+    cache_file(folder).write_bytes(b"not a database" * 500)
+    rebuilt = audited(path)
+    assert without_times(rebuilt) == right
+    assert audited(path) == rebuilt
+
+
+def test_a_cache_that_cannot_be_written_is_done_without(folder):
+    (folder.parent / "cache").write_text("a file in the folder's place")
+    assert verdicts(claims(a=TRUE)) == {"a": "proved"}
+
+
+def test_two_runs_at_once():
+    path = claims(**{f"c{number}": f"x + {number} = {number} + x" for number in range(20)})
+    runs = [start("audit", str(path), "--jobs", "1") for _ in range(2)]
+    assert all("20 claims: 20 proved" in run.communicate()[0] for run in runs)
