@@ -70,6 +70,11 @@ THEOREMS: dict[str, Theorem] = {
         r"x \in \mathbb{R}^n; p(x) \text{ density}; q(x) \text{ density}",
         r"\operatorname{KL}(p(x) \,\|\, q(x)) \ge 0",
     ),
+    "markov": _theorem(
+        "Markov's inequality",
+        r"X \in \mathbb{R} \text{ random}; X \ge 0; a \in (0, \infty)",
+        r"\Pr[X \ge a] \le \frac{\mathbb{E}[X]}{a}",
+    ),
     "log-sum": _theorem(
         "The log-sum inequality",
         rf"a_t, b_t \in (0, \infty){_EACH}",

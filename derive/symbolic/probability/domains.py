@@ -1,0 +1,65 @@
+"""The range of each variable that a density is of, or that a total runs over."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from derive.symbolic.form.poly import Poly, Unsupported
+from derive.symbolic.form.scope import facts
+from derive.symbolic.probability.lines import has_density
+from derive.symbolic.probability.runs import Run
+from derive.symbolic.probability.variables import Domain
+from derive.symbolic.translate.translator import Translator
+from derive.tree import Context, Expr, Op, Variable, free_names, walk
+
+OVER_A_RANGE = (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)
+
+
+def ranging_names(texts: Iterable[Expr], context: Context) -> frozenset[str]:
+    lists = [part for line in context.densities for part in line.head.args[:2]]
+    lists += [node.args[1] for text in texts for node in walk(text) if node.op in OVER_A_RANGE]
+    return frozenset(item.name for part in lists for item in part.args) & set(context.variables)
+
+
+def bound_of(clause: Expr, names: frozenset[str], context: Context) -> tuple[str, str, Expr] | None:
+    """The variable, the relation and the end, if the clause bounds every member of one of them."""
+    spans = []
+    while clause.op is Op.FOR_ALL:
+        spans.append(clause.args[1:])
+        clause = clause.args[0]
+    if clause.op is not Op.RELATION or clause.name[0] not in "<>":
+        return None
+    turned = clause.name.translate(str.maketrans("<>", "><"))
+    for (own, end), relation in ((clause.args, clause.name), (clause.args[::-1], turned)):
+        if own.op is Op.SYMBOL and own.name in names and names.isdisjoint(free_names(end)):
+            ranges = context.variables[own.name].ranges
+            declared = [(i, r.first, r.last) for i, r in zip(own.args, ranges, strict=True)]
+            if spans == declared and all(i.name not in free_names(end) for i in own.args):
+                return own.name, relation, end
+    return None
+
+
+def domain_of(variable: Variable, names: frozenset[str], to: Translator) -> Domain:
+    if len(variable.ranges) > 1 or (variable.integer and not variable.shape.is_scalar):
+        raise Unsupported("a density of this kind of variable")
+    ends: dict[str, Poly] = {}
+    for clause in to.context.assumptions:
+        if variable.name in free_names(clause) and not has_density(clause):
+            if not (bound := bound_of(clause, names, to.context)):
+                raise Unsupported("a range that is not an interval")
+            side, end = bound[1][0], to.scalar(bound[2])
+            if variable.integer and not facts().is_whole(end):
+                raise Unsupported("a range whose end may not be whole")
+            if variable.integer and "=" not in bound[1]:
+                end += 1 if side == ">" else -1
+            if side in ends:
+                inward = (end - ends[side]) * (1 if side == ">" else -1)
+                if not facts().nonnegative(inward) and not facts().nonnegative(-inward):
+                    raise Unsupported("a range with two ends on one side")
+                end = end if facts().nonnegative(inward) else ends[side]
+            ends[side] = end
+    span = [to.scalar(end) for r in variable.ranges for end in (r.first, r.last)]
+    members = Run(variable.name, *span)
+    return Domain(
+        members, bool(span), variable.integer, ends.get(">"), ends.get("<"), variable.shape
+    )

@@ -1,0 +1,203 @@
+"""Conclusions `a | c ~ D`. Each method reduces one to equations that are enough for it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from typing import NamedTuple
+
+from derive.symbolic.probability.network import (
+    degree,
+    is_jointly_gaussian,
+    parents,
+    random_names,
+    whole_names,
+    with_ancestors,
+)
+from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names
+from derive.tree.build import add, div, mul, neg, number, sub
+
+_ONE, _HALF = number(1), number(Fraction(1, 2))
+
+
+class Reduction(NamedTuple):
+    rule: str
+    goals: tuple[Expr, ...]
+    context: Context
+
+
+def reductions(statement: Expr, context: Context) -> Iterator[Reduction]:
+    subject, law, *conditions = statement.args
+    if not random_names(context, law) <= whole_names(conditions, context):
+        return
+    for method in (_as_gaussian, _by_bayes, _by_cumulants, _as_quadratic_form):
+        if found := method(subject, law, conditions, context):
+            yield found
+
+
+def _equal(a: Expr, b: Expr) -> Expr:
+    return build.relation("=", a, b)
+
+
+def _log(a: Expr) -> Expr:
+    return build.function("log", a)
+
+
+def _exp(a: Expr) -> Expr:
+    return build.function("exp", a)
+
+
+def covariance(a: Expr, b: Expr, conditions: Sequence[Expr] = ()) -> Expr:
+    return Expr(Op.COVARIANCE, (a, b, *conditions), Shape(a.shape.rows, b.shape.rows))
+
+
+def _as_gaussian(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Reduction | None:
+    if law.name != "normal" or not is_jointly_gaussian([a], given, context):
+        return None
+    mean = Expr(Op.EXPECTATION, (a, *given), a.shape)
+    goals = _equal(mean, law.args[0]), _equal(covariance(a, a, given), law.args[1])
+    return Reduction("affine maps and conditionals of Gaussians are Gaussian", goals, context)
+
+
+def _over_members(variable: Variable, of: Callable[[Expr, Expr], Expr]) -> Expr:
+    """The sum, over a variable's members, of a scalar function of the member and its law."""
+
+    def of_line(law: Law) -> Expr:
+        result = of(build.symbol(variable.name, variable.shape, *law.indices), law.distribution)
+        for span in reversed(law.ranges):
+            result = Expr(Op.SUM, (result, span.index, span.first, span.last))
+        return result
+
+    return add(*map(of_line, variable.laws))
+
+
+# Laws with equal entries have one support, whatever their parameters.
+_SUPPORTS = {
+    **dict.fromkeys(("normal", "laplace"), "real"),
+    **dict.fromkeys(("gamma", "exponential", "chi2"), "positive"),
+    **{name: name for name in ("beta", "dirichlet", "bernoulli", "categorical", "poisson")},
+}
+
+
+def _by_bayes(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Reduction | None:
+    known = whole_names(given, context)
+    if a.op is not Op.SYMBOL or a.args or a.name in random_names(context, *given):
+        return None
+    if not with_ancestors(random_names(context, a, *given), context) <= known | {a.name}:
+        return None
+    priors = [line.distribution for line in context.variables[a.name].laws]
+    if (
+        not priors
+        or law.name not in _SUPPORTS
+        or _SUPPORTS[law.name] != _SUPPORTS.get(priors[0].name)
+    ):
+        return None
+    children = [context.variables[n] for n in sorted(known) if a.name in parents(n, context)]
+    for line in (line.distribution for child in children for line in child.laws):
+        ends = {"uniform": line.args, "binomial": line.args[:1]}.get(line.name, ())
+        if any(a.name in free_names(end) for end in ends):
+            return None
+    joint = add(
+        *(
+            _over_members(variable, lambda x, own: _log(Expr(Op.PDF, (x, own))))
+            for variable in (context.variables[a.name], *children)
+        )
+    )
+    goal = Expr(Op.UP_TO_CONSTANT, (joint, _log(Expr(Op.PDF, (a, law)))))
+    rule = "Bayes' rule: the posterior is proportional to the joint density"
+    return Reduction(rule, (goal,), replace(context, wrt=(a,)))
+
+
+def _gamma_cumulants(s: Expr, shape: Expr, rate: Expr) -> Expr:
+    return neg(mul(shape, _log(sub(_ONE, div(s, rate)))))
+
+
+def _binomial_cumulants(s: Expr, n: Expr, p: Expr) -> Expr:
+    return mul(n, _log(add(sub(_ONE, p), mul(p, _exp(s)))))
+
+
+# log E[exp(s x)], which near s = 0 determines the law.
+_CUMULANTS: dict[str, Callable[..., Expr]] = {
+    "normal": lambda s, mean, variance: mul(s, add(mean, mul(_HALF, s, variance))),
+    "gamma": _gamma_cumulants,
+    "exponential": lambda s, rate: _gamma_cumulants(s, _ONE, rate),
+    "chi2": lambda s, k: _gamma_cumulants(s, mul(_HALF, k), _HALF),
+    "poisson": lambda s, rate: mul(rate, sub(_exp(s), _ONE)),
+    "binomial": _binomial_cumulants,
+    "bernoulli": lambda s, p: _binomial_cumulants(s, _ONE, p),
+    "laplace": lambda s, loc, b: sub(mul(s, loc), _log(sub(_ONE, build.power(mul(b, s), 2)))),
+    "uniform": lambda s, a, b: _log(div(sub(_exp(mul(s, b)), _exp(mul(s, a))), mul(s, sub(b, a)))),
+}
+
+
+def _roots(a: Expr, given: Sequence[Expr], context: Context) -> list[Variable] | None:
+    """The random variables of `a`, if their laws are named and they are independent."""
+    fixed = whole_names(given, context)
+    names = random_names(context, a) - fixed
+    if random_names(context, *given) != fixed or names & with_ancestors(fixed, context):
+        return None
+    variables = [context.variables[name] for name in sorted(names)]
+    is_plain = all(v.laws and parents(v.name, context) <= fixed for v in variables)
+    return variables if variables and is_plain else None
+
+
+def _slope(a: Expr, x: Expr) -> Expr:
+    return Expr(Op.DERIVATIVE, (a, x), x.shape)
+
+
+def _by_cumulants(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Reduction | None:
+    roots = _roots(a, given, context) or []
+    laws = [law, *(line.distribution for root in roots for line in root.laws)]
+    if not roots or not all(d.name in _CUMULANTS and d.shape.is_scalar for d in laws):
+        return None
+    if degree(a, frozenset(root.name for root in roots)) > 1:
+        return None
+    s = build.symbol("s#0")
+
+    def share(x: Expr, own: Expr) -> Expr:
+        scaled = mul(s, _slope(a, x))
+        return sub(_CUMULANTS[own.name](scaled, *own.args), mul(scaled, x))
+
+    whole = add(mul(s, a), *(_over_members(root, share) for root in roots))
+    plain = (replace(root, random=False, integer=False, laws=()) for root in roots)
+    inner = context.declaring(Variable(s.name), *plain).assuming(build.relation("<", s, number(0)))
+    goal = _equal(whole, _CUMULANTS[law.name](s, *law.args))
+    return Reduction("cumulant generating functions of independent terms add", (goal,), inner)
+
+
+def _as_quadratic_form(
+    a: Expr, law: Expr, given: Sequence[Expr], context: Context
+) -> Reduction | None:
+    """A quadratic q of standard normals with |∇q|² = 4 q is |P z + b|² for a projection P.
+
+    Its gradient has mean zero just if b = 0, and it is then χ² with as many degrees as its mean.
+    """
+    forms: dict[str, Callable[..., tuple[Expr, Expr]]] = {
+        "chi2": lambda k: (a, k),
+        "gamma": lambda shape, rate: (mul(number(2), rate, a), mul(number(2), shape)),
+        "exponential": lambda rate: (mul(number(2), rate, a), number(2)),
+    }
+    roots = _roots(a, given, context)
+    if law.name not in forms or not roots or degree(a, frozenset(r.name for r in roots)) > 2:
+        return None
+    if any(line.distribution.name != "normal" for root in roots for line in root.laws):
+        return None
+    q, degrees = forms[law.name](*law.args)
+
+    def mean(expr: Expr) -> Expr:
+        return Expr(Op.EXPECTATION, (expr, *given), expr.shape)
+
+    def energy(change: Callable[[Expr], Expr]) -> Expr:
+        def of(x: Expr, own: Expr) -> Expr:
+            slope = change(_slope(q, x))
+            return mul(build.transpose(slope), own.args[1], slope)
+
+        return add(*(_over_members(root, of) for root in roots))
+
+    goals = (
+        _equal(energy(lambda slope: slope), mul(number(4), q)),
+        _equal(energy(mean), number(0)),
+        _equal(mean(q), degrees),
+    )
+    return Reduction("a projection of a standard normal vector has a χ² square", goals, context)

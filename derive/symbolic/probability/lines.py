@@ -1,0 +1,94 @@
+"""Assumptions between densities, recast as definitions where that says the same."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from derive.symbolic.translate.premises import clauses
+from derive.tree import Context, Density, Expr, IndexRange, Op, build, free_names, walk
+
+
+def has_density(expr: Expr) -> bool:
+    return any(node.op is Op.DENSITY for node in walk(expr))
+
+
+def with_definitions(context: Context) -> Context:
+    """The context, with assumptions that say what a whole line is made into its definition."""
+    kept = []
+    for clause in (c for statement in context.assumptions for c in clauses(statement)):
+        lines = next(_redefinitions(clause, context), None) if has_density(clause) else None
+        if lines is None:
+            kept.append(clause)
+        else:
+            context = replace(context, densities=lines)
+    return replace(context, assumptions=tuple(kept))
+
+
+def _redefinitions(clause: Expr, context: Context) -> Iterator[tuple[Density, ...]]:
+    ranges = []
+    while clause.op is Op.FOR_ALL:
+        ranges.append(IndexRange(*clause.args[1:]))
+        clause = clause.args[0]
+    if clause.op is not Op.RELATION or clause.name != "=":
+        return
+    for own, other in (clause.args, clause.args[::-1]):
+        for place, line in enumerate(context.densities):
+            if own.op is not Op.DENSITY or line.definition or line.head.name != own.name:
+                continue
+            new: list[Density] | None = None
+            if _is_same(own, line.head) and tuple(ranges) == line.ranges:
+                is_plain = not any(n.name == own.name for n in walk(other) if n.op is Op.DENSITY)
+                if is_plain:
+                    new = [replace(line, definition=other)]
+                elif not ranges and any(n.op is Op.PRODUCT for n in walk(other)):
+                    new = _factorised(line, other)
+            elif len(ranges) == 1 and not line.ranges:
+                new = _markov(line, own, other, ranges[0])
+            if new:
+                yield (*context.densities[:place], *new, *context.densities[place + 1 :])
+
+
+def _is_same(a: Expr, b: Expr) -> bool:
+    return all(set(x.args) == set(y.args) for x, y in zip(a.args, b.args, strict=True))
+
+
+def _factorised(line: Density, product: Expr) -> list[Density] | None:
+    """Each factor is a density, so it may as well be an arbitrary one with a line of its own."""
+    lines: list[Density] = []
+
+    def renamed(node: Expr, ranges: tuple[IndexRange, ...]) -> Expr | None:
+        if node.op is Op.DENSITY and node.name == line.head.name:
+            if node.args[2] != line.head.args[2]:
+                return None
+            head = Expr(Op.DENSITY, node.args, name=f"{node.name}#{len(lines) + 1}")
+            lines.append(Density(head, None, ranges))
+            return head
+        if node.op is Op.PRODUCT and not ranges:
+            body = renamed(node.args[0], (IndexRange(*node.args[1:]),))
+            return body and node.with_args((body, *node.args[1:]))
+        parts = [renamed(arg, ranges) for arg in node.args] if node.op is Op.MUL else [None]
+        return None if None in parts else node.with_args(filter(None, parts))
+
+    definition = renamed(product, ())
+    return definition and [*lines, replace(line, definition=definition)]
+
+
+def _markov(line: Density, own: Expr, other: Expr, span: IndexRange) -> list[Density] | None:
+    """By the chain rule, p(x_t | x_{a:t-1}) = p(x_t | some of them) factorises p(x_{a:T})."""
+    whole, given, parameters = line.head.args
+    if len(whole.args) != 1 or (family := whole.args[0]).op is not Op.SLICE:
+        return None
+    if other.op is not Op.DENSITY or other.args[0] != own.args[0] or family.args[1] != span.last:
+        return None
+
+    def past(index: Expr) -> Expr:
+        return family.with_args((family.args[0], build.sub(index, build.number(1))))
+
+    member = build.symbol(family.name, family.shape, span.index)
+    groups = build.group(member), build.group(past(span.index), *given.args), parameters
+    if not _is_same(own, line.head.with_args(groups)) or span.index.name in free_names(span.last):
+        return None
+    start = line.head.with_args((build.group(past(span.first)), given, parameters))
+    steps = Expr(Op.PRODUCT, (other, span.index, span.first, span.last))
+    return _factorised(line, build.mul(start, steps))
