@@ -11,12 +11,12 @@ from functools import partial
 from itertools import combinations
 
 from derive.repair import edits
-from derive.repair.parts import OPERATORS, Site, replace_all, replace_at, sites, written
+from derive.repair.parts import ONE, OPERATORS, Site, replace_all, replace_at, sites, written
 from derive.repair.screen import TOLERANCE, Screen, is_equation
 from derive.repair.solve import Solver
 from derive.repair.stock import Stock, is_name
-from derive.tree import Expr, Op, build
-from derive.tree.linear import constant
+from derive.tree import Expr, Op
+from derive.tree.linear import constant, linear
 
 _STEPS = 1200  # plain evaluations for each round of the search
 _NEXT_RELATIONS = {
@@ -64,34 +64,29 @@ class Candidates:
         self._attempts: list[_Attempt] = []
         self._steps = 0
 
-    def usual(self) -> Iterator[Expr]:
-        yield from self._other_relations()
-        solved = self._solved(Solver.constant_factor, Solver.decimal)
-        proposals = [*self._edits(edits.COMMON), *solved, *self._edits(edits.USUAL)]
-        yield from self._round([*proposals, *self._solved(Solver.symbolic_factor)], self._plain)
+    def usual(self, side: int) -> Iterator[Expr]:
+        yield from self._other_relations() if side else ()
+        proposals = [
+            *self._edits(edits.COMMON),
+            *self._solved(Solver.constant_factor, Solver.decimal),
+            *self._edits(edits.USUAL),
+            *self._solved(Solver.symbolic_factor),
+        ]
+        yield from self._round(proposals, [s for s in self._plain if min(s.path[0], 1) == side])
 
     def rare(self) -> Iterator[Expr]:
+        yield from self._pairs()
         yield from self._round([*self._solved(Solver.term), *self._edits(edits.RARE)], self._plain)
         yield from self._pairs()
 
-    def inner(self) -> Iterator[Expr]:
+    def inner(self, side: int) -> Iterator[Expr]:
         """Edits under derivatives, expectations and integrals."""
-        costly = [site for site in self._sites if site.cost > 1]
-        for side in (1, 0):
-            solved = self._solved(Solver.constant_factor)
-            kinds = (
-                *edits.COMMON,
-                edits.exponent,
-                edits.shift,
-                edits.exchange,
-                *edits.USUAL,
-                *edits.RARE,
-            )
-            proposals = self._edits(dict.fromkeys(kinds))
-            proposals[1:1] = solved
-            yield from self._round(
-                proposals, [s for s in costly if min(s.path[0], 1) == side], 2 + side
-            )
+        first = (edits.sign, edits.swap, edits.transpose, edits.shift, edits.exponent)
+        kinds = dict.fromkeys((*first, *edits.COMMON, *edits.USUAL, *edits.RARE))
+        proposals = self._edits(kinds)
+        proposals[1:1] = self._solved(Solver.constant_factor)
+        places = [s for s in self._sites if s.cost > 1 and min(s.path[0], 1) == side]
+        yield from self._round(proposals, places, 4 if side else 1)
 
     def large(self) -> Iterator[Expr]:
         yield from self._round(self._edits(edits.LARGE), self._plain)
@@ -171,13 +166,14 @@ class Candidates:
 
     def _close_pairs(self) -> Iterator[Expr]:
         """Two of the likeliest edits, wherever they are."""
-        count = math.isqrt(2 * _STEPS)
+        count = math.isqrt(_STEPS)
         yield from self._together(combinations(self._attempts[:count], 2))
 
     def _together(self, pairs: Iterable[tuple[_Attempt, _Attempt]]) -> Iterator[Expr]:
         for first, second in pairs:
             a, b = first.site.path, second.site.path
-            if a[: len(b)] != b and b[: len(a)] != a and first.site.cost == second.site.cost == 1:
+            is_apart = a[: len(b)] != b and b[: len(a)] != a
+            if is_apart and a[0] == b[0] and first.site.cost == second.site.cost == 1:
                 edited = replace_at(replace_at(self._link, a, first.new), b, second.new)
                 change = self._change(edited, 1)
                 if change is not None and self._closes(change) and self._passes(edited):
@@ -188,21 +184,33 @@ def _with_stock(kind: edits.Edit, stock: Stock, site: Site) -> Iterable[Expr | N
     return kind(site, stock)
 
 
-def is_trivial(edited: Expr, original: Expr | None, screen: Screen) -> bool:
+def is_trivial(edited: Expr, original: Expr, screen: Screen) -> bool:
     """Whether it holds only because it no longer says anything."""
-    if len(edited.args) < 2:
-        return False
-    left, right = edited.args[:2]
-    if left == right:
+    left, right = edited.args[0], edited.args[-1]
+    if edited.op is Op.RELATION:
+        sides = linear(left), linear(right)
+        if left == right or (sides[0] == sides[1] and any(map(_is_atom, edited.args))):
+            return True
+    new = set(written(edited)).difference(written(original))
+    if any(map(_is_degenerate, new)):
         return True
-    if original is None:
-        return False
     if any(map(is_name, written(original))) and not any(map(is_name, written(edited))):
         return True
-    was_zero = any(side == build.zero(side.shape) or constant(side) == 0 for side in original.args)
-    return (
-        is_equation(edited)
-        and not was_zero
-        and left != original.args[0]
-        and screen.value(left) == 0
-    )
+    was_zero = any(not linear(side) for side in original.args)
+    is_new_zero = left != original.args[0] and is_equation(edited) and screen.value(left) == 0
+    return is_new_zero and not was_zero
+
+
+def _is_atom(side: Expr) -> bool:
+    return side in linear(side)
+
+
+def _is_degenerate(node: Expr) -> bool:
+    """What nobody writes: a zero term or factor, `1 x`, `x / 1`, an integral over nothing."""
+    if node.op is Op.MUL and ONE in node.args:
+        return True
+    if node.op in (Op.ADD, Op.MUL):
+        return any(not linear(arg) for arg in node.args)
+    if node.op is Op.DIV:
+        return constant(node.args[1]) == 1 or node.args[0] == node.args[1]
+    return node.op is Op.INTEGRAL and node.args[2] == node.args[3]

@@ -14,6 +14,7 @@ from derive.repair.screen import is_equation
 from derive.repair.tidy import tidy
 from derive.results import Result, Verdict
 from derive.tree import Context, Expr, Lemma, Op, Problem, build, walk
+from derive.tree.linear import linear
 from derive.verdict.claim import decide, links
 
 _MOST_TERMS = 8  # of a right side, that are each solved for
@@ -81,7 +82,7 @@ def corrections(link: Expr, context: Context) -> Iterator[Expr]:
     missing = tidy(build.sub(left, right), context, link)
     if missing is None:
         return
-    sides = [build.add(*parts, *terms(missing))]
+    sides = [build.add(*parts, *terms(missing))] if linear(right) else []
     for place in range(len(parts)) if 1 < len(parts) <= _MOST_TERMS else ():
         rest = build.add(left, *map(negated, parts[:place] + parts[place + 1 :]))
         if (solved := tidy(rest, context, link)) is not None:
@@ -90,5 +91,5 @@ def corrections(link: Expr, context: Context) -> Iterator[Expr]:
     allowed = {node.op for node in written(right)}
     for side in sides:
         is_closed = all(node.op in allowed for node in written(side) if node.op in OPERATORS)
-        if is_closed and length(side) <= 2 * length(link):
+        if is_closed and left not in written(side) and length(side) <= 2 * length(link):
             yield replace_at(link, (1,), side)

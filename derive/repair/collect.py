@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import lru_cache
 from math import gcd, lcm
 
-from derive.repair.parts import ONE, negated, product, rational, terms, transposed, written
+from derive.repair.parts import ONE, negated, product, rational, terms, transposed, written_places
 from derive.tree import Context, Expr, Op, Property, Shape, build
 from derive.tree.linear import constant
 
-_STEPS = 400  # sums that may be tried for one expression
 _BRANCHES = 4  # common factors that are tried in one sum
 _FREE = (Op.MUL, Op.ADD, Op.TUPLE)  # these take no room on the page
 
@@ -35,20 +35,22 @@ class Common:
     is_traced: bool = False
 
 
+@lru_cache(maxsize=8192)
 def length(node: Expr) -> int:
-    return sum(
-        len(part.args) - 1 if part.op is Op.ADD else part.op not in _FREE for part in written(node)
-    )
+    """Roughly, the symbols that it takes to write."""
+    own = len(node.args) - 1 if node.op is Op.ADD else node.op not in _FREE
+    return own + sum(length(node.args[place]) for place in written_places(node))
 
 
-def collect(node: Expr, context: Context) -> Expr:
-    return _Collector(context).tidy(node)
+def collect(node: Expr, context: Context, steps: int) -> Expr:
+    """Past `steps` trials, the most widely shared factor is simply taken."""
+    return _Collector(context, steps).tidy(node)
 
 
 class _Collector:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, steps: int) -> None:
         self._context = context
-        self._steps = _STEPS
+        self._steps = steps
         self._done: dict[tuple[tuple[Term, ...], Shape], Expr] = {}
 
     def tidy(self, node: Expr) -> Expr:

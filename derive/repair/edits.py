@@ -15,6 +15,8 @@ from derive.repair.parts import (
     product,
     rational,
     replace_all,
+    rescaled,
+    scaled,
     signed_like,
     terms,
     total,
@@ -24,7 +26,7 @@ from derive.repair.parts import (
     written,
 )
 from derive.repair.stock import Stock, is_name
-from derive.tree import Expr, Op, build
+from derive.tree import Expr, Op, build, free_names
 from derive.tree.linear import constant
 
 Options = Iterator[Expr | None]
@@ -62,6 +64,8 @@ def transpose(site: Site, _: Stock) -> Options:
     node = site.node
     if not node.shape.is_scalar and node.op is not Op.NEG and site.parent.op is not Op.TRANSPOSE:
         yield transposed(node)
+    if node.op is Op.VEC:
+        yield node.with_args([transposed(node.args[0])])
 
 
 def inverse(site: Site, _: Stock) -> Options:
@@ -95,13 +99,10 @@ def exponent(site: Site, stock: Stock) -> Options:
             yield build.power(base, scaled(count, value))
 
 
-def scaled(node: Expr, weight: Fraction) -> Expr:
-    """`weight` times a scalar, as one writes it."""
-    top = abs(weight.numerator)
-    result = node if top == 1 else build.mul(build.number(top), node)
-    if weight.denominator != 1:
-        result = build.div(result, build.number(weight.denominator))
-    return build.neg(result) if weight < 0 else result
+def coefficient(site: Site, _: Stock) -> Options:
+    """For places where the factor cannot be solved for, and as one half of a pair of edits."""
+    if site.is_term and not site.is_index and site.parent.op is not Op.RELATION:
+        yield from (rescaled(site.node, weight) for weight in (_HALF, Fraction(2)))
 
 
 def shift(site: Site, stock: Stock) -> Options:
@@ -136,7 +137,9 @@ def drop(site: Site, _: Stock) -> Options:
     elif node.op is Op.MUL:
         parts = factors(node)
         yield from (product(parts[:i] + parts[i + 1 :]) for i in range(len(parts)))
-    elif node.op in (Op.DIV, Op.FUNCTION, Op.MATRIX_ROOT, Op.HADAMARD, Op.PSEUDOINVERSE):
+    elif (
+        node.op in (Op.SUM, Op.PRODUCT) and node.args[1].name not in free_names(node.args[0])
+    ) or node.op in (Op.DIV, Op.FUNCTION, Op.MATRIX_ROOT, Op.HADAMARD, Op.PSEUDOINVERSE):
         yield node.args[0]
 
 
@@ -149,9 +152,8 @@ def swap(site: Site, _: Stock) -> Options:
             yield node.with_args(args[::-1])
     elif node.op is Op.KL:
         yield node.with_args(args[::-1])
-    elif node.op in (Op.ENTRY, Op.INTEGRAL) or (node.op is Op.SYMBOL and len(args) == 2):
-        if node.op is not Op.ENTRY or not args[0].shape.is_vector:
-            yield node.with_args((*args[:-2], args[-1], args[-2]))
+    elif node.op in (Op.ENTRY, Op.INTEGRAL, Op.SYMBOL) and len(args) > 1:
+        yield node.with_args((*args[:-2], args[-1], args[-2]))
 
 
 def _reorderings(parts: list[Expr]) -> Iterator[list[Expr]]:
@@ -205,8 +207,6 @@ def operator(site: Site, _: Stock) -> Options:
 def bracket(site: Site, _: Stock) -> Options:
     """A bracket that opens or closes in the wrong place."""
     node = site.node
-    if site.is_factor:
-        return
     if node.op is not Op.NEG:
         yield from _narrowed(node)
     if node.op is Op.ADD:
@@ -287,7 +287,7 @@ def move(site: Site, _: Stock) -> Options:
 
 
 def insert_factor(site: Site, stock: Stock) -> Options:
-    if not site.is_term or site.is_index:
+    if site.parent.op is Op.MUL or site.node.op is Op.NEG or site.is_index:
         return
     parts = factors(site.node)
     matrices = [i for i, part in enumerate(parts) if not part.shape.is_scalar]
@@ -326,9 +326,14 @@ def symmetrize(site: Site, _: Stock) -> Options:
 
 
 def copy(site: Site, stock: Stock) -> Options:
-    """A larger part that should be another of the statement's own."""
-    if site.node.op is not Op.NEG:
-        yield from (part for part in stock.parts(site) if part.shape == site.node.shape)
+    """A part that should be another of the statement's own, or a whole sum for one term."""
+    node, parts = site.node, factors(site.node)
+    if node.op is not Op.NEG and site.path != (0,):
+        yield from (part for part in stock.parts(site) if part.shape == node.shape)
+    for whole in (part for part in stock.parts(site) if part.op is Op.ADD):
+        for start, end in combinations(range(len(parts) + 1), 2):
+            if end > start + 1 and product(parts[start:end]) in whole.args:
+                yield product([*parts[:start], whole, *parts[end:]])
 
 
 def reorder(site: Site, _: Stock) -> Options:
@@ -338,6 +343,16 @@ def reorder(site: Site, _: Stock) -> Options:
 
 # From the likeliest to the rarest.
 COMMON: tuple[Edit, ...] = (sign, transpose, inverse)
-USUAL: tuple[Edit, ...] = (swap, exponent, drop, shift, rename, exchange, operator, move)
-RARE: tuple[Edit, ...] = (insert_factor, insert_term, bracket, wrap)
-LARGE: tuple[Edit, ...] = (symmetrize, copy, reorder)
+USUAL: tuple[Edit, ...] = (
+    swap,
+    exponent,
+    drop,
+    shift,
+    rename,
+    exchange,
+    operator,
+    move,
+    coefficient,
+)
+RARE: tuple[Edit, ...] = (bracket, insert_factor, insert_term, wrap, copy)
+LARGE: tuple[Edit, ...] = (symmetrize, reorder)

@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+import math
+from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
+from operator import itemgetter
 
 from derive.claim import Question
 from derive.evidence import Counterexample
@@ -21,7 +25,7 @@ from derive.verdict.claim import Trial, decide, links
 from derive.verdict.link import Ruling
 
 _FULL_CHECKS = 5  # that may fail, in the whole search
-_SMALL = 3  # an edit of so few tokens is taken without looking for a smaller one
+_SMALL = 4  # an edit of so few tokens is taken without looking for a smaller one
 _NEAR_MISSES = 2  # rewordings that fit but are false, from which the search goes on
 _INEQUALITIES = frozenset({"<", "<=", ">", ">=", "succ", "succeq"})
 
@@ -49,30 +53,34 @@ class Mender:
         follows_another = place > 0 and link.args[0] == links(problem.statement)[place - 1].args[-1]
         candidates = Candidates(link, screen, may_edit_left=not follows_another)
 
-        def edits(found: Iterable[Expr]) -> Iterator[Question]:
-            return _smallest_first(
-                question,
-                (
-                    edited
-                    for new in found
-                    if (edited := _spelt(question, problem, place, new, screen))
-                ),
-            )
+        waiting: list[tuple[int, Question]] = []
+
+        def edits(largest: float, *sources: Iterable[Expr]) -> Iterator[Question]:
+            """Small edits at once. Larger ones wait until a round allows their size."""
+            for new in chain(*sources):
+                if edited := _spelt(question, problem, place, new, screen):
+                    if (size := tokens.distance(question.check, edited.check)) <= _SMALL:
+                        yield edited
+                    else:
+                        insort(waiting, (size, edited), key=itemgetter(0))
+            while waiting and waiting[0][0] <= largest:
+                yield waiting.pop(0)[1]
 
         def assuming(lines: Iterable[tuple[str, ...]]) -> Iterator[Question]:
             return _promising(question, place, lines if question == self._original else ())
 
+        corrections = closed_form.corrections(link, problem.context)
         rounds = [
-            edits(candidates.usual()),
+            edits(_SMALL, candidates.usual(side=1), candidates.usual(side=0)),
             assuming(assumptions.usual(link, problem.context)),
-            edits(candidates.rare()),
-            edits(candidates.inner()),
-            edits(_either(candidates.large(), closed_form.corrections(link, problem.context))),
+            edits(_SMALL + 2, candidates.rare(), candidates.inner(side=1)),
+            edits(3 * _SMALL, candidates.inner(side=0), candidates.large(), corrections),
             assuming(assumptions.strong(link, problem.context)),
+            edits(math.inf),
         ]
         if link.name in _INEQUALITIES:  # almost any edit can slacken these until they hold
             rounds[:2] = rounds[1::-1]
-        for attempt in (attempt for attempts in rounds for attempt in attempts):
+        for attempt in chain(*rounds):
             if repair := self._checked(attempt, place, screen):
                 return repair
             if self._checks <= 0:
@@ -121,32 +129,18 @@ class Mender:
         return None
 
 
-def _either(*sources: Iterable[Expr]) -> Iterator[Expr]:
-    return (item for source in sources for item in source)
-
-
 def _spelt(
     question: Question, problem: Problem, place: int, new: Expr, screen: Screen
 ) -> Question | None:
     """The user's text with the edit made, if what that reads as still passes the screen."""
     old = links(problem.statement)
-    texts = [*spellings(question.check, old[place], new)]
-    for text in dict.fromkeys(texts + [latex(new)] * (len(old) == 1)):
+    reprinted = map(latex, [new] if len(old) == 1 else [])
+    for text in chain(spellings(question.check, old[place], new), reprinted):
         edited = replace(question, check=text)
         parts = links(read.statement) if (read := reading(edited)) else []
         if len(parts) == len(old) and screen.holds(parts[place]):
             return None if is_trivial(parts[place], old[place], screen) else edited
     return None
-
-
-def _smallest_first(original: Question, edits: Iterable[Question]) -> Iterator[Question]:
-    larger = []
-    for edited in edits:
-        if (size := tokens.distance(original.check, edited.check)) <= _SMALL:
-            yield edited
-        else:
-            larger.append((size, edited))
-    yield from (edited for _, edited in sorted(larger, key=lambda pair: pair[0]))
 
 
 def _promising(
@@ -168,6 +162,8 @@ def _is_false(problem: Problem, parts: Sequence[Expr]) -> bool:
 def _as_repair(original: Question, mended: Question) -> Repair:
     added = mended.given[len(original.given) :]
     says = (
-        f"True if {' and '.join(added)}" if added else tokens.in_words(original.check, mended.check)
+        f"True if `{'` and `'.join(added)}`"
+        if added
+        else tokens.in_words(original.check, mended.check)
     )
     return Repair(mended.check, added, says)

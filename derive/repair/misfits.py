@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations, islice, pairwise
+from itertools import combinations, pairwise
 
 from derive.claim import Question
 from derive.read import ReadError, ShapeError, read_problem
@@ -14,16 +14,12 @@ from derive.results import Place, Verdict
 from derive.tree import Span
 from derive.verdict.claim import decide
 
-_REWORDINGS = 400
+_REWORDINGS = 60  # of each kind, on each side
 _SEPARATOR = re.compile(
-    r"[-+,;|/&]|\\\\|\\\||\\(mid|otimes|odot|cdot|times|land|lor|implies|iff|partial|q?quad)|\\[,;:! ]"
+    r"[-+,;|/&]|\\[\\|,;:! ]|\\(mid|otimes|odot|cdot|times|land|lor|implies|iff|partial|q?quad)"
 )
-_ONE_ARGUMENT = re.compile(
-    r"\\(operatorname|det|log|ln|exp|sqrt|bar|hat|tilde|dot|overline|widehat|bm|boldsymbol|vec|mathbb|mathcal|mathrm)\b.*"
-)
-_TRANSPOSE = re.compile(
-    r"\^\s*(\\top|\\intercal|T|\\\w+\{T\}|\{\s*(\\top|\\intercal|T|\\\w+\{T\})\s*\})|ᵀ"
-)
+_CALL = re.compile(r"\\(operatorname.*|det|log|ln|exp|sqrt|math(bb|cal|rm)\{(E|N|[Tt]r)\})")
+_ACCENT = re.compile(r"\\(bar|hat|tilde|dot|overline|widehat|widetilde|vec|bm|boldsymbol)")
 _WRAPPER = re.compile(r"\\(begin|end)\s*\{(aligned|align\*?|split|gathered|equation\*?)\}")
 
 Patch = tuple[int, int, str]
@@ -41,7 +37,7 @@ class _Factor:
 
 
 def rewordings(text: str, place: Place) -> Iterator[str]:
-    """Edited texts, by kind of edit, and within a kind those nearest to the misfit first."""
+    """Edited texts: the right side first, then by kind of edit, then the nearest first."""
 
     def distance(patches: list[Patch]) -> tuple[int, int]:
         start = patches[0][0]
@@ -49,12 +45,13 @@ def rewordings(text: str, place: Place) -> Iterator[str]:
 
     products = _products(text)
     kinds = (_transposes, _swaps, _moved_transposes, _wrapped, _renamings, _drops, _insertions)
-    found = (
-        _patched(text, patches)
-        for kind in kinds
-        for patches in islice(sorted(kind(text, products), key=distance), _REWORDINGS // 5)
-    )
-    return islice(found, _REWORDINGS)
+    ends = [0, *(sign.start for sign in _relations(text)), len(text)]
+    for start, end in reversed(list(pairwise(ends))):
+        if start < place.end and place.start < end:
+            side = [run for run in products if start <= run[0].start < end]
+            for kind in kinds:
+                nearest = sorted(kind(text, side), key=distance)[:_REWORDINGS]
+                yield from (_patched(text, patches) for patches in nearest)
 
 
 def first_failed_link(question: Question) -> int:
@@ -105,7 +102,9 @@ def _products(text: str) -> list[list[_Factor]]:
             return min(end, len(words))
         if words[at] == r"\frac":
             return operand(operand(at + 1))
-        is_call = _ONE_ARGUMENT.fullmatch(words[at]) and not is_script
+        if _ACCENT.fullmatch(words[at]):
+            return operand(at + 1, True)
+        is_call = _CALL.fullmatch(words[at]) and not is_script
         return operand(at + 1) if is_call and words[at + 1 : at + 2] != ["_"] else at + 1
 
     def sequence(at: int) -> int:
@@ -121,7 +120,7 @@ def _products(text: str) -> list[list[_Factor]]:
             while at < len(words) and words[at] in ("^", "_", "ᵀ", "'"):
                 script, at = at, operand(at + 1, True) if words[at] in "^_" else at + 1
                 span = Span(spans[script].start, spans[at - 1].end)
-                mark = span if _TRANSPOSE.fullmatch(text[slice(*span)]) else mark
+                mark = span if tokens.TRANSPOSE.fullmatch(text[slice(*span)]) else mark
                 is_raised |= words[script] == "^"
             run.append(_Factor(spans[first].start, spans[at - 1].end, mark, is_raised, is_name))
         products.append(run)
@@ -138,7 +137,7 @@ def _patched(text: str, patches: list[Patch]) -> str:
 
 
 def _mark(text: str) -> str:
-    return match[0] if (match := _TRANSPOSE.search(text)) else r"^\top"
+    return f"^{tokens.transpose_mark(text)}"
 
 
 def _toggled(text: str, factor: _Factor) -> Patch:
@@ -197,7 +196,7 @@ def _names(text: str, products: list[list[_Factor]]) -> list[str]:
 
 
 def _renamings(text: str, products: list[list[_Factor]]) -> Iterator[list[Patch]]:
-    names = _names(text, products)
+    names = _names(text, _products(text))
     for factor in (factor for run in products for factor in run if factor.is_name):
         yield from ([(*_base(text, factor)[:2], name)] for name in names)
     for match in re.finditer(r"(?<=I_)\w", text):
@@ -209,7 +208,7 @@ def _drops(text: str, products: list[list[_Factor]]) -> Iterator[list[Patch]]:
 
 
 def _insertions(text: str, products: list[list[_Factor]]) -> Iterator[list[Patch]]:
-    names = _names(text, products)
+    names = _names(text, _products(text))
     forms = [*names, *(name + _mark(text) for name in names if "^" not in name)]
     for run in products:
         yield from ([(f.start, f.start, f"{form} ")] for f in run for form in forms)

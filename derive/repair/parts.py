@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import lru_cache
 
 from derive.tree import Expr, Op, build
+from derive.tree.linear import constant
 from derive.tree.walk import SCOPES, bound_variables, transform
 
 Path = tuple[int, ...]
@@ -19,6 +21,7 @@ OPERATORS = {
     **dict.fromkeys((Op.INTEGRAL, Op.OPTIMUM, Op.OPTIMIZER), 40),
 }
 STATEMENTS = frozenset(op for op in Op if op >= Op.RELATION)
+_HOMOGENEOUS = frozenset({Op.TRANSPOSE, Op.INVERSE, Op.ENTRY, Op.TRACE, Op.VEC})
 _NOT_VALUES = STATEMENTS | {Op.TUPLE, Op.DISTRIBUTION, Op.OPTIMIZER, Op.SLICE}
 _VARIABLE_SECOND = frozenset(SCOPES) | {
     Op.DERIVATIVE,
@@ -47,7 +50,9 @@ class Site:
 
     @property
     def is_factor(self) -> bool:
-        return self.parent.op is Op.MUL
+        """Whether a number or a sign put here might as well stand before the whole product."""
+        is_first = self.path[-1] == 0
+        return self.parent.op is Op.MUL or (is_first and self.parent.op in _HOMOGENEOUS)
 
     @property
     def is_term(self) -> bool:
@@ -60,7 +65,8 @@ def cost(node: Expr) -> int:
     return OPERATORS.get(Op.INTEGRAL if is_series else node.op, 1)
 
 
-def written_places(node: Expr) -> list[int]:
+@lru_cache(maxsize=8192)
+def written_places(node: Expr) -> Sequence[int]:
     """The arguments that the user wrote as values."""
     if node.op is Op.DENSITY:
         return []
@@ -79,7 +85,7 @@ def _is_variance(node: Expr) -> bool:
 
 
 def sites(statement: Expr) -> list[Site]:
-    """Parents first. The partial products of a longer one are left out."""
+    """Outer ones first. The partial products of a longer one are left out."""
 
     def below(site: Site) -> Iterator[Site]:
         node = site.node
@@ -195,6 +201,34 @@ def inverted(node: Expr) -> Expr | None:
     if node.shape.is_scalar:
         return build.div(ONE, node)
     return node.args[0] if node.op is Op.INVERSE else build.inverse(node)
+
+
+def scaled(node: Expr, weight: Fraction) -> Expr:
+    """`weight` times a scalar, as one writes it."""
+    top = abs(weight.numerator)
+    result = node if top == 1 else build.mul(build.number(top), node)
+    if weight.denominator != 1:
+        result = build.div(result, build.number(weight.denominator))
+    return build.neg(result) if weight < 0 else result
+
+
+def rescaled(node: Expr, weight: Fraction) -> Expr:
+    """A term times a number, which joins the coefficient that it has."""
+    if weight < 0:
+        return negated(rescaled(node, -weight))
+    first, *rest = factors(node)
+    if (old := constant(first)) is not None:
+        weight *= old
+        return build.mul(*([rational(weight)] if weight != 1 or not rest else []), *rest)
+    if first.op is not Op.DIV or weight == 1:
+        return node if weight == 1 else build.mul(rational(weight), first, *rest)
+    top, bottom = first.args
+    weight *= (constant(factors(top)[0]) or 1) / Fraction(constant(factors(bottom)[0]) or 1)
+    top, bottom = (
+        rescaled(part, count / Fraction(constant(factors(part)[0]) or 1))
+        for part, count in ((top, weight.numerator), (bottom, weight.denominator))
+    )
+    return build.mul(top if bottom == ONE else first.with_args([top, bottom]), *rest)
 
 
 def rational(value: Fraction | int) -> Expr:

@@ -73,7 +73,7 @@ class Screen:
         return self.value(build.sub(*equation.args), at)
 
     def value(self, node: Expr, at: int = 0) -> float | None:
-        """A scalar's value. A matrix's entries are mixed with weights that do not let them cancel."""
+        """A scalar's value. A matrix's entries are mixed, with weights that cannot cancel."""
 
         def mixed() -> float | None:
             rows = numeric.value_at(expanded(node), self.context, self._points[at])

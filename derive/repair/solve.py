@@ -3,22 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from fractions import Fraction
 
-from derive.repair.edits import scaled
 from derive.repair.parts import (
     ONE,
     Site,
     factors,
     negated,
     product,
-    rational,
     replace_at,
-    signed_like,
+    rescaled,
+    scaled,
     terms,
     total,
-    unsigned,
 )
 from derive.repair.screen import TOLERANCE, Screen
 from derive.repair.stock import Stock, is_name
@@ -32,7 +30,7 @@ _TWO = build.number(2)
 
 
 class Solver:
-    """Each method gives new values for a site's node, where the equation is linear in the change."""
+    """Each method gives new values for a site, where the equation is linear in the change."""
 
     def __init__(self, equation: Expr, screen: Screen, stock: Stock) -> None:
         self._equation, self._screen, self._stock = equation, screen, stock
@@ -43,19 +41,16 @@ class Solver:
     def constant_factor(self, site: Site) -> Iterator[Expr]:
         if _may_be_scaled(site) and (step := self._step(site, build.mul(_TWO, site.node), 0)):
             weight = _fraction(1 + step)
-            if weight and (new := _rescaled(site.node, weight)):
-                yield new
+            yield from [rescaled(site.node, weight)] if weight else ()
 
     def decimal(self, site: Site) -> Iterator[Expr]:
         node = site.node
-        if node.op is Op.NUMBER and not site.is_index:
+        if node.op is Op.NUMBER and node.value.denominator > 1:
             step = self._step(site, build.number(node.value + 1), 0)
-            if step and (value := Fraction(f"{node.value + step:.10g}")) > 0:
-                if (
-                    len(str(value.denominator)) <= len(str(node.value.denominator)) + 1
-                    or value % 1 == 0
-                ):
-                    yield build.number(value)
+            digits = len(str(node.value.denominator)) + 1
+            value = Fraction(f"{float(node.value) + (step or 0):.10g}")
+            if value > 0 and (value * 10**digits).denominator == 1:
+                yield build.number(value)
 
     def symbolic_factor(self, site: Site) -> Iterator[Expr]:
         if _may_be_scaled(site):
@@ -75,7 +70,7 @@ class Solver:
         for extra in extras:
             steps = self._steps(site, build.add(node, extra))
             weight = _common_fraction(steps)
-            news = [_rescaled(extra, weight)] if weight else []
+            news: list[Expr | None] = [rescaled(extra, weight)] if weight else []
             news += [_with_factor(extra, *found) for found in self._recognized(steps, site)]
             yield from filter(None, (total([*terms(node), new]) for new in news if new))
 
@@ -119,9 +114,6 @@ class Solver:
                     yield weight, part, power
 
 
-Solution = Callable[[Solver, Site], Iterator[Expr]]
-
-
 def _may_be_scaled(site: Site) -> bool:
     return site.is_term and not site.is_index
 
@@ -136,27 +128,6 @@ def _fraction(value: float) -> Fraction | None:
 def _common_fraction(values: list[float]) -> Fraction | None:
     agree = values and all(math.isclose(value, values[0], rel_tol=TOLERANCE) for value in values)
     return _fraction(values[0]) if agree else None
-
-
-def _rescaled(node: Expr, weight: Fraction) -> Expr | None:
-    """The term times a number, which joins the coefficient that it has."""
-    first, *rest = factors(node)
-    if (old := constant(first)) is not None:
-        weight *= old
-    elif first.op is Op.DIV:
-        top = _rescaled(first.args[0], Fraction(abs(weight.numerator)))
-        bottom = _rescaled(first.args[1], Fraction(weight.denominator))
-        if constant(factors(first.args[1])[0]) is not None and abs(weight) > 1:
-            top, bottom = first.args[0], _rescaled(first.args[1], 1 / abs(weight))
-        whole = product(
-            [top and bottom and (top if bottom == ONE else first.with_args([top, bottom])), *rest]
-        )
-        return whole and (negated(whole) if weight < 0 else whole)
-    else:
-        rest = [first, *rest]
-    number = rational(weight)
-    whole = product([unsigned(number), *rest] if abs(weight) != 1 else rest)
-    return whole and signed_like(number, whole)
 
 
 def _with_factor(node: Expr, weight: Fraction, part: Expr, power: int) -> Expr | None:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from decimal import Decimal
 from fractions import Fraction
+from itertools import pairwise
 
 from derive.latex import latex
 from derive.repair import tokens
-from derive.repair.parts import STATEMENTS, written, written_places
+from derive.repair.parts import STATEMENTS, terms, unsigned, written, written_places
 from derive.tree import Expr, Op, Span, build
 
 # How tightly a text holds together, and so how tight a place can take it without brackets.
@@ -23,9 +25,8 @@ _TIGHTNESS = {
 }
 _RELATIONS = {"<": "<", ">": ">", "<=": r"\le", ">=": r"\ge", "succeq": r"\succeq"}
 _BOUNDARIES = frozenset({",", ";", "&", "\\\\", "=", r"\mid"})
-_TRANSPOSE = re.compile(
-    r"\^\s*\{?\s*(\\top|\\intercal|\\(?:math\w+|text\w*|operatorname)\s*\{T\}|T)"
-)
+_BLANKS = 0xE000  # private-use characters, which stand for arguments while a frame is printed
+_SIGN = re.compile("[-+−]")
 
 
 def spellings(text: str, old: Expr, new: Expr) -> Iterator[str]:
@@ -34,43 +35,37 @@ def spellings(text: str, old: Expr, new: Expr) -> Iterator[str]:
         yield from _with_relation(text, old, new.name)
         return
     for is_cautious in (False, True):
-        speller = Speller(text, old, is_cautious)
-        edited = speller.splice(old, new, Span(0, len(text)))
-        if edited is not None:
-            yield tokens.keep_layout(text, edited)
+        if edited := _Speller(text, old, is_cautious).splice(old, new, Span(0, len(text))):
+            yield edited
 
 
 def _with_relation(text: str, link: Expr, name: str) -> Iterator[str]:
     left, right = (side.span for side in link.args)
     if left and right and left.end <= right.start:
         between = text[left.end : right.start]
-        for sign in (token for token in tokens.split(between) if tokens.is_relation(token)):
-            yield tokens.join(
-                text[: left.end], between.replace(sign, _RELATIONS[name]), text[right.start :]
-            )
+        for sign in filter(tokens.is_relation, tokens.split(between)):
+            edited = between.replace(sign, _RELATIONS[name])
+            yield tokens.join(text[: left.end], edited, text[right.start :])
 
 
-class Speller:
+class _Speller:
     """Prints a tree, taking the words for each part that the user wrote from their text."""
 
-    def __init__(self, text: str, statement: Expr, is_cautious: bool = False) -> None:
+    def __init__(self, text: str, statement: Expr, is_cautious: bool) -> None:
         self._text, self._is_cautious = text, is_cautious
-        self._originals: dict[tuple[Op, Span | None], Expr] = {}
-        self._known: dict[Expr, str] = {}
+        self._placed: dict[tuple[Op, Span | None], Expr] = {}
+        self._known: dict[Expr, Span] = {}
+        self._joints: dict[tuple[Op, Span | None], str] = {}  # what precedes a term or a factor
         for node in written(statement):
             for child in (node.args[place] for place in written_places(node)):
-                if child.span is not None and (child.span != node.span or node.op in STATEMENTS):
-                    self._originals[child.op, child.span] = child
-                    self._known.setdefault(child, text[slice(*self._bare(child.span))])
-        mark = _TRANSPOSE.search(text)
-        self._mark = mark[1] if mark and (Op.TRANSPOSE in {n.op for n in self._known}) else r"\top"
-
-    def spell(self, node: Expr) -> str:
-        if node in self._known and node.op not in (Op.NEG, Op.NUMBER):
-            return self._known[node]
-        original = self._originals.get((node.op, node.span))
-        spliced = original and node.span and self.splice(original, node, self._bare(node.span))
-        return spliced or self._compose(node)
+                if child.span is not None and child.span != node.span:
+                    self._placed[child.op, child.span] = child
+                    self._known.setdefault(child, child.span)
+            for a, b in pairwise(node.args) if node.op in (Op.ADD, Op.MUL) else ():
+                if a.span and (span := unsigned(b).span):
+                    joint = text[a.span.end : span.start]
+                    if not any(map(tokens.depth_change, tokens.split(joint))):
+                        self._joints[node.op, span] = joint
 
     def splice(self, old: Expr, new: Expr, span: Span) -> str | None:
         """The text at `span` with only the changed arguments spelt anew, if those have a place."""
@@ -93,121 +88,130 @@ class Speller:
             before, after = old.args[place], new.args[place]
             if before == after:
                 continue
-            inner = (
-                self._patches(before, after) if before.args and before.span == after.span else None
-            )
-            if inner:
+            if before.span == after.span and (inner := self._patches(before, after)):
                 patches |= inner
-            elif before.span is None or (before.span == old.span and old.op not in STATEMENTS):
+            elif before.span is None or before.span == old.span:
                 return None
-            elif Op.NEG in (old.op, before.op, after.op) and old.op in (Op.ADD, Op.NEG):
-                if old.op is Op.ADD or after.op is Op.NEG:
-                    return None
-                patches |= [self._patch(old, place, before.span, after)]
+            elif old.op is Op.ADD and Op.NEG in (before.op, terms(after)[0].op):
+                return None  # a sign between terms belongs to the sum
             else:
                 patches |= [self._patch(old, place, before.span, after)]
         return patches
 
-    def _patch(self, parent: Expr, place: int, span: Span, new: Expr) -> tuple[Span, str]:
-        start, end = span = self._bare(span)
-        head, tail = tokens.split(self._text[:start]), tokens.split(self._text[end:])
-        previous, following = head[-1] if head else "=", tail[0] if tail else "="
+    def _patch(self, parent: Expr, place: int, whole: Span, new: Expr) -> tuple[Span, str]:
+        start, end = span = tokens.inside(self._text, whole)
+        previous = ["=", *tokens.split(self._text[:start])][-1]
+        following = [*tokens.split(self._text[end:]), "="][0]
         if previous in ("^", "_"):
-            words = self.spell(new)
+            words = self._spell(new)
             return span, words if len(words) == 1 else f"{{{words}}}"
+        is_plain = new.op is Op.SYMBOL and not self._is_cautious
+        if is_plain and span != whole and previous != "{" and parent.op in _TIGHTNESS:
+            return whole, self._spell(new)
         is_enclosed = (previous in _BOUNDARIES or tokens.depth_change(previous) > 0) and (
             following in _BOUNDARIES or tokens.depth_change(following) < 0
         )
         return span, self._within(new, _SUM if is_enclosed else _room(parent, place))
 
-    def _bare(self, span: Span) -> Span:
-        """Without the round or square brackets, or the braces, that enclose all of it."""
-        inside = self._text[span.start : span.end]
-        parts, places = tokens.split(inside), tokens.spans(inside)
-        depth = 0
-        for count, part in enumerate(parts, 1):
-            depth += tokens.depth_change(part)
-            if depth <= 0 and count < len(parts):
-                return span
-        if len(parts) < 3 or parts[0][-1] not in "([{":
-            return span
-        return self._bare(Span(span.start + places[1].start, span.start + places[-2].end))
+    def _spell(self, node: Expr) -> str:
+        if node in self._known and node.op not in (Op.NEG, Op.NUMBER):
+            return self._text[slice(*tokens.inside(self._text, self._source(node)))]
+        original = self._placed.get((node.op, node.span))
+        if original is None or node.span is None or node.op is Op.NUMBER:
+            return self._compose(node)
+        span = tokens.inside(self._text, node.span)
+        return self.splice(original, node, span) or self._compose(node)
+
+    def _source(self, node: Expr) -> Span:
+        """Where a node was written: at its own place if it is unchanged, or else at its first."""
+        is_own = self._placed.get((node.op, node.span)) == node
+        return node.span if is_own and node.span else self._known[node]
 
     def _within(self, node: Expr, room: int) -> str:
-        words = self.spell(node)
+        words = self._spell(node)
         tightness = _TIGHTNESS.get(node.op, _ATOM)
-        if node.op is Op.DIV and not words.startswith("\\"):
+        if node.op is Op.DIV and not words.startswith(("\\frac", "\\dfrac", "\\tfrac")):
             tightness = _INFIX
         if node.op in (Op.FUNCTION, Op.TRACE, Op.DETERMINANT) and words[-1] not in ")]|":
             tightness = _OPEN_ENDED
-        if self._is_cautious and node.args and room >= _OPEN_ENDED:
+        if self._is_cautious and node.args and room >= _OPEN_ENDED and tightness != _PRODUCT:
             tightness = _SUM
-        return words if tightness >= room else f"({words})"
+        if tightness >= room:
+            return words
+        if node.span is not None and (node.op, node.span) in self._placed:
+            start, end = tokens.inside(self._text, node.span)
+            opener, closer = self._text[node.span.start : start], self._text[end : node.span.end]
+            if opener and opener[0] != "{":
+                return tokens.join(opener, words, closer)
+        return f"({words})"
 
     def _compose(self, node: Expr) -> str:
         op, args = node.op, node.args
+        if op is Op.NUMBER and "." in self._text:
+            digits = f"{Decimal(node.value.numerator) / node.value.denominator:f}"
+            return digits if Fraction(digits) == node.value else latex(node)
         if op is Op.ADD:
-            signed = (
-                f" - {self._within(t.args[0], _INFIX)}"
-                if t.op is Op.NEG
-                else f" + {self._within(t, _INFIX)}"
-                for t in args[1:]
-            )
-            return self.spell(args[0]) + "".join(signed)
+            return self._spell(args[0]) + "".join(map(self._later_term, args[1:]))
         if op is Op.NEG:
             return "-" + self._within(args[0], _INFIX)
         if op is Op.MUL:
             left, right = self._within(args[0], _PRODUCT), self._within(args[1], _OPEN_ENDED)
-            return f"{left} \\cdot {right}" if right[0].isdigit() else f"{left} {right}"
+            joint = r" \cdot " if right[0].isdigit() else self._joints.get((op, args[1].span), " ")
+            return tokens.join(left, joint, right)
         if op is Op.DIV and args[0].shape.is_scalar:
-            return f"\\frac{{{self.spell(args[0])}}}{{{self.spell(args[1])}}}"
+            return f"\\frac{{{self._spell(args[0])}}}{{{self._spell(args[1])}}}"
         if op is Op.POWER and args[1] == build.number(Fraction(1, 2)):
-            return f"\\sqrt{{{self.spell(args[0])}}}"
+            return f"\\sqrt{{{self._spell(args[0])}}}"
         if (script := self._script(node)) is not None:
             base, words = script
-            is_short = len(words) == 1 or re.fullmatch(r"\\[a-z]+", words)
+            is_short = len(words) == 1 or re.fullmatch(r"\\[a-z]+(\{T\})?", words)
             return f"{self._within(base, _ATOM)}^" + (words if is_short else f"{{{words}}}")
-        if op in (Op.DEFINED, Op.DENSITY, Op.TUPLE) or op in STATEMENTS:
-            return latex(node)
-        shown = list(args)
-        for place in written_places(node):
-            if args[place].args and args[place].op not in (Op.TUPLE, Op.DISTRIBUTION, *STATEMENTS):
-                words = self._within(
-                    args[place], _room(node, place) if op in _TIGHTNESS or op is Op.ENTRY else _SUM
-                )
-                shown[place] = build.symbol(words, args[place].shape)
-            elif args[place].op is Op.SYMBOL:
-                shown[place] = build.symbol(self.spell(args[place]), args[place].shape)
-        return latex(node if op is Op.COVARIANCE else node.with_args(shown))
+        return self._printed(node)
+
+    def _later_term(self, term: Expr) -> str:
+        if term.op is Op.ADD:
+            return "".join(map(self._later_term, term.args))
+        joint = self._joints.get((Op.ADD, unsigned(term).span), "")
+        joint = joint if len(_SIGN.findall(joint)) == 1 else " + "
+        sign = "-" if term.op is Op.NEG else "+"
+        return _SIGN.sub(sign, joint) + self._within(unsigned(term), _INFIX)
 
     def _script(self, node: Expr) -> tuple[Expr, str] | None:
         if node.op in (Op.POWER, Op.MATRIX_POWER):
-            power = node.args[1]
+            base, power = node.args
+            if power.op is Op.NUMBER:
+                return base, str(power.value)
             is_ratio = power.op is Op.DIV and not any(arg.op is Op.ADD for arg in power.args)
-            return node.args[0], "/".join(map(self.spell, power.args)) if is_ratio else self.spell(
-                power
-            )
+            return base, "/".join(map(self._spell, power.args if is_ratio else [power]))
         if node.op not in (Op.TRANSPOSE, Op.INVERSE):
             return None
+        mark = tokens.transpose_mark(self._text)
         if {node.op, node.args[0].op} == {Op.TRANSPOSE, Op.INVERSE}:
-            return node.args[0].args[0], f"-{self._mark}"
-        return node.args[0], self._mark if node.op is Op.TRANSPOSE else "-1"
+            return node.args[0].args[0], f"-{mark}"
+        return node.args[0], mark if node.op is Op.TRANSPOSE else "-1"
+
+    def _printed(self, node: Expr) -> str:
+        """The printer's frame for the node, around the user's words for its arguments."""
+        shown, words = list(node.args), {}
+        for place in written_places(node):
+            arg = node.args[place]
+            is_index = place > 0 and node.op in (Op.ENTRY, Op.SUM, Op.PRODUCT)
+            is_kept = node.op in (Op.SYMBOL, Op.DEFINED, Op.COVARIANCE) or is_index
+            if not is_kept and arg.op not in (Op.TUPLE, Op.DISTRIBUTION, Op.NUMBER, *STATEMENTS):
+                is_bare = node.op in _TIGHTNESS or node.op is Op.ENTRY
+                words[_BLANKS + place] = self._within(arg, _room(node, place) if is_bare else _SUM)
+                shown[place] = build.symbol(chr(_BLANKS + place), arg.shape)
+        return latex(node.with_args(shown)).replace(" _ ", "_").translate(words)
 
 
 def _room(parent: Expr, place: int) -> int:
     """How tight the argument must be, unless something encloses it."""
-    if parent.op in STATEMENTS or parent.op is Op.TUPLE:
+    if parent.op in (Op.ADD, Op.TUPLE, *STATEMENTS):
         return _SUM
-    if parent.op in (Op.ADD, Op.NEG):
+    if parent.op is Op.NEG:
         return _INFIX
     if parent.op is Op.MUL:
         return _OPEN_ENDED if place else _PRODUCT
     if _TIGHTNESS.get(parent.op) == _OPEN_ENDED or parent.op is Op.INTEGRAL:
         return _SUM if place else _OPEN_ENDED
-    return (
-        _PRODUCT
-        if _TIGHTNESS.get(parent.op) == _INFIX
-        else _SUM
-        if place and parent.op is Op.ENTRY
-        else _ATOM
-    )
+    return _PRODUCT if _TIGHTNESS.get(parent.op) == _INFIX else _ATOM

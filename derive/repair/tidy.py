@@ -22,7 +22,8 @@ from derive.tree.walk import transform
 from derive.verdict.backends import simplify
 
 _MOST_PARTS = 6  # of the user's, that are each tried
-_LONGEST = 4000  # a normal form with more symbols is no answer for a person
+_STEPS = 60  # ways to collect one sum
+_LONGEST = 400  # a normal form with more symbols is no answer for a person
 
 
 def tidy(expr: Expr, context: Context, model: Expr | None = None) -> Expr | None:
@@ -31,26 +32,33 @@ def tidy(expr: Expr, context: Context, model: Expr | None = None) -> Expr | None
     if plain is None or sum(1 for _ in walk(plain)) > _LONGEST:
         return None
     kept: dict[str, Expr] = {}
+    if model is None:
+        return transform(collect(plain, context, 0), _as_written)
     best = _finished(plain, context, kept)
-    for part in _sums(model, context) if model is not None else ():
+    for part in _sums(model, context):
         name = f"u#{len(kept)}"
         if (folded := _in_terms_of(plain, part, name, context)) is not None:
             form = _finished(*folded, {**kept, name: part})
             if length(form) <= length(best):
                 (plain, context), best, kept[name] = folded, form, part
-    for part in _multipliers(model) if model is not None else ():
+    for part in _multipliers(model):
         if (rest := simplify(build.div(expand(expr), expand(part)), context)) is not None:
             rest = _finished(rest, context, {})
             whole = build.mul(part, unsigned(rest))
             best = min(best, negated(whole) if rest.op is Op.NEG else whole, key=length)
-    return _with_names(best, model, context) if model is not None else best
+    return _with_names(best, model, context)
 
 
 def _finished(plain: Expr, context: Context, kept: dict[str, Expr]) -> Expr:
-    return substitute(transform(collect(plain, context), _as_norm), kept)
+    return substitute(transform(collect(plain, context, _STEPS), _as_written), kept)
 
 
-def _as_norm(node: Expr) -> Expr:
+def _as_written(node: Expr) -> Expr:
+    """A derivative at a variable as one by that variable, and a sum's square as a norm."""
+    if node.op is Op.AT and node.args[0].op is Op.DERIVATIVE:
+        derivative, dummy, value = node.args
+        if value.op is Op.SYMBOL and value.name not in free_names(derivative):
+            return transform(derivative, lambda part: value if part == dummy else part)
     inner = node.args[0] if node.op is Op.TRACE else node
     if inner.op is not Op.MUL or not node.shape.is_scalar or inner.args[0].shape.is_scalar:
         return node
@@ -117,9 +125,8 @@ def _properties(matrix: Expr, context: Context) -> frozenset[Property]:
 def _multipliers(model: Expr) -> Iterator[Expr]:
     """Parts that the normal form takes apart, but that come back as factors of a derivative."""
     for node in dict.fromkeys(written(model)):
-        if node.op is Op.DERIVATIVE and node.args[0].shape.is_scalar:
-            if expand(node.args[0]).op in (Op.PDF, Op.DETERMINANT):
-                yield node.args[0]
+        if node.op is Op.DERIVATIVE and expand(node.args[0]).op in (Op.PDF, Op.DETERMINANT):
+            yield node.args[0]
 
 
 def _with_names(form: Expr, model: Expr, context: Context) -> Expr:
@@ -127,7 +134,7 @@ def _with_names(form: Expr, model: Expr, context: Context) -> Expr:
     for node in dict.fromkeys(written(model)):
         if node.op is Op.DEFINED and length(node) < length(meaning := expand(node)):
             plain = simplify(meaning, context) or meaning
-            names |= dict.fromkeys((meaning, plain, collect(plain, context)), node)
+            names |= dict.fromkeys((meaning, plain, collect(plain, context, _STEPS)), node)
     return replace_all(
         form, {meaning: name for meaning, name in names.items() if meaning != form and meaning.args}
     )

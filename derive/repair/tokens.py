@@ -4,20 +4,26 @@ from __future__ import annotations
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import accumulate
+from typing import NamedTuple
 
 from derive.tree import Span
 
-_SIZED = r"\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\s*(?:\\[a-zA-Z]+|\\?.)"
-_WORD = r"\\(?:begin|end|operatorname\*?|text\w*|math[a-z]+)\s*\{[^{}]*\}"
-_TOKEN = re.compile(rf"{_SIZED}|{_WORD}|\\[a-zA-Z]+|\\.|\d+(?:\.\d+)?|\S", re.DOTALL)
-_SIZE = re.compile(r"\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\s*")
+_SIZE = r"\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\s*"
+_WORD = r"\\(?:begin|end|operatorname\*?|text\w*|math[a-z]+|bm|boldsymbol)\s*\{[^{}]*\}"
+_TOKEN = re.compile(
+    rf"{_SIZE}(?:\\[a-zA-Z]+|\\?.)|{_WORD}|\\[a-zA-Z]+|\\.|\d+(?:\.\d+)?|\S", re.DOTALL
+)
 _RELATION = re.compile(
     r"[=<>≤≥≠≈∝]|\\([lg]eq?(slant)?|[lg]t|neq?|(succ|prec)(eq)?|approx|propto|sim)"
 )
+_MARK = r"\\top(?![a-zA-Z])|\\intercal|\\\w+\{T\}|T"
+TRANSPOSE = re.compile(rf"\^\s*(?:({_MARK})|\{{\s*({_MARK})\s*\}})|ᵀ")
 _OPENERS = frozenset({"(", "[", "{", r"\{", r"\langle", r"\lVert", r"\lvert"})
 _CLOSERS = frozenset({")", "]", "}", r"\}", r"\rangle", r"\rVert", r"\rvert"})
-LAYOUT = frozenset({"&", "\\\\", r"\quad", r"\qquad", r"\,", r"\;", r"\!", r"\:", "\\ ", "~"})
-_CONTEXT = 3  # tokens quoted to say where an edit is
+_UNCOUNTED = frozenset({"{", "}", "&", "\\\\", r"\quad", r"\qquad", r"\,", r"\;", r"\!", "\\ "})
+_NEAR = 6  # changes with so few tokens between them are quoted as one
 
 
 def spans(text: str) -> list[Span]:
@@ -28,87 +34,112 @@ def split(text: str) -> list[str]:
     return _TOKEN.findall(text)
 
 
-def is_relation(token: str) -> bool:
-    return _RELATION.fullmatch(token) is not None
-
-
-def depth_change(token: str) -> int:
-    """1 for a token that opens a group, -1 for one that closes it, and else 0."""
-    if re.match(r"\\(left|begin)(?![a-zA-Z])", token) or _SIZE.sub("", token) in _OPENERS:
-        return 1
-    if re.match(r"\\(right|end)(?![a-zA-Z])", token) or _SIZE.sub("", token) in _CLOSERS:
-        return -1
-    return 0
-
-
-def _changes(old: list[str], new: list[str]) -> list[tuple[int, int, int, int]]:
-    opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return [(i, j, k, m) for kind, i, j, k, m in opcodes if kind != "equal"]
-
-
-def distance(before: str, after: str) -> int:
-    """How many tokens an edit touches, braces and layout aside."""
-    old, new = (
-        [t for t in split(text) if t not in LAYOUT | {"{", "}"}] for text in (before, after)
-    )
-    return sum(max(j - i, m - k) for i, j, k, m in _changes(old, new))
-
-
-def keep_layout(before: str, after: str) -> str:
-    """`after`, with the spacing and line breaks of `before` wherever that has the same tokens."""
-    old, new = _padded(before), _padded(after)
-    bare = [[piece.strip() for piece in pieces] for pieces in (old, new)]
-    for i, j, k, m in reversed(_changes(*bare)):
-        kept = [piece for piece in old[i:j] if piece.strip() in LAYOUT.difference(bare[1][k:m])]
-        old[i:j] = kept + new[k:m]
-        if (following := i + len(kept) + m - k) < len(old) and "\n" not in old[following]:
-            old[following] = new[m] if m < len(new) else old[following]
-    return "".join(old) + before[len(before.rstrip()) :]
-
-
-def _padded(text: str) -> list[str]:
-    """The tokens, each with the blanks before it."""
-    ends = [0, *(span.end for span in spans(text))]
-    return [text[start:end] for start, end in zip(ends, ends[1:], strict=False)]
-
-
-def in_words(before: str, after: str) -> str:
-    old, new = _padded(before), _padded(after)
-    changes = _changes(*([piece.strip() for piece in pieces] for pieces in (old, new)))
-    merged: list[tuple[int, int, int, int]] = []
-    for i, j, k, m in changes:
-        if merged and i - merged[-1][1] <= 2 * _CONTEXT:
-            i, _, k, _ = merged.pop()
-        merged.append((i, j, k, m))
-    phrases = []
-    for i, j, k, m in merged:
-        back, ahead = _surroundings(old, i, j)
-        was, now = old[i - back : j + ahead], old[i - back : i] + new[k:m] + old[j : j + ahead]
-        phrases.append(f"{' '.join(''.join(now).split())} for {' '.join(''.join(was).split())}")
-    return "Write " + ", and ".join(dict.fromkeys(phrases))
-
-
-def _surroundings(pieces: list[str], start: int, end: int) -> tuple[int, int]:
-    """How many tokens to quote on each side: to the ends of the words, and of their brackets."""
-    first, last = (
-        start - (start == end and start > 0),
-        end + (end - start <= 1 and end < len(pieces)),
-    )
-    while True:
-        depths = [depth_change(piece.strip()) for piece in pieces[first:last]]
-        lowest = min((sum(depths[: k + 1]) for k in range(len(depths))), default=0)
-        if first > 0 and (lowest < 0 or not pieces[min(first, len(pieces) - 1)][0].isspace()):
-            first -= 1
-        elif last < len(pieces) and (sum(depths) > min(lowest, 0) or not pieces[last][0].isspace()):
-            last += 1
-        else:
-            return start - first, last - end
-
-
 def join(*pieces: str) -> str:
     """Concatenate, without letting a letter run into the name of a command."""
     text = ""
     for piece in pieces:
-        is_glued = piece[:1].isalpha() and re.search(r"\\[a-zA-Z]+$", text)
+        is_glued = piece[:1].isalpha() and re.search(r"\\[a-zA-Z]+$", text[-30:])
         text += f" {piece}" if is_glued else piece
     return text
+
+
+def is_relation(token: str) -> bool:
+    return _RELATION.fullmatch(token) is not None
+
+
+def transpose_mark(text: str) -> str:
+    """The user's own sign for a transpose. Beside a declared T, `^T` might be a power."""
+    match = TRANSPOSE.search(text)
+    mark = match and (match[1] or match[2])
+    return mark if mark and (mark != "T" or not re.search(r"\\sum|\\prod", text)) else r"\top"
+
+
+@lru_cache(maxsize=1024)
+def depth_change(token: str) -> int:
+    """1 for a token that opens a group, -1 for one that closes it, and else 0."""
+    bare = re.sub(_SIZE, "", token)
+    if re.match(r"\\(left|begin)(?![a-zA-Z])", token) or bare in _OPENERS:
+        return 1
+    return -1 if re.match(r"\\(right|end)(?![a-zA-Z])", token) or bare in _CLOSERS else 0
+
+
+def inside(text: str, span: Span) -> Span:
+    """The span without the brackets or braces that enclose all of it."""
+    part = text[span.start : span.end]
+    if not part.endswith((")", "]", "}")):
+        return span
+    words = split(part)
+    depths = list(accumulate(map(depth_change, words)))
+    if len(words) < 3 or words[0][-1] not in "([{" or min(depths[:-1]) <= 0:
+        return span
+    places = spans(part)
+    return inside(text, Span(span.start + places[1].start, span.start + places[-2].end))
+
+
+class _Change(NamedTuple):
+    """The tokens from `i` to `j` of the old text became those from `k` to `m` of the new."""
+
+    i: int
+    j: int
+    k: int
+    m: int
+
+
+def _changes(old: list[str], new: list[str]) -> list[_Change]:
+    opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    return [_Change(*ends) for kind, *ends in opcodes if kind != "equal"]  # type: ignore[arg-type]
+
+
+def distance(before: str, after: str) -> int:
+    """How many tokens an edit touches, braces and layout aside."""
+    old, new = ([t for t in split(text) if t not in _UNCOUNTED] for text in (before, after))
+    size = sum(max(j - i, m - k) for i, j, k, m in _changes(old, new))
+    if len(old) == len(new):
+        return min(size, sum(a != b for a, b in zip(old, new, strict=True)))
+    return size
+
+
+def in_words(before: str, after: str) -> str:
+    """The edit as "Write … for …", quoting whole words and whole brackets."""
+    old, new = _Quoter(before), _Quoter(after)
+    waiting, done = _changes(old.words, new.words), []
+    while waiting:
+        i, j, k, m = waiting.pop(0)
+        while True:
+            if done and i - done[-1].j <= _NEAR:
+                i, _, k, _ = done.pop()
+            elif waiting and waiting[0].i - j <= _NEAR:
+                _, j, _, m = waiting.pop(0)
+            elif min(i, k) > 0 and (old.starts_badly(i, j) or new.starts_badly(k, m)):
+                i, k = i - 1, k - 1
+            elif j < len(old.words) and (old.ends_badly(i, j) or new.ends_badly(k, m)):
+                j, m = j + 1, m + 1
+            else:
+                break
+        done.append(_Change(i, j, k, m))
+    phrases = (f"{new.quote(k, m)} for {old.quote(i, j)}" for i, j, k, m in done)
+    return "Write " + ", and ".join(dict.fromkeys(phrases))
+
+
+class _Quoter:
+    def __init__(self, text: str) -> None:
+        self._text, self._spans, self.words = text, spans(text), split(text)
+
+    def quote(self, start: int, end: int) -> str:
+        words = self._text[self._spans[start].start : self._spans[end - 1].end]
+        return f"`{' '.join(words.split())}`"
+
+    def starts_badly(self, start: int, end: int) -> bool:
+        depths = accumulate(map(depth_change, self.words[start:end]))
+        if start == len(self.words) or min(depths, default=0) < 0:
+            return True
+        return self._is_glued(start) and self.words[start - 1][-1] not in "(["
+
+    def ends_badly(self, start: int, end: int) -> bool:
+        words = self.words[start:end]
+        if not words or words[-1] in "+-" or sum(map(depth_change, words)) > 0:
+            return True
+        return self._is_glued(end) and self.words[end][-1] not in ")],"
+
+    def _is_glued(self, place: int) -> bool:
+        return self._spans[place - 1].end == self._spans[place].start

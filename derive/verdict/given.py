@@ -31,7 +31,7 @@ def objection(given: tuple[str, ...], macros: str) -> Result | None:
     clash = _fewest_lines(question, lambda _, rest: backends.contradictory(rest.context))
     return Result(
         Verdict.ERROR,
-        f"No values meet these given lines: {'; '.join(clash)}",
+        f"No values meet these given lines: `{'`; `'.join(clash)}`.",
         place=Place(clash[-1], 0, len(clash[-1])),
     )
 

@@ -62,7 +62,7 @@ def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool 
     if doubt is not None:
         return ruling(
             Verdict.TESTED,
-            f"Not proved: it follows where {latex(doubt.shown)}, which was only tested.",
+            f"Not proved: it follows where `{latex(doubt.shown)}`, which was only tested.",
         )
     return replace(ruling(Verdict.PROVED, ""), proof=_with_provisos(proof, statement))
 
@@ -111,8 +111,9 @@ def _conditional(ruling: Ruling, support: Support) -> Ruling:
         owed = [condition for condition in ruling.conditions if condition.owed]
         at_fault = [condition for condition in owed if expand(condition.node) in support.gaps]
         missing = [c.shown for c in at_fault or owed if not c.local]
-        reason = f"{latex(support.gaps[0])} can be undefined where the left side is defined."
-    advice = f" Add to given: {'; '.join(map(latex, missing))}" if missing else ""
+        reason = f"`{latex(support.gaps[0])}` can be undefined where the left side is defined."
+    lines = " and ".join(f"`{latex(line)}`" for line in missing)
+    advice = f" Add {lines} to the given lines." if missing else ""
     return replace(ruling, message=reason + advice, missing=tuple(missing))
 
 
@@ -124,15 +125,15 @@ def _without_a_point(ruling: Ruling, finding: NoEvidence, context: Context) -> R
     if backends.contradictory(context):
         message = "No values meet the assumptions, so the claim says nothing."
         if link.op is Op.IMPLIES:
-            message = f"The premise {latex(link.args[0])} never holds, so the claim says nothing."
+            message = f"The premise `{latex(link.args[0])}` never holds, so the claim says nothing."
         return replace(ruling, verdict=Verdict.ERROR, message=message, culprit=link.args[0])
     for condition in ruling.conditions:
         if condition.is_global:
             need = expand(condition.statement)
             if _impossible(need, context):
                 message = (
-                    f"{latex(condition.node)} is never defined: "
-                    f"it needs {latex(condition.statement)}, which cannot hold."
+                    f"`{latex(condition.node)}` is never defined: "
+                    f"it needs `{latex(condition.statement)}`, which cannot hold."
                 )
                 return replace(
                     ruling, verdict=Verdict.ERROR, message=message, culprit=condition.node
