@@ -10,6 +10,8 @@ import pytest
 import derive
 from derive.files.starter import init
 
+pytestmark = pytest.mark.usefixtures("folder")
+
 CLAIMS = r"""
 given = [
   'S \in \mathbb{R}^{n \times n} \text{ positive definite}',

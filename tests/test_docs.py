@@ -37,10 +37,8 @@ PROGRAMS = {
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_examples(page, tmp_path, monkeypatch):
+def test_examples(page, folder):
     text = page.read_text(encoding="utf-8")
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
     stems = [file.stem for file in ROOT.glob("claims/*.toml")]
     if any(re.search(rf"claims/{stem}\b|\b{stem}:\w", text) for stem in stems):
         shutil.copytree(ROOT / "claims", "claims")

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 import derive
 from derive.files import FileError, load, load_all
+from derive.run.citations import restamp
 
 GIVEN = "> **Given** $a, b \\in \\mathbb{R}$.\n\n"
 REALS = r"a, b \in \mathbb{R}"
@@ -52,6 +53,7 @@ def verdicts(path):
     [
         "$$a = b$$",
         "%%time, then $$a = b$$ and %%bash",
+        "$$a = b \\,,$$",
         "So, $$a = b$$, as said.",
         "$$\na\n=\nb\n$$",
         "$$\n\n    a = b\n\n$$",
@@ -132,6 +134,10 @@ def test_an_unclosed_display_is_an_error_that_spoils_no_other(md):
         (r"a &= b \\ &\quad + c \\ &\le d", [r"a = b \\ + c \\ \le d"]),
         (r"a &= b \\ -c &= d", ["a = b", "-c = d"]),
         (r"a &= b \\ &- c = d", [r"a = b \\ - c = d"]),
+        (r"a = b \label{x} \\ -c = d \label{y}", ["a = b", "-c = d"]),
+        (r"a &= b \\ c \\ &= d", ["a = b", r"c \\ = d"]),
+        (r"a &= b \\ & c \\ &= d", [r"a = b \\ c \\ = d"]),
+        (r"\def\is{\mathrel{=}} a &= b \\ c &\is d", ["a = b", "c = d"]),
         (r"&a \\ &= b", [r"a \\ = b"]),
         (r"a &= b + \\ &c = d", [r"a = b + \\ c = d"]),
         (r"a &= b \\ &\times c = d", [r"a = b \\ \times c = d"]),
@@ -311,7 +317,7 @@ def test_macros_in_markdown(write):
     assert load(path).definitions == 1
 
 
-def test_a_recursive_macro_is_an_error(write):
+def test_a_recursive_macro_is_an_error(write, folder):
     paper = "\\def\\a{\\b}\\def\\b{\\a}\n% derive: given x \\in \\mathbb{R}\n\\[ \\a = x \\]"
     [claim] = derive.load(write("paper.tex", paper)).values()
     assert claim.verdict == "error"
@@ -400,6 +406,25 @@ def test_citations_in_latex(tex):
         (4, "tested", "a = b"),
         (6, "tested", ""),
     ]
+
+
+@pytest.mark.parametrize("name", ["note.md", "note.qmd", "note.ipynb", "note.tex"])
+def test_a_stale_citation_is_restamped_in_every_kind_of_note(write, folder, name):
+    write("demo.toml", f"[[claim]]\nid = 'eq:one'\ngiven = ['{REALS}']\ncheck = 'a b = b a'")
+    text = f"Café\n\n$$\na \\cdot b = b a\n$$\n\n{LINK}\n"
+    if name.endswith(".ipynb"):
+        cell = {"cell_type": "markdown", "source": text.splitlines(keepends=True)}
+        text = json.dumps({"cells": [cell]}, indent=1)
+    elif name.endswith(".tex"):
+        text = text.replace(LINK, "% derive: proved demo:eq:one 3f9a1c2e")
+    note = write(name, text)
+
+    def citations():
+        return derive.load(note, claims=note.with_name("demo.toml")).audit.citations
+
+    [stale] = restamp(citations())
+    assert (stale.state, citations()[0].state) == ("stale", "ok")
+    assert note.read_text(encoding="utf-8") == text.replace("3f9a1c2e", stale.restamp[1])
 
 
 def test_a_notebook_has_the_lines_of_its_file(write):

@@ -45,6 +45,8 @@ def arbitrary(name: str, rows: int, columns: int, *arguments: Value) -> Value:
 
 
 def inverse(a: Value) -> Value:
+    if a.is_diagonal():
+        return sp.diag(*(1 / entry for entry in a.diagonal()))
     return a.adjugate(method="berkowitz") / determinant(a)
 
 
@@ -93,7 +95,7 @@ def expectation(body: Value, laws: Laws) -> Value:
 
 def _normal_mean(body: Value, draw: Value, _: str, mean: Value, covariance: Value) -> Value:
     noise = sp.Matrix([sp.Dummy(real=True) for _ in mat(draw)])
-    body = at(body, draw, mat(mean) + noise)
+    body = body.xreplace(dict(zip(mat(draw), mat(mean) + noise, strict=True)))
     if not body.is_polynomial(*noise):
         density = sp.exp(log_normal(noise, 0 * noise, covariance))
         return sp.integrate(body * density, *((u, -sp.oo, sp.oo) for u in noise), conds="none")

@@ -37,7 +37,9 @@ class Formula:
         self._names = {identifier: name for name, identifier in self.identifiers.items()}
         self._sizes: dict[tuple[Any, ...], dict[str, Array]] = {}
 
-        used = [name for name in self.identifiers if name in free_names(self.expression)]
+        used = sorted(
+            free_names(self.expression) & self.identifiers.keys(), key=self.identifiers.__getitem__
+        )
         implied = {
             letter for name in used for size in self._axes(name) for letter in free_names(size)
         }

@@ -19,7 +19,7 @@ from derive.files.notes.prose import given_lines
 from derive.files.notes.scope import Scope
 from derive.results import Verdict
 
-NO_GIVEN = "no `given` is in scope"
+NO_GIVEN = "no `given` is in scope; `derive init FILE` proposes some"
 _DIRECTIVES = ("given", "id", "wrt", "expect", "skip")
 _EXPECTATIONS = ("pass", "fail", *Verdict)
 _NAME = re.compile(
@@ -107,7 +107,7 @@ class _Note:
         macros, text = take_macros(display.text)
         for macro in macros:
             self.macros.define(macro)
-        if not (equations := rows.equations(text)):
+        if not (equations := rows.equations(self.macros.with_relations(text))):
             return
         shared, self.waiting = self.waiting.settings, _Waiting()
         # The display's own name goes to its first claim, but never over a later row's label.

@@ -8,8 +8,10 @@ from itertools import chain, count
 
 from derive.files.notes.latex import COMMAND
 from derive.files.notes.marks import Macro
+from derive.files.notes.rows import RELATION
 
 _FORGETS = re.compile(r"\\let\s*\\[A-Za-z]+\s*=?\s*\\(?:relax|undefined)$")
+_WRAPPING = re.compile(r"\\mathrel|\\[,;:!]|[\s{}]")
 _REMEMBERED = 4  # definitions of one name
 _DEEPEST = 8
 _LONGEST = 20_000
@@ -50,6 +52,16 @@ class Macros:
             if text == shallower or len(text) > _LONGEST:
                 break
         return text
+
+    def with_relations(self, text: str) -> str:
+        """With each macro that stands for a relation spelled out, since rows are split by them."""
+
+        def spelled(command: re.Match[str]) -> str:
+            meaning = _WRAPPING.sub("", self.unfolded(command[0]))
+            is_relation = command[0] in self._definitions and RELATION.fullmatch(meaning)
+            return f"{meaning} " if is_relation else command[0]
+
+        return COMMAND.sub(spelled, text) if self._definitions else text
 
     def _body(self, command: re.Match[str]) -> str:
         if (definition := self._definitions.get(command[0])) is None:

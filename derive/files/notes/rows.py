@@ -24,9 +24,11 @@ _TEXT = r"\\(?:text|textrm|textit|mbox)\s*"
 
 RELATION = re.compile(_RELATION)
 _CARRIES_ON = re.compile(rf"{_GAP}*+(?:{_RELATION}|{_CONNECTIVE}|{_TEXT}\{{\s*for\b)")
+_RELATES = re.compile(rf"{_GAP}*+(?:{_RELATION})")
 _SIGNED = re.compile(rf"{_GAP}*+(?:{_SIGN})")
 _ALIGNED_LEFT_SIDE = re.compile(rf"{_GAP}*+(?<!&)[^&]+&{_GAP}*+(?:{_RELATION})")
 _UNFINISHED = re.compile(rf"(?:{_RELATION}|{_CONNECTIVE}|{_SIGN})$")
+_PUNCTUATION = re.compile(r"(?<!\\right)[,;.]$")
 _GAPS = re.compile(rf"{_GAP}*+")
 _LAST_GAP = re.compile(r"(?:[\s&~]|\{\}|(?<!\\)\\[,;:! ]|\\q?quad)\Z")
 _ENVIRONMENT = re.compile(
@@ -78,8 +80,7 @@ def equations(display: str) -> list[Equation]:
             following = (equation for equation in found if equation.row >= row)
             next(following, found[-1]).directives.append(directive[1])
     for equation in found:
-        equation.text = _trimmed(equation.text).rstrip(",;")
-        equation.text = " ".join(_trimmed(re.sub(r"(?<!right)\.$", "", equation.text)).split())
+        equation.text = " ".join(_trimmed(_PUNCTUATION.sub("", _trimmed(equation.text))).split())
     for equation in [equation for equation in found if equation.row == found[0].row]:
         equation.row = 0  # it starts where the display does
     return [equation for equation in found if equation.text]
@@ -150,13 +151,13 @@ def _wrapping(text: str) -> re.Match[str] | None:
 def _grouped(rows: list[Equation], is_single: bool) -> list[Equation]:
     groups: list[list[Equation]] = []
     has_relation, depth = False, 0
-    for row in rows:
+    for row, below in zip(rows, [*(row.text for row in rows[1:]), ""], strict=True):
         if not _trimmed(row.text):
             if groups:
                 groups[-1][-1].labels += row.labels
             continue
         is_complete = has_relation and depth <= 0 and not is_single
-        if not groups or (is_complete and _starts_anew(row.text, groups[-1][-1].text)):
+        if not groups or (is_complete and _starts_anew(groups[-1][-1], row, below)):
             groups.append([])
             has_relation, depth = False, 0
         groups[-1].append(row)
@@ -165,15 +166,19 @@ def _grouped(rows: list[Equation], is_single: bool) -> list[Equation]:
     return [equation for group in groups for equation in _side_by_side(group)]
 
 
-def _starts_anew(row: str, above: str) -> bool:
-    above = _trimmed(above)
-    if _CARRIES_ON.match(row) or _UNFINISHED.search(above[-30:]):
+def _starts_anew(above: Equation, row: Equation, below: str) -> bool:
+    """Whether a row has a left side of its own, where the rows above are a whole equation."""
+    text, end = row.text, _trimmed(above.text)[-30:]
+    if _CARRIES_ON.match(text) or _UNFINISHED.search(end):
         return False
-    if above.endswith((",", ";", ".")) and not above.endswith(r"\right."):
-        return _has_relation(row)
-    if _SIGNED.match(row):
-        return bool(_ALIGNED_LEFT_SIDE.match(row))
-    return _has_relation(row)
+    is_left_side = bool(_RELATES.match(below))
+    if _PUNCTUATION.search(end):
+        return _has_relation(text) or is_left_side
+    if _SIGNED.match(text):
+        is_named = bool(above.labels and row.labels) and not text.startswith("&")
+        return bool(_ALIGNED_LEFT_SIDE.match(text)) or (is_named and _has_relation(text))
+    is_indented = text.startswith(("&", r"\quad", r"\qquad"))
+    return _has_relation(text) or (is_left_side and (bool(above.labels) or not is_indented))
 
 
 def _has_relation(text: str) -> bool:

@@ -44,7 +44,7 @@ def draft(path: Path) -> Draft:
             defined, text = take_macros(mark.text)
             for macro in defined:
                 macros.define(macro)
-            equations += [equation.text for equation in rows.equations(text)]
+            equations += [equation.text for equation in rows.equations(macros.with_relations(text))]
     usage = Usage(equations, [mark for mark in marks if isinstance(mark, Inline)], macros)
 
     chosen: Chosen = {}
