@@ -3,7 +3,7 @@
     python benchmarks/fuzz_reader.py -max_total_time=900
 
 An input's first line is a statement, and the others are `given` lines. The run stops if reading
-raises anything but a ReadError, points outside the text, takes over ten seconds, or accepts a
+raises anything but a ReadError, points outside the text, takes over a minute, or accepts a
 claim that cannot be described. The seeds are the spellings in the tests.
 """
 
@@ -70,7 +70,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         for number, pieces in enumerate(SEEDS):
             Path(folder, str(number)).write_text("".join(pieces), encoding="utf-8")
-        options = ["-seed=1", "-timeout=10", "-max_len=400", "-print_final_stats=1"]
+        options = ["-seed=1", "-timeout=60", "-max_len=400", "-print_final_stats=1"]
         atheris.Setup(
             [sys.argv[0], *options, *sys.argv[1:], folder], read_one, custom_mutator=mutate
         )

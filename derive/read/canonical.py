@@ -128,8 +128,8 @@ def _form(node: Expr, bound: _Bound) -> str:
     if node.op in (Op.TOTAL, Op.EXPECTATION_UNDER):
         variables, scope = tuple(v for v in node.args[1].args if "#" in v.name), (0, 1, 2)
     inner = _binding(bound, variables)
-    labels = [_name(node.name) if node.op in _USER_NAMED else node.name.replace(" ", "-")]
-    labels *= node.op is not Op.TOTAL
+    name = "" if node.op is Op.TOTAL else node.name  # whether it was typed as a sum is spelling
+    labels = [_name(name) if node.op in _USER_NAMED else name.replace(" ", "-")]
     labels += [_shape(v.shape) for v in variables if not v.shape.is_scalar]
     labels += [_shape(node.shape)] if node.op in _SIZED else []
     labels += [str(node.value)] if node.op is Op.APPROXIMATELY else []

@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from derive.claim import Question
-from derive.read import limits
 from derive.read.errors import ReadError, ShapeError
 from derive.read.given.lines import Line, sized_names
 from derive.read.given.scope import Scope, read_scope, variable
@@ -37,8 +36,8 @@ def read(question: Question) -> Read:
         return _read(question)
     except (RecursionError, OverflowError):
         raise ReadError(
-            f"This claim is past the limits: definitions and brackets nest {limits.NESTING} deep at"
-            " most, and numbers must fit in memory. Split it into smaller claims.",
+            "This claim is past the limits on nesting or on the size of numbers. Split it up, and"
+            " put each definition after those that it uses.",
             Place(question.check, 0, len(question.check)),
         ) from None
 

@@ -26,8 +26,13 @@ class Table:
         self.patterns: dict[Pattern, Entry] = {}
         self.bases: dict[str, list[Entry]] = {}
         named = [line for line in lines if line.form is not Form.ASSUMPTION]
-        densities = [line for line in named if _is_density(line, named)]
-        others = [line for line in named if line not in densities]
+        calls: dict[Key, list[Line]] = {}
+        for line in named:
+            if line.call is not None:
+                calls.setdefault(line.head.key._replace(sub=""), []).append(line)
+        found = {line for kin in calls.values() for line in _densities(kin)}
+        densities = [line for line in named if line in found]
+        others = [line for line in named if line not in found]
         for line in sorted(others, key=lambda line: (line.tail is None, line.form != Form.LAW)):
             self._declare(line)
         for line in lines:
@@ -173,24 +178,18 @@ def _defines_what_is_declared(lines: list[Line]) -> bool:
     return all(line.form is declaration for line in lines if line is not definitions[0])
 
 
-def _is_density(line: Line, lines: list[Line]) -> bool:
-    def shows_it(other: Line) -> bool:
-        marks = {r"\mid", "|", ":", r"\dots"} & set(other.source.at(other.call or range(0)))
-        return other.form is Form.DENSITY or bool(marks)
-
-    def is_kin(other: Line) -> bool:
-        a, b = line.head.key, other.head.key
-        return (
-            other.call is not None
-            and a._replace(sub="") == b._replace(sub="")
-            and (a.sub == b.sub or not (a.sub and b.sub))
-        )
-
-    if line.call is None:
-        return False
-    kin = [other for other in lines if is_kin(other)]
-    calls = {tuple(o.source.at(o.call)) for o in kin if o.call and o.head.key == line.head.key}
-    return any(map(shows_it, kin)) or (len(calls) > 1 and line.head.base in ("p", "q"))
+def _densities(lines: list[Line]) -> list[Line]:
+    """Of the lines with arguments for one letter, those whose form shows them to be densities."""
+    shown, seen = set[str](), dict[str, list[str]]()
+    for line in lines:
+        sub, call = line.head.key.sub, line.source.at(line.call or range(0))
+        is_another = seen.setdefault(sub, call) != call and line.head.base in ("p", "q")
+        if line.form is Form.DENSITY or is_another or {r"\mid", "|", ":", r"\dots"} & set(call):
+            shown.add(sub)
+    # `p(z)` goes with `p_\theta(x \mid z)`, but `p_1` and `p_2` are apart.
+    return [
+        line for line in lines if shown & {line.head.key.sub, ""} or (shown and not line.head.sub)
+    ]
 
 
 def _first_index(line: Line) -> int:

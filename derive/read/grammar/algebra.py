@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from derive.read import limits
 from derive.read.errors import ShapeError
-from derive.read.grammar.integers import constant
+from derive.read.grammar.integers import check_magnitude, constant
 from derive.read.grammar.sizing import describe_shape
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, Span, build
 
@@ -151,8 +151,9 @@ def power(p: Parser, base: Expr, exponent: Expr) -> Expr:
         if value is not None and _is_literal(exponent):
             exponent = Expr(Op.NUMBER, value=value, span=exponent.span)
         if base.shape.is_scalar:
-            constant(result := build.power(base, exponent))
-            return result
+            if value is not None:
+                check_magnitude(constant(base) or Fraction(1), value)
+            return build.power(base, exponent)
     except OverflowError:
         message = f"This power is past the limit of {limits.POWER_BITS:,} binary digits."
         raise p.error_in(exponent, message) from None

@@ -30,9 +30,7 @@ def constant(expr: Expr) -> Fraction | None:
             return None
         values.append(value)
     first, last = values[0], values[-1]
-    bits = first.numerator.bit_length() + first.denominator.bit_length() - 2
-    if bits * (abs(last) if expr.op is Op.POWER else 1) > limits.POWER_BITS:
-        raise OverflowError
+    check_magnitude(first, last if expr.op is Op.POWER else Fraction(1))
     match expr.op:
         case Op.NEG:
             return -first
@@ -43,6 +41,12 @@ def constant(expr: Expr) -> Fraction | None:
         case Op.DIV:
             return first / last if last else None
     return first ** int(last) if last.denominator == 1 and (first or last >= 0) else None
+
+
+def check_magnitude(base: Fraction, exponent: Fraction) -> None:
+    bits = base.numerator.bit_length() + base.denominator.bit_length() - 2
+    if bits * abs(exponent) > limits.POWER_BITS:
+        raise OverflowError
 
 
 def polynomial(expr: Expr) -> Size | None:

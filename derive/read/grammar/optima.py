@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
+from derive.read import limits
 from derive.read.errors import ShapeError
 from derive.read.grammar import algebra, binders, references, sets, statements
 from derive.read.grammar.trees import conjuncts
@@ -98,7 +99,7 @@ def _optimum(p: Parser, op: Op, name: str, below: range) -> Expr:
             if is_new and bound.key.base in p.scope.bases:
                 message = f"`{p.source.quote(part)}` is not a variable, so it cannot be optimized."
                 raise p.error(f"{message} Use a scalar, a vector or a matrix.", part)
-            if is_new and references.is_in_a_script(p, bound.key.base, p.rest):
+            if is_new and references.is_in_a_script(p, bound.key.base, p.rest[: limits.DEPTH]):
                 integer, p.indices.uses[bound.symbol.name] = True, []
             elif is_new:
                 stack.enter_context(_presumed_scalar(p, part))
@@ -130,12 +131,12 @@ def _objective(p: Parser, op: Op, name: str, bounds: list[binders.Bound]) -> Exp
     if op is Op.OPTIMIZER:
         return p.expression()
     start, body = p.pos, p.signed_term()
-    terms = p.source.split(p.rest, "+", "-") if p.peek() in ("+", "-") and not p.awaited else []
-    for term in terms:
-        texts = set(p.source.at(term))
-        mentioned = [bound for bound in bounds if bound.key.base in texts]
-        if mentioned and not texts & _BINDING:
-            if any(bound.outer for bound in mentioned):
+    is_followed = p.peek() in ("+", "-") and not p.awaited
+    for position in p.rest if is_followed else ():
+        if p.texts[position] in _BINDING:
+            break
+        if mentioned := [bound for bound in bounds if bound.key.base == p.texts[position]]:
+            if mentioned[0].outer:
                 first, rest = p.source.quote(p.since(start)), p.source.quote(p.rest)
                 readings = rf"\{name} ({first} {rest})", rf"(\{name} {first}) {rest}"
                 raise p.two_readings(range(start, p.end), *readings)

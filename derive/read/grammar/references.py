@@ -222,10 +222,7 @@ def _member_or_start(p: Parser, entry: Entry, indices: list[Expr]) -> Expr:
     before = p.scope.member_before(entry) if len(indices) == 1 else None
     if before:
         index, first = indices[0], entry.ranges[0].first
-        shift = integers.polynomial(index)
-        steps_back = shift is not None and not any("#" in letter for letter in shift.letters)
-        steps_back = steps_back and shift is not None and dict(shift.terms).get((), 0) < 0
-        if steps_back or p.indices.exceeds(first, index):
+        if _steps_back(index) or p.indices.exceeds(first, index):
             p.scope.require(before, p)
             lowest = integers.shifted(first, -1)
             p.indices.use(index, lowest, entry.ranges[0].last, entry.name)
@@ -235,6 +232,14 @@ def _member_or_start(p: Parser, entry: Entry, indices: list[Expr]) -> Expr:
             return Expr(Op.CASES, cases, member.shape)
     p.indices.member(entry, indices)
     return value(p, entry, indices)
+
+
+def _steps_back(index: Expr) -> bool:
+    """Whether an index is like `t - 1`, with no sum to say where t starts."""
+    size = integers.polynomial(index)
+    if size is None or any("#" in letter for letter in size.letters):
+        return False
+    return dict(size.terms).get((), 0) < 0
 
 
 def _understood_arguments(p: Parser, entry: Entry) -> list[Expr]:

@@ -25,6 +25,7 @@ _PACKAGES = r"""
 \newcommand\pdv[2]{\frac{\partial #1}{\partial #2}} \newcommand\dv[2]{\frac{\dd #1}{\dd #2}}
 \newcommand\iint{\int\int} \newcommand\iiint{\int\int\int}
 """
+_FROZEN = "\0"  # marks a token that no macro may replace
 _NEW_COMMANDS = commands("newcommand renewcommand providecommand DeclareRobustCommand")
 _DEFINERS = _NEW_COMMANDS | commands("def gdef let DeclareMathOperator DeclarePairedDelimiter")
 
@@ -71,9 +72,6 @@ def _definition(stream: Stream, definer: Token, macros: Mapping[str, Macro]) -> 
     body, arity = argument(), parameters.count("#")
     is_plain = parameters == "".join(f"#{number + 1}" for number in range(arity))
     return Macro(body, arity) if is_plain else None
-
-
-_FROZEN = "\0"
 
 
 def expand_macros(text: str, tokens: list[Token], macros: Mapping[str, Macro]) -> list[Token]:

@@ -103,6 +103,7 @@ def read_source(text: str, preamble: str = "") -> Source:
         raise ReadError(message, Place(text, 0, 1))
     tokens = lex(text)
     _refuse_control_characters(text, tokens)
+    _refuse_deep_braces(text, tokens)
     tokens = respell(text, expand_macros(text, tokens, read_macros(preamble)))
     source = from_tokens(text, _without_layout(_braced_cases(_without_digit_groups(tokens))))
     return (
@@ -167,6 +168,19 @@ def _refuse_control_characters(text: str, tokens: list[Token]) -> None:
                 f"This is the control character that `\\{_CONTROL[token.text]}` becomes inside"
                 " double quotes. Use single quotes in TOML, and a raw string in Python.",
             )
+
+
+def _refuse_deep_braces(text: str, tokens: list[Token]) -> None:
+    depth = 0
+    for token in tokens if text.count("{") > limits.NESTING else ():
+        depth += (token.text == "{") - (token.text == "}")
+        if depth > limits.NESTING:
+            raise _too_deep(text, token)
+
+
+def _too_deep(text: str, token: Token) -> ReadError:
+    message = f"Brackets nest past the limit of {limits.NESTING} levels."
+    return error_at(text, token, f"{message} Name inner parts with `:=`.")
 
 
 def _braced_cases(tokens: list[Token]) -> list[Token]:
@@ -255,8 +269,7 @@ def _pair(text: str, tokens: list[Token]) -> dict[int, int]:
         if token.text in CLOSERS:
             waiting.append(position)
             if len(waiting) > limits.NESTING:
-                message = f"Brackets nest past the limit of {limits.NESTING} levels."
-                raise error_at(text, token, f"{message} Name inner parts with `:=`.")
+                raise _too_deep(text, token)
         elif token.text in _CLOSING:
             if not waiting:
                 message = f"`{token.text}` closes a bracket that never opened."
