@@ -76,13 +76,13 @@ class Case:
         except NoValue as error:
             return Visit(draft, error=error)
 
-    def visits(self, recipe: Recipe, zeal: int, bits: int = BITS) -> Iterator[Visit]:
+    def visits(self, recipe: Recipe, zeal: int) -> Iterator[Visit]:
         """The recipe's point and, where the conclusion is undefined there, one in its domain."""
         sampler: Sampler | None = self.sampler
         for _ in range(4):
             if sampler is None or (draft := sampler.sample(recipe)) is None:
                 return
-            yield (visit := self.visit(draft, zeal, bits))
+            yield (visit := self.visit(draft, zeal))
             if not isinstance(visit.error, Undefined):
                 return
             self._learn(visit.error.node)

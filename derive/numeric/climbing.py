@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
+
 from flint import arb, arb_mat, fmpq
 
 from derive.numeric import descent
 from derive.numeric.evaluate import NoValue, Value, entries, precision, subtract
-from derive.numeric.sampling import Draft
+from derive.numeric.sampling import Draft, Manner
 from derive.numeric.sampling.chart import Chart
+from derive.numeric.sampling.draft import BITS
 from derive.tree import Expr, Op
 
 _MOST_COORDINATES = 30
@@ -41,6 +45,17 @@ def margin(statement: Expr, draft: Draft, bits: int = descent.BITS) -> arb | Non
 def _least_eigenvalue(matrix: Value) -> arb:
     values = arb_mat(matrix).mid().eig(algorithm="approx")
     return min((value.real for value in values), key=arb.mid)
+
+
+def starts(statement: Expr, drafts: Sequence[Draft]) -> Iterator[Draft]:
+    """In turn: the closest of the generic points, and the closest point of each small size."""
+    ordinary = (draft for draft in drafts if draft.recipe.manner.is_ordinary)
+    margins = [(gap, d) for d in ordinary if (gap := margin(statement, d, BITS)) is not None]
+    closest = [draft for _, draft in sorted(margins, key=lambda pair: pair[0].mid())]
+    generic = [draft for draft in closest if draft.recipe.manner is Manner.GENERIC]
+    by_size = {tuple(draft.sizes.values()): draft for draft in reversed(closest)}
+    small = [by_size[sizes] for sizes in sorted(by_size, key=lambda s: sum(abs(k - 2) for k in s))]
+    yield from filter(None, chain.from_iterable(zip_longest(generic[:8], small)))
 
 
 def climb(statement: Expr, draft: Draft) -> Draft | None:

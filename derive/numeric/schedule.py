@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count, cycle
 from random import Random
 
@@ -31,8 +31,18 @@ _SPARE = (
     _M.SCALED,
     _M.SPARSE,
 )
-_WIDE = (*Manner, _M.SMALL, _M.SPARSE, _M.SCALED, _M.CONSTANTS, _M.MIXED, _M.SCALED, _M.GENERIC)
-_LARGE = (5, 6, 7, 8, 10, 13, 17, 24, 33, 50, 100, 300, 1000, 5000)
+_WIDE = (
+    *Manner,
+    _M.SMALL,
+    _M.SPARSE,
+    _M.SCALED,
+    _M.CONSTANTS,
+    _M.MIXED,
+    _M.SCALED,
+    _M.GENERIC,
+    _M.UNEVEN,
+)
+_LARGE = (4, 5, 6, 7, 8, 10, 13, 17, 24, 33, 50, *(k * 10**e for e in range(2, 10) for k in (1, 3)))
 _LARGEST_MATRIX = 17
 
 
@@ -65,19 +75,33 @@ def confirmation(space: Space) -> list[Recipe]:
 def spares(space: Space, first_seed: int) -> Iterator[Recipe]:
     """More small points without end, for when the usual ones miss the assumptions."""
     for seed in count(first_seed):
-        wishes = _wishes(space, Random(seed), 2 + seed % 2)
-        yield Recipe(seed, _SPARE[seed % len(_SPARE)], wishes, persistent=seed % 4 == 0)
+        largest = (1, 2, 2, 3, 2, 3, 2)[(seed - first_seed) % 7]
+        wishes = _wishes(space, Random(seed), largest)
+        persistent = largest == 1 or (largest == 2 and seed % 3 == 0) or seed % 16 == 15
+        yield Recipe(seed, _SPARE[seed % len(_SPARE)], wishes, persistent=persistent)
 
 
 def wide(space: Space) -> Iterator[Recipe]:
-    """Points of every manner without end, mostly small."""
-    for seed in count(1000):
-        random = Random(seed)
-        largest = random.choice((2, 3, 3) if space.needs_model else (2, 2, 3, 3, 4, 5))
+    """Points of every manner without end, the smallest first."""
+    for turn in count():
+        random = Random(seed := 1000 + turn)
+        sizes = (1, 2, 2) if turn < 16 else (2, 3, 3) if space.needs_model else (2, 2, 3, 3, 4, 5)
+        largest = random.choice(sizes)
         wishes = _wishes(space, random, largest)
-        for name in wishes.keys() - space.sizes:
-            wishes[name] = Random(f"{seed} {name}").randint(1, 9)
-        yield Recipe(seed, _WIDE[seed % len(_WIDE)], wishes, persistent=seed % 3 == 0)
+        wishes |= {name: random.randint(1, 9) for name in wishes if name not in space.sizes}
+        persistent = largest == 1 or turn % (3 if largest == 2 else 5) == 0
+        manner = _WIDE[turn % len(_WIDE)]
+        if space.needs_model and manner in (_M.SCALED, _M.EXTREME):
+            manner = _M.UNEVEN
+        yield Recipe(seed, manner, wishes, persistent=persistent)
+
+
+def stubborn(space: Space) -> Iterator[Recipe]:
+    """Many tries of Newton's method at tiny sizes, since most end at a trivial solution."""
+    for seed in range(4000, 4040):
+        wishes = _wishes(space, Random(seed), 1 + (seed % 4 == 3))
+        wishes |= {name: 2 + seed % 3 for name in wishes if name not in space.dimensions}
+        yield Recipe(seed, (_M.GENERIC, _M.UNEVEN, _M.POSITIVE)[seed % 3], wishes, persistent=True)
 
 
 def _wishes(space: Space, random: Random, largest: int) -> dict[str, int]:
@@ -88,30 +112,29 @@ def _wishes(space: Space, random: Random, largest: int) -> dict[str, int]:
 
 
 def growths(space: Space) -> Iterator[list[Recipe]]:
-    """Series of ever larger points: all integers together, and then each alone."""
+    """Series of ever larger points: all integers together, each alone, and special values."""
     order = _dealing_order(space)
-    groups = [order, *([name] for name in order)] if len(order) > 1 else [order] * len(order)
-    for group in groups:
-        limit = min(_largest(space, name) for name in group)
-        limit = min(limit, 8) if len(group) > 1 else limit
-        sizes = [size for size in (4, *_LARGE) if size <= limit]
-        if len(group) == 1:
-            sizes = sorted({*sizes, *(k for k in _own_integers(space) if 4 < k <= limit)})
-        manners = (_M.GENERIC, _M.POSITIVE, _M.TIED) if space.has_values else (_M.GENERIC,)
-        yield [
-            Recipe(
-                2000 + 3 * size + turn, manner, dict.fromkeys(order, 2), dict.fromkeys(group, size)
-            )
-            for size in sizes
+    manners = (_M.GENERIC, _M.POSITIVE, _M.TIED) if space.has_values else (_M.GENERIC,)
+
+    def series(group: list[str], values: Iterable[int], largest: int) -> list[Recipe]:
+        return [
+            Recipe(2000 + 3 * k + turn, manner, dict.fromkeys(order, 2), dict.fromkeys(group, k))
+            for k in values
+            if k <= min(largest, *(_largest(space, name) for name in group))
             for turn, manner in enumerate(manners)
         ]
 
-
-def _own_integers(space: Space) -> Iterator[int]:
-    for constant in space.constants:
-        yield from range(int(constant.floor()) - 1, int(constant.floor()) + 3)
-    if not space.has_values:
-        yield from range(5, 130)
+    if len(order) > 1:
+        yield series(order, _LARGE, 8)
+    own = {
+        k for c in space.constants for k in range(int(c.floor()) - 1, int(c.floor()) + 3) if k > 4
+    }
+    for name in order:
+        yield series([name], _LARGE, _LARGE[-1])
+        special = own if space.has_values else own.union(range(5, 130))
+        if name not in space.sizes:
+            special = special | {-k for k in special}
+        yield series([name], sorted(special, key=lambda k: (abs(k), k)), _LARGE[-1])
 
 
 def _largest(space: Space, name: str) -> int:
@@ -119,13 +142,4 @@ def _largest(space: Space, name: str) -> int:
         return 4
     if name in space.matrix_sizes:
         return _LARGEST_MATRIX
-    return 300 if name in space.dimensions else _LARGE[-1] if name in space.sizes else 10**6
-
-
-def negative_integers(space: Space) -> Iterator[Recipe]:
-    """The statement's own constants, negated, for the integers that are no sizes."""
-    order = _dealing_order(space)
-    for name in order:
-        if name not in space.sizes:
-            for k in dict.fromkeys(int(c.floor()) for c in space.constants if 2 < c < 10**6):
-                yield Recipe(3000 + k, _M.GENERIC, dict.fromkeys(order, 2), {name: -k})
+    return 300 if name in space.dimensions else 3000 if name in space.sizes else _LARGE[-1]

@@ -5,44 +5,55 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import chain, islice
+from itertools import islice, takewhile
+from random import Random
+from typing import TypeVar
 
 from derive.evidence import Counterexample, Finding
 from derive.numeric import schedule
 from derive.numeric.cases import Case, Visit, split
-from derive.numeric.climbing import climb, margin
+from derive.numeric.climbing import climb, starts
 from derive.numeric.effort import Effort
 from derive.numeric.evaluate import work_done
-from derive.numeric.sampling import Manner, Recipe
+from derive.numeric.sampling import Draft, Manner, Recipe
+from derive.numeric.sampling.chart import Chart
+from derive.numeric.sampling.mending import is_equality
+from derive.numeric.sampling.numbers import Palette
 from derive.numeric.showing import counterexample
 from derive.numeric.shrinking import shrink
 from derive.numeric.statements import BITS, Truth
 from derive.numeric.tally import Tally, summary
 from derive.tree import Context, Expr
 
-# Budgets, in evaluated nodes.
-_CONFIRM_WORK = 20_000
-_WIDE_WORK = 60_000
+# Budgets, in the evaluator's steps, each of which takes some microseconds.
+_STAGE_WORK = 4000
+_SPARE_WORK = (2000, 25_000, 30_000)  # by effort
+_WIDE_WORK = 45_000
 _GROWTH_WORK = 40_000
-_HUNT_WORK = 15_000
-_CLIMB_WORK = 30_000
+_NARROW_WORK = 20_000
+_PATIENCE = 60_000  # for one point, once others have shown that the statement can be evaluated
+
+_ENOUGH = (1, 2, 12)  # supporting points, by effort
+_SPARES = (2, 40, 200)
 _WIDE_POINTS = 400
-_ENOUGH = (1, 3, 12)  # supporting points, by effort
-_SPARES = (3, 40, 200)
 # Some points are compared this closely, to see differences such as exp(-1000).
 _FINE_BITS = 4096
 
+_Item = TypeVar("_Item")
 
-def _within(budget: int, recipes: Iterable[Recipe]) -> Iterator[Recipe]:
+
+def _within(budget: int, items: Iterable[_Item], growth: int = 0) -> Iterator[_Item]:
+    """The items until the budget is spent, or would be if the next cost `growth` times the last."""
     limit = work_done() + budget
-    for recipe in recipes:
-        yield recipe
-        if work_done() > limit:
+    for item in items:
+        before = work_done()
+        yield item
+        if work_done() + growth * (work_done() - before) > limit:
             return
 
 
 class CaseSearch:
-    """The stages for one case. Each yields its visits, which the caller counts as they come."""
+    """The stages for one case. Each yields its visits, and counts those that it is resumed from."""
 
     def __init__(self, case: Case) -> None:
         self.case = case
@@ -51,84 +62,88 @@ class CaseSearch:
 
     def stage(self, effort: Effort) -> Iterator[Visit]:
         space = self.case.space
-        if effort is Effort.GLANCE:
-            yield from self._visit(_within(_CONFIRM_WORK, schedule.glance(space)), effort)
-        elif effort is Effort.CONFIRM:
-            yield from self._visit(_within(_CONFIRM_WORK, schedule.confirmation(space)), effort)
-            if self._fails_on_thin_set():
-                yield from self._hunt(schedule.glance(space)[:2], effort)
-        else:
+        if effort is Effort.THOROUGH:
             yield from self._everywhere()
-        for recipe in _within(_CONFIRM_WORK * (1 + effort), islice(self.spares, _SPARES[effort])):
-            if self._is_enough(effort):
-                break
+        elif effort is Effort.GLANCE:
+            yield from self._visit(_within(_STAGE_WORK, schedule.glance(space), 2), effort)
+        elif not space.is_single:
+            yield from self._visit(_within(_STAGE_WORK, schedule.confirmation(space), 1), effort)
+            if self.case.conclusion.name in ("!=", "<", ">"):  # these fail on thin sets
+                yield from self._hunt(schedule.glance(space)[:2], effort)
+        spares = takewhile(lambda _: not self._is_enough(effort), range(_SPARES[effort]))
+        for _ in _within(_SPARE_WORK[effort], spares):
+            recipe = next(self.spares)
             yield from self._visit(
-                [replace(recipe, persistent=False) if not effort else recipe], effort
+                [recipe if effort else replace(recipe, persistent=False)], effort
             )
 
     def _is_enough(self, effort: Effort) -> bool:
         tally = self.tally
-        if len(tally.unsupported) > 2 + 4 * effort + len(tally.held):
+        if self.case.space.is_single or len(tally.unsupported) > 2 + 4 * effort + len(tally.held):
             return True
-        stuck = effort and tally.stuck_at_one()
+        stuck = effort and set(tally.stuck_at_one()) - self.case.sampler.integers.always_one
         return len(tally.held) >= _ENOUGH[effort] and not stuck
 
-    def _fails_on_thin_set(self) -> bool:
-        return self.case.conclusion.name in ("!=", "<", ">")
-
-    def _visit(self, recipes: Iterable[Recipe], zeal: int, bits: int = BITS) -> Iterator[Visit]:
+    def _visit(self, recipes: Iterable[Recipe], zeal: int) -> Iterator[Visit]:
         for recipe in recipes:
-            for visit in self.case.visits(recipe, zeal, bits):
-                yield visit
-                self.tally.count(self.case, visit)
+            if len(self.tally.held) > 1 and not self.tally.stuck_at_one():
+                recipe = replace(recipe, patience=_PATIENCE)
+            for visit in self.case.visits(recipe, zeal):
+                yield from self._counted(visit)
+
+    def _counted(self, visit: Visit) -> Iterator[Visit]:
+        yield visit
+        self.tally.count(self.case, visit)
 
     def _hunt(self, recipes: Iterable[Recipe], zeal: int) -> Iterator[Visit]:
         """Points solved for the conclusion's failure. They can refute it, but never support it."""
-        if hunter := self.case.hunter:
-            for recipe in recipes:
-                if draft := hunter.sample(recipe):
-                    yield self.case.visit(self.case.sampler.adopted(draft), zeal)
+        if not (hunter := self.case.hunter):
+            return
+        for draft in filter(None, map(hunter.sample, recipes)):
+            if draft.supplied:  # solved against one outcome, which has probability zero
+                return
+            visit = self.case.visit(self.case.sampler.adopted(draft), zeal)
+            if visit.ruling and visit.ruling.truth is Truth.UNLIKELY and not draft.approximate:
+                # The sides are equal by construction, though balls cannot show it.
+                visit = replace(visit, ruling=replace(visit.ruling, truth=Truth.FALSE))
+            yield visit
 
     def _everywhere(self) -> Iterator[Visit]:
         case, space, effort = self.case, self.case.space, Effort.THOROUGH
         if len(self.tally.unsupported) > 6 and not self.tally.held:
             return
         visits: list[Visit] = []
-        points = _WIDE_POINTS if space.has_values or space.names & set(space.integers) else 1
-        recipes = islice(schedule.wide(space), points if space.has_values else min(points, 80))
-        for visit in self._visit(_within(_WIDE_WORK, recipes), effort):
+        points = 1 if space.is_single else _WIDE_POINTS if space.has_values else 80
+        for visit in self._visit(_within(_WIDE_WORK, islice(schedule.wide(space), points)), effort):
             visits.append(visit)
             yield visit
-        inexact = [visit for visit in visits if visit.ruling and visit.ruling.digits]
-        estimated = any(visit.draft.scope().estimated for visit in inexact)
-        for visit in inexact[: 1 if estimated else 6]:
-            yield case.visit(visit.draft, 0, 2 * BITS if estimated else _FINE_BITS)
-        growths = [*schedule.growths(space), list(schedule.negative_integers(space))]
+        held = [visit for visit in visits if visit.ruling and visit.ruling.truth >= Truth.LIKELY]
+        inexact = [visit.draft for visit in held if visit.ruling and visit.ruling.digits]
+        estimated = any(draft.scope().estimated for draft in inexact)
+        for draft in _within(_STAGE_WORK, inexact[: 1 if estimated else 12]):
+            yield case.visit(draft, Effort.GLANCE, 2 * BITS if estimated else _FINE_BITS)
+        growths = [series for series in schedule.growths(space) if series]
         for series in growths:
-            yield from self._visit(_within(_GROWTH_WORK // len(growths), series), Effort.CONFIRM)
-        yield from self._hunt(_within(_HUNT_WORK, islice(schedule.spares(space, 0), 60)), effort)
-        yield from self._climbs(visits)
+            yield from self._visit(_within(_GROWTH_WORK // len(growths), series, 3), Effort.CONFIRM)
+        drafts = [visit.draft for visit in held]
+        if any(map(is_equality, space.constraints)) or len(drafts) < points // 8:
+            yield from self._wander(drafts)
+        if any(map(is_equality, space.constraints)):
+            yield from self._visit(_within(_NARROW_WORK, schedule.stubborn(space)), effort)
+        yield from self._hunt(_within(_NARROW_WORK, islice(schedule.spares(space, 0), 60)), effort)
+        for draft in _within(_NARROW_WORK, starts(case.conclusion, drafts)):
+            if found := climb(case.conclusion, draft):
+                yield case.visit(found, effort)
 
-    def _climbs(self, visits: list[Visit]) -> Iterator[Visit]:
-        """Descend on the margin of an inequality, from the closest generic points of each size."""
-        limit = work_done() + _CLIMB_WORK
-        starts = [
-            (gap, visit.draft)
-            for visit in visits
-            if visit.ruling and visit.draft.recipe.manner.is_ordinary
-            if (gap := margin(self.case.conclusion, visit.draft)) is not None
-        ]
-        starts.sort(key=lambda start: start[0].mid())
-        firsts = {tuple(draft.sizes.values()): draft for _, draft in reversed(starts)}
-        small = sorted(
-            firsts.values(), key=lambda draft: abs(sum(draft.sizes.values()) - 2 * len(draft.sizes))
-        )
-        generic = [draft for _, draft in starts if draft.recipe.manner is Manner.GENERIC]
-        for draft in chain.from_iterable(zip(generic[:8], small * 8, strict=False)):
-            if work_done() > limit:
-                return
-            if found := climb(self.case.conclusion, draft):
-                yield self.case.visit(found, Effort.THOROUGH)
+    def _wander(self, drafts: list[Draft]) -> Iterator[Visit]:
+        """Where points are hard to find, those that were found are special: look around them."""
+        largest_first = sorted(drafts, key=lambda draft: -min(sum(draft.sizes.values()), 6))
+        for draft in _within(_NARROW_WORK // 2, largest_first[:20]):
+            if draft.layout.constraints and not draft.model:
+                chart = Chart(draft, draft.layout.slots)
+                steps = Palette(Random(draft.recipe.seed), Manner.GENERIC).numbers(chart.size)
+                if nearby := chart.at([step / 64 for step in steps]):
+                    yield from self._counted(self.case.visit(nearby, Effort.CONFIRM))
 
 
 class Search:

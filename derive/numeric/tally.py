@@ -31,6 +31,8 @@ class Tally:
     def count(self, case: Case, visit: Visit) -> None:
         draft, ruling, error = visit.draft, visit.ruling, visit.error
         sizes = {name: k for name, k in draft.sizes.items() if name in case.space.own_sizes}
+        if draft.approximate and not _is_moderate(draft):
+            return
         if ruling and ruling.truth >= Truth.LIKELY:
             self.held.append(sizes)
             if ruling.digits is not None:

@@ -37,7 +37,8 @@ class Chart:
                 size = max(slot.rows, slot.columns)
                 self.parts[key] = size * (size - 1) // 2, partial(_turned, value)
         self.size = sum(count for count, _ in self.parts.values())
-        self._has_equalities = any(map(is_equality, draft.layout.constraints))
+        equated = (used for c, used in draft.layout.constraints.items() if is_equality(c))
+        self._can_be_mended = any(draft.coordinates(self.parts.keys() & used) for used in equated)
 
     def at(self, x: Sequence[fmpq]) -> Draft | None:
         """None outside the assumptions."""
@@ -49,7 +50,7 @@ class Chart:
         draft = self.draft.changed(values)
         if draft.is_valid(values):
             return draft
-        if self._has_equalities and all(map(draft.has_properties, values)):
+        if self._can_be_mended and all(map(draft.has_properties, values)):
             return Mender(self.parts.keys(), Random(0)).mend(draft, rounds=3)
         return None
 

@@ -17,6 +17,7 @@ from derive.numeric.evaluate import (
     Point,
     Scope,
     StandIn,
+    Undefined,
     Unsupported,
     Value,
     add,
@@ -26,16 +27,26 @@ from derive.numeric.evaluate import (
     multiply,
     precision,
 )
+from derive.numeric.evaluate.arithmetic import is_matrix
 from derive.numeric.sampling.matrices import ORTHONORMAL, Pattern, draw_matrix
-from derive.numeric.sampling.numbers import Interval, Palette
+from derive.numeric.sampling.numbers import Interval, Manner, Palette
 from derive.numeric.sampling.outcomes import draw_outcome
 from derive.numeric.sampling.recipe import Recipe
-from derive.numeric.sampling.space import Layout, Slot, Space, correction_key, name_of, slot_for
+from derive.numeric.sampling.space import (
+    Layout,
+    Slot,
+    Space,
+    correction_key,
+    is_member,
+    name_of,
+    slot_for,
+)
 from derive.tree import Expr, Op, Property
 
 BITS = 256
 # The precision of the irrational values that a point may hold.
 POINT_BITS = 1024
+_SETUP_WORK = 12  # making a draft takes about as long as evaluating this many nodes
 _KEPT_BY_PATTERNS = frozenset({Property.SYMMETRIC, Property.SKEW_SYMMETRIC})
 
 # One free number of a point.
@@ -65,15 +76,8 @@ class Corrected:
         for slope, argument in zip(self.slopes, arguments, strict=True):
             if slope is not None:
                 term = multiply(slope, argument)
-                value = add(value, term if not self._is_boxed(slope) else _unboxed(term))
+                value = add(value, term if is_matrix(value) else entry(term, 0, 0))
         return value
-
-    def _is_boxed(self, slope: Value) -> bool:
-        return isinstance(self.offset, fmpq | arb) and not isinstance(slope, fmpq | arb)
-
-
-def _unboxed(matrix: Value) -> Value:
-    return entry(matrix, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -105,7 +109,8 @@ class Draft:
 
     def scope(self, bits: int = BITS) -> Scope:
         if bits not in self._scopes:
-            self._scopes[bits] = Scope(self.point, bits)
+            self._scopes[bits] = scope = Scope(self.point, bits, self.recipe.patience)
+            scope.spend(_SETUP_WORK + len(self.values))
         return self._scopes[bits]
 
     def changed(self, values: Mapping[Key, Value], vouching: Iterable[Expr] = ()) -> Draft:
@@ -184,13 +189,14 @@ class Draft:
             variable = self.space.context.variables.get(name_of(key))
             if variable is None or (variable.random and not variable.laws):
                 raise Unsupported(f"{name_of(key)} has no value here")
-            if bool(variable.ranges) == isinstance(key, str):
-                raise Unsupported(f"{name_of(key)} has no value here")
+            if not is_member(key, variable.ranges, self.scope()):
+                raise Undefined(f"{variable.name} has no such member")
             random = Random(f"{self.recipe.seed} {key}")
             slot = slot_for(variable.shape, self.sizes, variable.properties, variable.integer)
             if variable.laws:
-                simple = self.recipe.plain_outcomes
-                value = draw_outcome(variable, key, self.scope(POINT_BITS), random, simple)
+                manner = Manner.SCALED if self.recipe.manner is Manner.SCALED else Manner.GENERIC
+                palette = Palette(random, Manner.SMALL if self.recipe.plain_outcomes else manner)
+                value = draw_outcome(variable, key, self.scope(POINT_BITS), palette)
             else:
                 value = draw_value(slot, Palette(random, self.recipe.manner))
             if value is None:

@@ -27,6 +27,7 @@ class IntegerSampler:
         self.others: list[Expr] = []
         for constraint in space.integer_constraints:
             self._file(constraint)
+        self.always_one = {name for name, ends in self.fixed.items() if ends.integers() == (1, 1)}
 
     def _file(self, constraint: Expr) -> None:
         names = free_names(constraint)

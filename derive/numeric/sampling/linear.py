@@ -15,7 +15,8 @@ from derive.tree import Expr
 MOST_UNKNOWNS = 120
 
 # Relations whose left side minus right side is to equal the given entries, or else zero.
-Goals = Mapping[Expr, Sequence[fmpq] | None]
+Slack = Sequence[fmpq] | None
+Goals = Mapping[Expr, Slack]
 
 
 def residuals(draft: Draft, goals: Goals, bits: int = 256) -> list[Value]:
@@ -71,6 +72,18 @@ def solve(draft: Draft, goals: Goals, keys: Sequence[Key], random: Random) -> Dr
     if draft.recipe.manner.is_simple and random.random() < 0.7:
         return draft.moved([coordinates[place] for place in pivots], [row[-1] for row in rows])
     return draft.moved(coordinates, _least_step(draft, coordinates, rows))
+
+
+def rescaled(draft: Draft, goals: Goals, keys: Sequence[Key]) -> Draft | None:
+    """A solution that only multiplies the values by one positive number, and so keeps signs."""
+    here = _exact_residuals(draft, goals)
+    doubled = _exact_residuals(draft.changed({key: 2 * draft.values[key] for key in keys}), goals)
+    for a, b in zip(here or (), doubled or (), strict=False):
+        if a != b and (factor := 1 + a / (a - b)) > 0:
+            scaled = draft.changed({key: factor * draft.values[key] for key in keys})
+            left = _exact_residuals(scaled, goals)
+            return scaled if left and not any(left) else None
+    return None
 
 
 def _least_step(draft: Draft, coordinates: list[Coordinate], rows: list[list[fmpq]]) -> list[fmpq]:

@@ -17,6 +17,8 @@ from derive.numeric.sampling.numbers import Interval, Manner, Palette, rounded
 from derive.numeric.sampling.space import Cell, cell_of, name_of
 from derive.tree import Expr, Op, Property, walk
 
+# What a value may be multiplied by; None stands for drawing it anew.
+_FACTORS = (fmpq(1, 4), fmpq(1, 16), fmpq(4), fmpq(0), None, None, None)
 _DEFINITE = frozenset({Property.POSITIVE_SEMIDEFINITE, Property.INVERTIBLE})
 
 
@@ -27,33 +29,34 @@ class Mender:
         self.free = free
         self.random = random
 
-    def mend(self, draft: Draft, rounds: int = 10) -> Draft | None:
+    def mend(self, draft: Draft, rounds: int = 14) -> Draft | None:
         """A draft in which every assumption and property has been checked."""
         start = dict(draft.values)
         draft = self.within_bounds(draft, draft.recipe.manner is Manner.EDGE)
         draft = self._assigned(draft)
-        tried_newton = False
+        may_use_newton, failures = draft.recipe.persistent, 0
         for _ in range(rounds):
             truths = {c: draft.holds(c) for c in draft.layout.constraints}
             broken = [c for c, truth in truths.items() if truth is False]
             moved = [key for key, value in draft.values.items() if value is not start[key]]
-            spoilt = [key for key in moved if not draft.has_properties(key)]
-            if not broken and not spoilt:
-                return replace(draft, approximate=True) if None in truths.values() else draft
-            if spoilt:
+            if spoilt := [key for key in moved if not draft.has_properties(key)]:
                 draft = self._redrawn(draft, spoilt[0])
                 start[spoilt[0]] = draft.values[spoilt[0]]
                 continue
-            goal = self._goal(broken[0], draft)
+            if not broken:
+                return replace(draft, approximate=True) if None in truths.values() else draft
             keys = [key for key in draft.layout.constraints[broken[0]] if key in self.free]
-            if not keys:
+            if not keys or failures > (3 if is_equality(broken[0]) else 6):
                 return None
-            met = [c for c, truth in truths.items() if truth is not False and is_equality(c)]
+            goal = self._goal(broken[0], draft)
+            equalities = list(filter(is_equality, truths))
+            met = [c for c in equalities if truths[c] is not False]
             better = goal and self._solved(draft, goal, keys, met)
-            if not better and goal and draft.recipe.persistent and not tried_newton:
-                tried_newton = True
-                goals = dict.fromkeys(filter(is_equality, truths)) | self._slack(draft, goal)
+            if not better and goal and may_use_newton:
+                may_use_newton = False
+                goals = dict.fromkeys(equalities) | self._slack(draft, goal, tight=0.7)
                 better = newton.solve(draft, goals, self.free, self.random)
+            failures += not better
             draft = better or self._shaken(draft, keys)
         return None
 
@@ -137,7 +140,7 @@ class Mender:
         parts = [part for part in parts if draft.holds(part) is False]
         return self._goal(self.random.choice(parts), draft) if parts else None
 
-    def _slack(self, draft: Draft, goal: Expr) -> linear.Goals:
+    def _slack(self, draft: Draft, goal: Expr, tight: float = 0.2) -> dict[Expr, linear.Slack]:
         """The goal as an equation: an inequality's two sides are to differ by a random margin."""
         if goal.name == "=":
             return {goal: None}
@@ -152,7 +155,7 @@ class Mender:
             side = Interval(fmpq(0), None, strict)
             numbers = [palette.within(side) for _ in range(rows * columns)]
         scale = fmpq(-1 if goal.name[0] == "<" else 1, self.random.choice((1, 1, 4, 32)))
-        if not draft.recipe.manner.is_simple and self.random.random() < 0.2:
+        if not draft.recipe.manner.is_simple and self.random.random() < tight:
             scale /= 10 ** self.random.choice((3, 6, 12))
         return {goal: [number * scale for number in numbers]}
 
@@ -180,15 +183,23 @@ class Mender:
                 chosen = wider
             elif all(map(solution.has_properties, wider)):
                 return solution
+            elif scaled := linear.rescaled(draft, goals_for(block), block):
+                return scaled
         return None
 
     def _shaken(self, draft: Draft, keys: list[Key]) -> Draft:
         """Redraw or rescale some of the values that a broken assumption mentions."""
         name = name_of(self.random.choice(keys))
         chosen = [key for key in keys if name_of(key) == name]
-        factor = self.random.choice((fmpq(1, 4), fmpq(1, 16), fmpq(4), None, None, None))
+        factor = self.random.choice(_FACTORS)
+        if factor == 0 and draft.recipe.manner.is_ordinary:
+            factor = None
         for key in chosen:
-            if factor and draft.layout.slots[key].patterns and is_exact(draft.values[key]):
+            if (
+                factor is not None
+                and draft.layout.slots[key].patterns
+                and is_exact(draft.values[key])
+            ):
                 draft = draft.changed({key: draft.values[key] * factor})
             else:
                 draft = self._redrawn(draft, key)

@@ -28,7 +28,7 @@ def solve(draft: Draft, goals: Goals, free: Set[Key], random: Random) -> Draft |
     if len(names := list(dict.fromkeys(map(name_of, keys)))) > 1 and random.random() < 0.3:
         kept = random.choice(names)
         keys = [key for key in keys if name_of(key) != kept]
-    coordinates = draft.coordinates(keys)
+    coordinates = [(key, way) for key in keys for way in draft.layout.slots[key].loose_patterns]
     if not 0 < len(coordinates) <= MOST_UNKNOWNS:
         return None
     try:
@@ -46,7 +46,7 @@ def _without(draft: Draft, keys: Sequence[Key]) -> Draft:
         {
             key: fmpq(0) if slot.scalar else fmpq_mat(slot.rows, slot.columns)
             for key, slot in slots.items()
-            if slot.patterns
+            if slot.loose_patterns
         }
     )
 
@@ -73,6 +73,7 @@ class System:
             tangents[place] = self.origin.moved([self.coordinates[column]], [fmpq(1)]).values[key]
         duals = {key: Dual(own, draft.values[key], along) for key, along in directions.items()}
         scope = draft.changed(duals).scope(bits)
+        scope.spend(len(columns) ** 2)
         rows: list[Sequence[Value]] = []
         for goal in self.goals:
             gap = subtract(*map(scope.value, goal.args))

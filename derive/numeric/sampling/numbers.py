@@ -15,7 +15,9 @@ from derive.numeric.evaluate import Value
 
 class Manner(Enum):
     GENERIC = auto()  # no coincidences
+    UNEVEN = auto()  # generic, with some variables a few times smaller than others
     SCALED = auto()  # generic, with each variable tiny, huge or in between
+    EXTREME = auto()  # generic, at scales such as 10^100
     POSITIVE = auto()
     NEGATIVE = auto()
     SMALL = auto()  # integers from -2 to 2
@@ -30,15 +32,21 @@ class Manner(Enum):
     @property
     def is_ordinary(self) -> bool:
         """Whether it plants nothing that has measure zero."""
-        return self in (Manner.GENERIC, Manner.SCALED, Manner.POSITIVE, Manner.NEGATIVE)
+        return self in _SCALES or self in (Manner.GENERIC, Manner.POSITIVE, Manner.NEGATIVE)
 
     @property
     def is_simple(self) -> bool:
         return self in (Manner.SMALL, Manner.SPARSE, Manner.SIMILAR, Manner.TIED)
 
 
-_UNMIXED = tuple(manner for manner in Manner if manner is not Manner.MIXED)
-_EXPONENTS = (-12, -6, -3, -2, -1, -1, 0, 0, 0, 1, 1, 1, 2, 2, 3, 5, 9)
+_UNMIXED = tuple(manner for manner in Manner if manner not in (Manner.MIXED, Manner.EXTREME))
+_SCALES = {
+    Manner.UNEVEN: [fmpq(2) ** k for k in (-4, -3, -2, -1, 0, 0, 1, 2)],
+    Manner.SCALED: [
+        fmpq(10) ** k for k in (-12, -6, -3, -2, -1, -1, 0, 0, 0, 1, 1, 1, 2, 2, 3, 5, 9)
+    ],
+    Manner.EXTREME: [fmpq(10) ** k for k in (-200, -40, 0, 0, 20, 40, 100, 200)],
+}
 _SIMPLE_SHARES = tuple(fmpq(p, q) for p, q in ((1, 2), (1, 2), (1, 3), (2, 3), (1, 4), (3, 4)))
 _PRIME = 1009
 _TINY = arb(2) ** -4000
@@ -98,7 +106,7 @@ class Palette:
         self.random = random
         self.manner = random.choice(_UNMIXED) if manner is Manner.MIXED else manner
         self.constants = constants or (fmpq(1),)
-        self.scale = fmpq(10) ** random.choice(_EXPONENTS) if self.manner is Manner.SCALED else 1
+        self.scale = random.choice(_SCALES[self.manner]) if self.manner in _SCALES else 1
 
     def number(self) -> fmpq:
         return self.numbers(1)[0]
@@ -131,7 +139,9 @@ class Palette:
             ends = [end for end in (low, high) if end is not None and end in interval]
             if ends and random.random() < 0.7:
                 return random.choice(ends)
-        if self.manner is Manner.EDGE or (width is not None and self.scale != 1):
+        if width is not None and self.scale < fmpq(1, 16):
+            step = self._share() * self.scale
+        elif self.manner is Manner.EDGE or (width is not None and self.scale > 16):
             step = self._share() / 10 ** random.choice((1, 2, 3, 6, 12))
         elif width is None:
             step = self.positive()

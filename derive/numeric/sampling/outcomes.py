@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from random import Random
 
 from flint import fmpq, fmpq_mat
 
@@ -21,15 +20,14 @@ from derive.numeric.evaluate import (
     sign,
     subtract,
 )
-from derive.numeric.sampling.numbers import Interval, Manner, Palette
+from derive.numeric.sampling.numbers import Interval, Palette
 from derive.tree import Law, Variable, free_names
 
 _UNIT = Interval(fmpq(0), fmpq(1), True, True)
 
 
-def draw_outcome(variable: Variable, key: Key, scope: Scope, random: Random, simple: bool) -> Value:
+def draw_outcome(variable: Variable, key: Key, scope: Scope, palette: Palette) -> Value:
     """A value in the support of the member's law."""
-    palette = Palette(random, Manner.SMALL if simple else Manner.GENERIC)
     for law in variable.laws:
         if (inner := _matching(law, key, scope)) is not None:
             parameters = [inner.value(arg) for arg in law.distribution.args]

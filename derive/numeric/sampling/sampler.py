@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from random import Random
 
-from flint import fmpq
+from flint import fmpq, fmpq_mat
 
 from derive.numeric import models
 from derive.numeric.evaluate import Key, StandIn, Value, is_exact, stand_in
@@ -118,6 +118,9 @@ class Sampler:
             palette = palettes[name]
             if palette.manner is Manner.TIED and slot in earlier and random.random() < 0.8:
                 values[key] = earlier[slot]
+                continue
+            if palette.manner is Manner.SPARSE and not (slot.properties or random.randrange(4)):
+                values[key] = fmpq(0) if slot.scalar else fmpq_mat(slot.rows, slot.columns)
                 continue
             if palette.manner is Manner.TIED and random.random() < 0.5:
                 palette = Palette(random, Manner.GENERIC)

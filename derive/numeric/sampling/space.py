@@ -12,7 +12,7 @@ from flint import fmpq
 from derive.numeric import models
 from derive.numeric.evaluate import Key, NoValue, Point, Scope, Unsupported
 from derive.numeric.sampling import conditions
-from derive.numeric.sampling.matrices import RIGID, Pattern, patterns
+from derive.numeric.sampling.matrices import ORTHONORMAL, RIGID, Pattern, patterns
 from derive.tree import Context, Expr, IndexRange, Op, Property, Shape, build, free_names, walk
 
 MOST_MEMBERS = 20_000
@@ -39,7 +39,12 @@ class Slot:
     @cached_property
     def patterns(self) -> list[Pattern]:
         """The directions in which the value can move freely."""
-        if self.integer or not self.properties.isdisjoint(RIGID):
+        return self.loose_patterns if self.properties.isdisjoint(RIGID) else []
+
+    @cached_property
+    def loose_patterns(self) -> list[Pattern]:
+        """Those in which it can move while its orthonormality is solved for as well."""
+        if self.integer or self.properties & RIGID - {ORTHONORMAL}:
             return []
         return patterns(self.rows, self.columns, self.properties)
 
@@ -79,18 +84,13 @@ class Space:
         counted = frozenset(self.integers)
         self.integer_constraints = [part for part in parts if free_names(part) <= counted]
         self.constraints = [part for part in parts if not free_names(part) <= counted]
-        self.own_names = self.closure([subject, *premises])
-        if self.needs_model:
-            behind = models.names_behind(subject, self.context)
-            self.own_names |= self.closure(map(build.symbol, behind))
+        behind = models.names_behind(subject, self.context) if self.needs_model else ()
+        self.own_names = self._linked(
+            self.closure([subject, *premises, *map(build.symbol, behind)])
+        )
         self.names = self.own_names | self.closure(self.constraints)
         self.has_values = not self.names <= counted
-        for part in (*self.constraints, *self.integer_constraints) * 2:
-            if not self.own_names.isdisjoint(
-                free_names(part) - (set() if free_names(part) <= counted else counted)
-            ):
-                self.own_names |= self.closure([part])
-        self.names |= self.own_names
+        self.is_single = not self.names  # nothing varies, so one point is all there is
         declared = [*variables.values(), *context.functions.values()]
         shapes = [item.shape for item in declared]
         shapes += [shape for f in context.functions.values() for shape in f.arguments]
@@ -118,6 +118,14 @@ class Space:
             for density in self.context.densities:
                 if density.head.name == name and density.definition:
                     waiting += free_names(density.definition)
+        return names
+
+    def _linked(self, names: set[str]) -> set[str]:
+        """The names, and those that assumptions tie to them by more than a common size."""
+        links = [(free_names(part), part) for part in self.integer_constraints]
+        links += [(free_names(part).difference(self.integers), part) for part in self.constraints]
+        while more := [part for link, part in links if link & names and not link <= names]:
+            names = names | self.closure(more)
         return names
 
     @cached_property
@@ -181,8 +189,24 @@ class Space:
                 members[name] = list(corrections)
         for part in ground:
             layout.constraints[part] = self._mentioned(part, members, layout, scope)
+        self._spell_out_orthogonality(layout)
         self._find_bounds(layout, scope)
         return layout
+
+    def _spell_out_orthogonality(self, layout: Layout) -> None:
+        """Where an orthogonal matrix has an equation to meet, being orthogonal is one more."""
+        equated = (keys for part, keys in layout.constraints.items() if part.name == "=")
+        for key in dict.fromkeys(key for keys in equated for key in keys):
+            slot = layout.slots[key]
+            if slot.properties & RIGID == {Property.ORTHOGONAL}:
+                shape = self.context.variables[name_of(key)].shape
+                indices = () if isinstance(key, str) else map(build.number, key[1:])
+                symbol = build.symbol(name_of(key), shape, *indices)
+                gram = build.mul(build.transpose(symbol), symbol)
+                layout.constraints[build.relation("=", gram, build.identity(shape.rows))] = (key,)
+                layout.slots[key] = replace(
+                    slot, properties=slot.properties - RIGID | {ORTHONORMAL}
+                )
 
     def _gained_properties(self, ground: list[Expr], scope: Scope) -> dict[Key, frozenset[str]]:
         gained: dict[Key, frozenset[str]] = {}
@@ -294,6 +318,18 @@ def _instances(statement: Expr, scope: Scope) -> Iterator[Expr]:
         return
     for index in _span(statement.args[2], statement.args[3], scope):
         yield from _instances(conditions.instance(statement, index), scope)
+
+
+def is_member(key: Key, ranges: Sequence[IndexRange], scope: Scope) -> bool:
+    indices = () if isinstance(key, str) else key[1:]
+    if len(indices) != len(ranges):
+        return False
+    for span, index in zip(ranges, indices, strict=True):
+        first, last = scope.bound(span.first), scope.bound(span.last)
+        if (first is not None and index < first) or (last is not None and index > last):
+            return False
+        scope = scope.binding({span.index.name: fmpq(index)})
+    return True
 
 
 def _members(name: str, ranges: Sequence[IndexRange], scope: Scope) -> Iterator[Key]:
