@@ -11,7 +11,8 @@ from functools import partial
 from itertools import combinations
 
 from derive.repair import edits
-from derive.repair.parts import ONE, OPERATORS, Site, replace_all, replace_at, sites, written
+from derive.repair.collect import length
+from derive.repair.parts import ONE, OPERATORS, Site, cost, replace_all, replace_at, sites, written
 from derive.repair.screen import TOLERANCE, Screen, is_equation
 from derive.repair.solve import Solver
 from derive.repair.stock import Stock, is_name
@@ -54,12 +55,7 @@ class Candidates:
         self._repeats = Counter((site.path[0], site.node) for site in self._sites)
         self._gap = screen.gap(link) if is_equation(link) else None
         self._solver = Solver(link, screen, self._stock) if self._gap else None
-        self._floor = _JUDGING.get(
-            link.op,
-            OPERATORS.get(link.args[0].op, 1)
-            if not self._gap and link.args[0].op is Op.OPTIMIZER
-            else 1,
-        )
+        self._floor = 1 if self._gap else _JUDGING.get(link.op) or cost(link.args[0])
         self._seen = {link}
         self._attempts: list[_Attempt] = []
         self._steps = 0
@@ -86,17 +82,24 @@ class Candidates:
         proposals = self._edits(kinds)
         proposals[1:1] = self._solved(Solver.constant_factor)
         places = [s for s in self._sites if s.cost > 1 and min(s.path[0], 1) == side]
-        yield from self._round(proposals, places, 4 if side else 1)
+        yield from self._round(proposals, places, 4 if side else 2)
 
     def large(self) -> Iterator[Expr]:
         yield from self._round(self._edits(edits.LARGE), self._plain)
         yield from self._close_pairs()
 
     def _edits(self, kinds: Iterable[edits.Edit]) -> list[Proposal]:
-        return [partial(_with_stock, kind, self._stock) for kind in kinds]
+        def proposal(kind: edits.Edit) -> Proposal:
+            return lambda site: kind(site, self._stock)
+
+        return list(map(proposal, kinds))
 
     def _solved(self, *methods: Callable[[Solver, Site], Iterator[Expr]]) -> list[Proposal]:
-        return [partial(method, self._solver) for method in methods] if self._solver else []
+        def solve(method: Callable[[Solver, Site], Iterator[Expr]], solver: Solver, site: Site) -> Iterator[Expr]:
+            self._steps -= site.cost * site.is_term
+            return method(solver, site)
+
+        return [partial(solve, method, self._solver) for method in methods if self._solver]
 
     def _other_relations(self) -> Iterator[Expr]:
         link = self._link
@@ -104,19 +107,19 @@ class Candidates:
             if self._screen.holds(edited := Expr(link.op, link.args, name=name, span=link.span)):
                 yield edited
 
-    def _round(
-        self, proposals: list[Proposal], places: list[Site], share: int = 1
-    ) -> Iterator[Expr]:
+    def _round(self, proposals: list[Proposal], places: list[Site], share: int = 1) -> Iterator[Expr]:
         self._steps = share * _STEPS
+        is_cheap = self._floor == 1 and all(site.cost == 1 for site in places)
         for propose in proposals:
-            for site in places:
-                if self._steps <= 0:
-                    return
-                if isinstance(propose, partial) and propose.func is not _with_stock:
-                    self._steps -= site.cost
-                for new in propose(site):
-                    if new is not None and new.shape == site.node.shape and self._steps > 0:
-                        yield from self._tried(site, new)
+            found = (edited for site in places for edited in self._at(site, propose))
+            yield from sorted(found, key=length) if is_cheap else found
+
+    def _at(self, site: Site, propose: Proposal) -> Iterator[Expr]:
+        for new in propose(site) if self._steps > 0 else ():
+            if self._steps <= 0:
+                return
+            if new is not None and new.shape == site.node.shape:
+                yield from self._tried(site, new)
 
     def _tried(self, site: Site, new: Expr) -> Iterator[Expr]:
         """The edit here alone, and then at every repeat of the node on the same side."""
@@ -180,10 +183,6 @@ class Candidates:
                     yield edited
 
 
-def _with_stock(kind: edits.Edit, stock: Stock, site: Site) -> Iterable[Expr | None]:
-    return kind(site, stock)
-
-
 def is_trivial(edited: Expr, original: Expr, screen: Screen) -> bool:
     """Whether it holds only because it no longer says anything."""
     left, right = edited.args[0], edited.args[-1]
@@ -196,7 +195,8 @@ def is_trivial(edited: Expr, original: Expr, screen: Screen) -> bool:
         return True
     if any(map(is_name, written(original))) and not any(map(is_name, written(edited))):
         return True
-    was_zero = any(not linear(side) for side in original.args)
+    # The terms of a sum may well cancel, but an integral or a derivative is just emptied.
+    was_zero = left.op not in OPERATORS and any(not linear(side) for side in original.args)
     is_new_zero = left != original.args[0] and is_equation(edited) and screen.value(left) == 0
     return is_new_zero and not was_zero
 
@@ -210,7 +210,7 @@ def _is_degenerate(node: Expr) -> bool:
     if node.op is Op.MUL and ONE in node.args:
         return True
     if node.op in (Op.ADD, Op.MUL):
-        return any(not linear(arg) for arg in node.args)
+        return not all(map(linear, (node, *node.args)))
     if node.op is Op.DIV:
         return constant(node.args[1]) == 1 or node.args[0] == node.args[1]
     return node.op is Op.INTEGRAL and node.args[2] == node.args[3]

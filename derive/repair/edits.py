@@ -71,7 +71,7 @@ def transpose(site: Site, _: Stock) -> Options:
 def inverse(site: Site, _: Stock) -> Options:
     node = site.node
     is_wrapped = site.parent.op in (Op.INVERSE, Op.TRANSPOSE)
-    if not (site.is_index or is_wrapped or node.op in (Op.NEG, Op.IDENTITY)):
+    if not (site.is_index or site.is_subject or is_wrapped or node.op in (Op.NEG, Op.IDENTITY)):
         yield inverted(node)
 
 
@@ -137,9 +137,7 @@ def drop(site: Site, _: Stock) -> Options:
     elif node.op is Op.MUL:
         parts = factors(node)
         yield from (product(parts[:i] + parts[i + 1 :]) for i in range(len(parts)))
-    elif (
-        node.op in (Op.SUM, Op.PRODUCT) and node.args[1].name not in free_names(node.args[0])
-    ) or node.op in (Op.DIV, Op.FUNCTION, Op.MATRIX_ROOT, Op.HADAMARD, Op.PSEUDOINVERSE):
+    elif node.op in (Op.DIV, Op.FUNCTION, Op.MATRIX_ROOT, Op.HADAMARD, Op.PSEUDOINVERSE):
         yield node.args[0]
 
 
@@ -328,7 +326,7 @@ def symmetrize(site: Site, _: Stock) -> Options:
 def copy(site: Site, stock: Stock) -> Options:
     """A part that should be another of the statement's own, or a whole sum for one term."""
     node, parts = site.node, factors(site.node)
-    if node.op is not Op.NEG and site.path != (0,):
+    if node.op is not Op.NEG and not site.is_subject:
         yield from (part for part in stock.parts(site) if part.shape == node.shape)
     for whole in (part for part in stock.parts(site) if part.op is Op.ADD):
         for start, end in combinations(range(len(parts) + 1), 2):

@@ -20,6 +20,7 @@ from derive.repair.screen import Screen
 from derive.repair.spelling import spellings
 from derive.results import Repair, Verdict
 from derive.tree import Expr, Lemma, Problem, expand
+from derive.tree.linear import linear
 from derive.verdict import backends
 from derive.verdict.claim import Trial, decide, links
 from derive.verdict.link import Ruling
@@ -149,8 +150,17 @@ def _promising(
     for lines in additions:
         stronger = replace(question, given=question.given + lines)
         problem = reading(stronger)
-        if problem and not _is_false(problem, links(problem.statement)[place:]):
+        parts = links(problem.statement)[place:] if problem else []
+        if problem and not _is_false(problem, parts) and not _vanishes(parts[0], problem):
             yield stronger
+
+
+def _vanishes(link: Expr, problem: Problem) -> bool:
+    """Whether the assumptions make an equation between two expressions into 0 = 0."""
+    if not is_equation(link) or not all(map(linear, link.args)):
+        return False
+    screen = Screen(link, needed(problem))
+    return all(screen.value(link.args[1], at) == 0 for at in range(screen.size))
 
 
 def _is_false(problem: Problem, parts: Sequence[Expr]) -> bool:

@@ -55,6 +55,10 @@ class Site:
         return self.parent.op is Op.MUL or (is_first and self.parent.op in _HOMOGENEOUS)
 
     @property
+    def is_subject(self) -> bool:
+        return self.path == (0,)
+
+    @property
     def is_term(self) -> bool:
         """A whole product, without its sign."""
         return not self.is_factor and self.node.op is not Op.NEG

@@ -61,7 +61,7 @@ class Solver:
 
     def term(self, site: Site) -> Iterator[Expr]:
         node = site.node
-        is_whole = site.parent is self._equation or site.parent.op is Op.TUPLE
+        is_whole = site.path == (1,) or site.parent.op is Op.TUPLE
         if site.is_index or not (node.op is Op.ADD or is_whole):
             return
         extras = [build.identity(node.shape.rows)] if node.shape.is_square else []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from derive.evidence import Counterexample, Finding, NoEvidence, Proof, Support
@@ -43,7 +43,7 @@ def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool 
     if not isinstance(finding, Counterexample):
         proof = backends.prove(statement, context, lemmas) if may_prove else None
         if proof is not None:
-            doubt = _unshown(conditions, context)
+            doubt = next(_unshown(conditions, context), None)
             if doubt is None:
                 finding = backends.search(statement, context, Effort.CONFIRM)
         if proof is None or doubt is not None or _needs_a_closer_look(finding):
@@ -56,7 +56,7 @@ def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool 
     if isinstance(finding, NoEvidence):
         return _without_a_point(ruling(Verdict.UNDECIDED, ""), finding, context)
     if finding.gaps or finding.only_at_one:
-        return _conditional(ruling(Verdict.CONDITIONAL, ""), finding)
+        return _conditional(ruling(Verdict.CONDITIONAL, ""), finding, context)
     if proof is None:
         return ruling(Verdict.TESTED, "Not proved; the numeric search found nothing against it.")
     if doubt is not None:
@@ -74,16 +74,15 @@ def _needs_a_closer_look(finding: Finding) -> bool:
     )
 
 
-def _unshown(conditions: Sequence[Condition], context: Context) -> Condition | None:
-    """The first condition of a right side that does not provably follow from what precedes it."""
+def _unshown(conditions: Sequence[Condition], context: Context) -> Iterator[Condition]:
+    """The conditions of a right side that do not provably follow from those before them."""
     for place, condition in enumerate(conditions):
         if condition.owed and not condition.thin:
             earlier = (c for c in conditions[:place] if set(c.premises) <= set(condition.premises))
             facts = (*(c.statement for c in earlier if not c.local), *condition.premises)
             known = context.declaring(*condition.local).assuming(*map(expand, facts))
             if backends.prove(expand(condition.statement), known) is None:
-                return condition
-    return None
+                yield condition
 
 
 def _with_provisos(proof: Proof, statement: Expr) -> Proof:
@@ -102,14 +101,15 @@ def _with_provisos(proof: Proof, statement: Expr) -> Proof:
     return proof
 
 
-def _conditional(ruling: Ruling, support: Support) -> Ruling:
+def _conditional(ruling: Ruling, support: Support, context: Context) -> Ruling:
     if support.only_at_one:
         one = build.number(1)
         missing = [build.relation("=", build.symbol(name), one) for name in support.only_at_one]
         reason = "The left side exists only at size 1."
     else:
         owed = [condition for condition in ruling.conditions if condition.owed]
-        at_fault = [condition for condition in owed if expand(condition.node) in support.gaps]
+        unshown = list(_unshown(ruling.conditions, context))
+        at_fault = [c for c in owed if expand(c.node) in support.gaps or c in unshown]
         missing = [c.shown for c in at_fault or owed if not c.local]
         reason = f"`{latex(support.gaps[0])}` can be undefined where the left side is defined."
     lines = " and ".join(f"`{latex(line)}`" for line in missing)
