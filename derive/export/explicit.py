@@ -189,6 +189,7 @@ class Facts:
         return all(getattr(gap, asked.get(sign, "is_nonnegative")) for gap in gaps)
 
     def free_of(self, value: Value, *variables: Value) -> bool:
+        value = value.expand()
         symbols = set().union(*(mat(variable).free_symbols for variable in variables))
         return all(self.equal(sp.diff(value, s), 0 * value) for s in sorted(symbols, key=str))
 
