@@ -58,6 +58,18 @@ def test_what_cite_prints_is_ok_in_every_kind_of_note(check):
     assert states(*(write(name, text) for name, text in notes.items())) == ["ok"] * 4
 
 
+def test_the_link_is_right_when_citing_from_the_notes_folder(monkeypatch):
+    derive("report", claims(a=TRUE))
+    monkeypatch.chdir(write("notes/note.md", "").parent)
+    assert "(../reports/demo.md#a)" in cite("demo:a", "--claims", "../claims")
+
+
+def test_a_note_may_have_the_name_of_the_file_that_it_cites():
+    claims(a=TRUE)
+    note = write("notes/demo.md", cite("demo:a") + "\n$$a = b$$\n")
+    assert states(note) == states(note, "claims") == ["ok"]
+
+
 def test_side_conditions_are_cited_too():
     claims(a=r"\exp(\log x) = x")
     assert r"Side conditions: $x \gt 0$." in cite("demo:a")

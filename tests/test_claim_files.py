@@ -52,6 +52,8 @@ def test_a_faulty_claim_is_an_error_and_the_others_are_checked(lines, mention):
         ("check = ‘x = x’", "straight quotes"),
         ("check = 'x = x", "not closed"),
         ("given = ['a' 'b']", "comma"),
+        ("check\N{NO-BREAK SPACE}= 'x = x'", "no-break space"),
+        ("```", "Markdown fence"),
         ("id = 'again'", "set twice"),
     ],
 )

@@ -94,6 +94,7 @@ def test_any_text_stays_text(words):
     ("says", "shown"),
     [
         (r"If $\mu_1 > 0$.", r"If $\mu _ 1 \gt 0$."),
+        (r"$\|m\|$", r"$\Vert m\Vert$"),
         ("From $5 to $10", r"From \$5 to \$10"),
         (r"$\href{a}{b}$", r"\$\\href{a}{b}\$"),
         ("$x^{2$", r"\$x^{2\$"),

@@ -2,11 +2,12 @@ import json
 import os
 import signal
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 
 import pytest
-from command_line import FALSE, TRUE, audited, claims, start, verdicts
+from command_line import FALSE, TRUE, audited, claims, start, verdicts, write
 
 pytestmark = [
     pytest.mark.usefixtures("folder"),
@@ -66,6 +67,19 @@ def test_an_interrupt_leaves_no_worker_and_no_file(folder):
     assert not (folder / "reports").exists()
 
 
+def test_a_threaded_script_gets_fresh_workers_that_do_not_run_it_again():
+    script = f"""
+import threading
+from pathlib import Path
+from derive.run import audit
+
+threading.Thread(target=threading.Event().wait, daemon=True).start()
+print(audit([Path({str(claims(a=TRUE))!r})]).outcomes[0].verdict)
+"""
+    run = subprocess.run([sys.executable, write("script.py", script)], capture_output=True)
+    assert (run.stdout, run.stderr) == (b"proved\n", b"")
+
+
 def test_cached_and_fresh_runs_agree():
     path = claims(a=TRUE, b=f"x^2 + 2 x + 1 = {FALSE}", c=r"\log(x^2) = 2 \log x", d="x = y")
     first = audited(path, "--jobs", "2")
@@ -75,7 +89,7 @@ def test_cached_and_fresh_runs_agree():
 
 def test_a_cached_run_imports_no_mathematics():
     path = claims(a=TRUE, b=FALSE)
-    audited(path)
+    start("audit", str(path)).communicate()
     heavy = {"sympy", "numpy", "flint", "mpmath", "z3", "derive.judge", "multiprocessing"}
     before = f"import atexit, sys\natexit.register(lambda: print({heavy} & set(sys.modules)))"
     output, _ = start("audit", str(path), before=before).communicate()

@@ -24,8 +24,9 @@ def cite(
         Option("--from", metavar="NOTE", help="The note that will hold it, for the right link."),
     ] = None,
     reports: Annotated[
-        Path, Option("--reports", metavar="DIR", help="The folder of the reports.")
-    ] = Path("reports"),
+        Path | None,
+        Option("--reports", metavar="DIR", help="The folder of the reports.  [default: reports]"),
+    ] = None,
     claims: o.Claims = None,
     run_code: o.RunCode = False,
     no_cache: o.NoCache = False,
@@ -48,7 +49,7 @@ def cite(
         print(tex_citation(entry, result))
     else:
         folder = Path() if note is None else note if note.is_dir() else note.parent
-        print(markdown_citation(entry, result, reports, folder))
+        print(markdown_citation(entry, result, _page(entry, reports), folder))
 
 
 def list_claims(paths: o.Paths = None, claims: o.Claims = None) -> None:
@@ -125,6 +126,16 @@ def _find(name: str, claims: Path | None) -> tuple[Registry, Entry]:
 
 def _decide(registry: Registry, entry: Entry, options: Options) -> Outcome:
     return decide(registry, [entry], options)[entry]
+
+
+def _page(entry: Entry, reports: Path | None) -> Path:
+    """The claim's report: in `reports` here, or else in `reports` beside its own folder."""
+    from derive.report.links import page_name
+
+    beside = entry.document.path.resolve().parent.parent / "reports"
+    folders = [reports] if reports else [Path("reports"), beside]
+    pages = [folder / page_name(entry.document) for folder in folders]
+    return next((page for page in pages if page.exists()), pages[0])
 
 
 def _gist(entry: Entry) -> str:

@@ -172,6 +172,10 @@ def _syntax_error(message: str, text: str, path: Path) -> FileError:
         cause = f"in double quotes a backslash starts a TOML escape; {SINGLE_QUOTES}"
     elif before.endswith("'") and line.count("'") > 2 and not re.match(r"'\w", line[column - 1 :]):
         cause = "a prime ends a single-quoted text; use three quotes, as in '''f'(x) = 1'''"
+    elif line[column - 1 : column] == "\N{NO-BREAK SPACE}":
+        cause = "this is a no-break space; type an ordinary one"
+    elif line.lstrip().startswith("```"):
+        cause = "this is a Markdown fence; delete the ``` lines"
     elif re.search("[‘’“”]", line) and "Invalid value" in cause:
         cause = "TOML needs straight quotes ('), not curly ones"
     elif "Invalid value" in cause and before.endswith("="):

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from urllib.parse import quote
 
-from derive.report.links import anchors, page_name
+from derive.report.links import anchors
 from derive.report.markup import formula, inline, text
 from derive.report.wording import one_line
 from derive.results import Result
@@ -17,8 +17,8 @@ from derive.run.registry import Entry
 PLAIN_NAME = re.compile(r"[^\W_]+(?:[-_.:][^\W_]+)*")
 
 
-def markdown_citation(entry: Entry, result: Result, reports: Path, note_folder: Path) -> str:
-    page = Path(os.path.relpath(reports / page_name(entry.document), note_folder)).as_posix()
+def markdown_citation(entry: Entry, result: Result, report: Path, note_folder: Path) -> str:
+    page = Path(os.path.relpath(report, note_folder)).as_posix()
     target = f"{quote(page)}#{quote(anchors(entry.document)[entry.claim.id])}"
     name = entry.name if PLAIN_NAME.fullmatch(entry.name) else text(entry.name)
     paragraphs = [f"[{result.verdict}: {name} {fingerprint(entry)}]({target})"]

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from derive.report import wording
-from derive.report.markup import block, bullets, code, display, inline, text
+from derive.report.markup import block, bullets, code, display, inline, message, text
 from derive.results import Repair, Result, Verdict
 from derive.theorems import THEOREMS
 
 NUMBER = re.compile(r"(-?)(\d+(?:\.\d+)?)(?:/(\d+)|e([-+]?\d+))?")
 LONG_DECIMAL = re.compile(r"(\.0*\d{8})\d{3,}")
 NAME = re.compile(r"(?:\\[A-Za-z]+|[^\W\d_](?![^\W\d_])|\{[^{}]*\}|[\d_^{}()'*, ])+")
+PLAINLY_FALSE = re.compile(r"(Step \d+: )?False: there is a counterexample\.")  # shown anyway
 EDIT_MARKS = {"same": "", "removed": "~~", "added": "**"}
 
 
@@ -42,8 +43,8 @@ def paragraphs(result: Result, typed: str = "") -> Iterator[str]:
         yield block(typed.strip().splitlines(), "latex")
     yield from _formulas("Given", result.given)
     yield from _formulas("Side conditions:", result.conditions)
-    if result.message:
-        yield text(sentence(result.message))
+    if result.message and not (result.counterexample and PLAINLY_FALSE.fullmatch(result.message)):
+        yield message(sentence(result.message))
     if place := result.place:
         start = max(0, place.start - 60)
         shown = ("…" if start else "") + place.text[start : place.start]
@@ -61,29 +62,31 @@ def paragraphs(result: Result, typed: str = "") -> Iterator[str]:
         )
     yield from _derivation(result)
     if result.evidence:
-        yield f"**Numeric check.** It {text(wording.evidence_words(result.evidence))}."
+        subject = "Where both sides are defined, it" if result.missing else "It"
+        yield f"**Numeric check.** {subject} {text(wording.evidence_words(result.evidence))}."
     yield from _counterexample(result)
     if result.residual:
         yield from ("**Left side minus right side**", display(result.residual))
     for number, repair in enumerate(result.repairs):
-        yield repair_line(repair, typed, "Another repair" if number else "Repair")
-    yield from (text(sentence(remark)) for remark in result.remarks)
+        yield repair_markdown(repair, typed, "Another repair" if number else "Repair")
+    yield from (message(sentence(remark)) for remark in result.remarks)
     if result.unneeded:
         yield f"**Not needed:** {'; '.join(map(code, result.unneeded))}."
 
 
-def repair_line(repair: Repair, typed: str, label: str) -> str:
+def repair_markdown(repair: Repair, typed: str, label: str) -> str:
     """The user's text, with what goes struck out and what comes in bold."""
-    parts = [f"**{label}.**", *([text(sentence(repair.says))] if repair.says else [])]
+    parts = [f"**{label}.**", *([message(sentence(repair.says))] if repair.says else [])]
     stretches = wording.difference(typed or repair.check, repair.check)
+    edit = []
     if not typed or any(kind != "same" for kind, _ in stretches):
-        parts += [
+        edit = [
             EDIT_MARKS[kind] + code(stretch) + EDIT_MARKS[kind]
             for kind, stretch in stretches
             if stretch.strip()
         ]
-    parts += [f"Add **{code(line)}**." for line in repair.given]
-    return " ".join(parts)
+    edit += [f"given **{code(line)}**" for line in repair.given]
+    return " ".join(parts) + (f"\n\n> {' '.join(edit)}" if edit else "")
 
 
 def _formulas(label: str, formulas: tuple[str, ...]) -> Iterator[str]:
@@ -136,6 +139,8 @@ def _latex(value: Any) -> str | None:
         rows = [row if isinstance(row, list) else [row] for row in value]
         cells = [[_number(cell) for cell in row] for row in rows]
         if all(row and all(row) for row in cells):
+            if len(cells) == len(cells[0]) == 1:
+                return cells[0][0]
             body = r" \\ ".join(" & ".join(row) for row in cells)
             return rf"\begin{{bmatrix}} {body} \end{{bmatrix}}"
     return _number(value) or None

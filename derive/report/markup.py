@@ -40,7 +40,7 @@ PROSE_COMMANDS = re.compile(
     r"|lambda|mu|nu|xi|tau|upsilon|chi|psi|omega|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
     r"|top|cdot|times|otimes|odot|pm|leq?|geq?|neq?|approx|sim|propto|in|to|mid|perp|succ(?:eq)?"
     r"|sum|prod|int|nabla|partial|infty|ell|[cl]?dots|log|ln|exp|det|max|min|arg|sin|cos|tanh?"
-    r"|[lr]Vert|[lr]angle|[|{},; ])(?![A-Za-z])"
+    r"|[lr]Vert|[lr]angle)(?![A-Za-z])|\\[|{},; ]"
     r"|\\(?:math(?:bb|cal|bf|rm)|operatorname|text|bar|hat|tilde|dot|sqrt)(?=\{| \w)"
     r"|\\t?frac(?=\{(?:[^{}]|\{[^{}]*\})*\}\{)"
 )
@@ -61,6 +61,12 @@ def prose(words: str) -> str:
             pieces += [_padded(before), inline(match[1])]
             end = match.end()
     return "".join([*pieces, _padded(words[end:])])
+
+
+def message(words: str) -> str:
+    """One of our own sentences, in which backticks quote the user's text."""
+    pieces = re.split(r"`([^`]*[^`\s][^`]*)`(?!`)", one_line(words))
+    return "".join(code(piece) if odd % 2 else _padded(piece) for odd, piece in enumerate(pieces))
 
 
 def code(source: str) -> str:

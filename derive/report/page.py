@@ -10,10 +10,21 @@ from urllib.parse import quote
 
 from derive.claim import Document
 from derive.report import wording
-from derive.report.evidence import badge, paragraphs, repair_line, sentence
+from derive.report.evidence import badge, paragraphs, repair_markdown, sentence
 from derive.report.graph import dependency_list, mermaid
 from derive.report.links import INDEX, Links, anchors
-from derive.report.markup import block, bullets, code, display, inline, prose, slug, table, text
+from derive.report.markup import (
+    block,
+    bullets,
+    code,
+    display,
+    inline,
+    message,
+    prose,
+    slug,
+    table,
+    text,
+)
 from derive.results import Result, Verdict
 from derive.run import Outcome
 from derive.run.registry import is_claim_file
@@ -110,10 +121,13 @@ class Page:
         ref = f" ({text(claim.ref)})" if claim.ref else ""
         link = self.links.to(outcome.name, self.document)
         yield f"**{link}**{ref} is {result.verdict}. {prose(claim.says)}".rstrip()
-        if result.statement:
+        if result.failed_step and len(result.links) > 1:
+            yield f"Link {result.failed_step} of its {len(result.links)} fails:"
+            yield display(result.links[result.failed_step - 1].statement)
+        elif result.statement:
             yield display(result.statement)
         elif result.message:
-            yield text(sentence(result.message))
+            yield message(sentence(result.message))
         if result.residual:
             yield f"The left side minus the right side is {inline(result.residual)}."
         if result.missing:
@@ -123,7 +137,7 @@ class Page:
             typed = block(claim.corrected.splitlines(), "latex")
             yield display(corrected.statement) if corrected.statement else typed
         elif result.repairs:
-            yield repair_line(result.repairs[0], claim.check, "Repair")
+            yield repair_markdown(result.repairs[0], claim.check, "Repair")
         if dependants := self.dependants[outcome.name]:
             yield f"Resting on it: {self._list(dependants)}."
 
@@ -162,10 +176,10 @@ class Page:
                 + (f": {prose(part.claim.says)}" if part.claim.says else "")
                 for part in outcome.uses
             )
-        elif outcome.uses:
-            yield f"**Uses** {self._list([used.name for used in outcome.uses])}."
-        if users := self.users[outcome.name]:
-            yield f"**Used by** {self._list(users)}."
+        lemmas = [used.name for used in outcome.uses] if claim.check else []
+        related = {"Uses": lemmas, "Used by": self.users[outcome.name]}
+        if lists := [f"**{key}** {self._list(names)}." for key, names in related.items() if names]:
+            yield " ".join(lists)
 
     def _list(self, names: Sequence[str]) -> str:
         return ", ".join(self.links.to(name, self.document) for name in names)

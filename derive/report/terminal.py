@@ -95,7 +95,7 @@ def _heading(outcome: Outcome) -> Line:
     words = wording.verdict_words(verdict)
     if not claim.line:
         return [*line, (words, "")]
-    line += [(f"{words:<11} ", ""), (one_line(claim.id), "bold")]
+    line += [(f"{words:<11}  ", ""), (one_line(claim.id), "bold")]
     if outcome.has_error or not outcome.as_expected:
         where = f"{outcome.file}:{claim.line}"
         if outcome.location and outcome.location.line:
@@ -212,4 +212,5 @@ def _fields(label: str, texts: Sequence[str]) -> Iterator[Line]:
 
 
 def _shortened(text: str) -> str:
+    text = text.replace(" _ ", "_")  # only Markdown needs the spaces
     return one_line(text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + " …")

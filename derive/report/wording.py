@@ -16,6 +16,7 @@ INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udf
 LATEX_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|\s+|.", re.DOTALL)
 NOISE = 1e-6  # below this, a simulated number is rounding error that differs between machines
 SHOWN_SIZES = 4
+NEARBY_TOKENS = 8  # edits closer than this read better as one
 
 
 def one_line(text: str) -> str:
@@ -98,10 +99,14 @@ def difference(before: str, after: str) -> list[tuple[str, str]]:
     from difflib import SequenceMatcher
 
     old, new = (LATEX_TOKEN.findall(one_line(text)) for text in (before, after))
-    stretches = []
+    edits: list[tuple[int, int, int, int]] = []
     for kind, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
-        if kind == "equal":
-            stretches.append(("same", "".join(old[i:j])))
-        else:
-            stretches += [("removed", "".join(old[i:j])), ("added", "".join(new[k:m]))]
-    return [(kind, text) for kind, text in stretches if text]
+        if kind != "equal":
+            if edits and i - edits[-1][1] < NEARBY_TOKENS:
+                i, _, k, _ = edits.pop()
+            edits.append((i, j, k, m))
+    stretches, end = [], 0
+    for i, j, k, m in edits:
+        stretches += [("same", old[end:i]), ("removed", old[i:j]), ("added", new[k:m])]
+        end = j
+    return [(kind, "".join(each)) for kind, each in [*stretches, ("same", old[end:])] if each]

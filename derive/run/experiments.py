@@ -77,6 +77,8 @@ def measure_all(entries: Iterable[Entry], options: Options) -> dict[Entry, Measu
 def _prepare() -> None:
     os.environ["MPLBACKEND"] = "agg"
     sys.dont_write_bytecode = True
+    if sys.platform != "win32":
+        os.setpgrp()  # so that the processes that an experiment starts are stopped with it
 
 
 def _measure(experiment: Experiment) -> Measurement | Result | Lost:

@@ -132,6 +132,9 @@ class _Worker:
         return [*answers, (self.batch.popleft(), Lost(reason))]
 
     def stop(self) -> None:
+        if sys.platform != "win32" and self.process.is_alive():
+            with suppress(OSError):  # a worker that leads a group takes its children with it
+                os.killpg(self.process.pid, signal.SIGKILL)
         self.process.kill()
         self.process.join()
         self.pipe.close()
@@ -149,9 +152,11 @@ def _serve(
     for other in foreign:  # or no worker would notice the parent's death
         other.close()
     os.dup2(2, 1)  # standard output is the parent's: it may be JSON
+    sys.stdout = sys.stderr
     os.environ.update(ONE_THREAD)
     prepare()
     gc.freeze()
+    gc.set_threshold(50_000)  # checking makes many small objects and few cycles
     gc.enable()
     _cap_memory()
     with suppress(EOFError, ConnectionError):

@@ -45,35 +45,43 @@ class Entry:
 
 class Registry:
     def __init__(self, loaded: Iterable[Document | FileError], folder: Path | None = None) -> None:
-        self._documents: dict[str, Document] = {}
-        self._entries: dict[str, dict[str, Entry]] = {}
+        self._ids: dict[int, dict[str, Entry]] = {}  # by the identity of the document
+        self._named: dict[str, list[Document]] = {}  # an audited note may share a name
         self._paths: set[str] = set()
-        self._folder = folder or DEFAULT_FOLDER
-        self._folder_loaded = False
-        self.entries = self._add(loaded)
-        self.documents = tuple(self._documents.values())
+        self._folder: Path | None = folder or DEFAULT_FOLDER  # None once it is loaded
+        self.documents, self.entries = self._add(loaded)
 
     def find(self, name: str, within: Document | None = None) -> Entry:
         """The claim `NAME:id`; `within` a document, an id of its own comes first."""
-        if within and (own := self._entries[within.name].get(name)):
+        if within and (own := self._ids[id(within)].get(name)):
             return own
         prefix, _, id_ = name.partition(":")
-        if id_ and prefix not in self._entries:
+        if id_ and id_ not in self._claims_of(prefix, id_):
             self._load_registry(prefix, within)
-        entries = self._entries.get(prefix, {})
-        if id_ in entries:
-            return entries[id_]
-        if broken := entries.get(WHOLE_FILE):
-            raise UnknownClaim(f"{broken.document.path} cannot be read: {broken.claim.error}")
-        if id_ and prefix not in self._entries:
-            hint = nearest(prefix, self._entries) or "; --claims PATH says where to look"
-            raise UnknownClaim(f"no file of claims is named '{prefix}'{hint}")
+        if found := self._claims_of(prefix, id_).get(id_):
+            return found
+        raise UnknownClaim(self._why_not(name, within))
+
+    def _claims_of(self, name: str, id_: str) -> dict[str, Entry]:
+        """Of the documents with this name: the first that has the id, or else the last."""
+        each = [self._ids[id(document)] for document in self._named.get(name, ())] or [{}]
+        return next((claims for claims in each if id_ in claims), each[-1])
+
+    def _why_not(self, name: str, within: Document | None) -> str:
+        prefix, _, id_ = name.partition(":")
+        claims = self._claims_of(prefix, id_)
+        if broken := claims.get(WHOLE_FILE):
+            return f"{broken.document.path} cannot be read: {broken.claim.error}"
+        if id_ and not claims:
+            files = [each for each in self._named if each != prefix]
+            hint = nearest(prefix, files) or "; --claims PATH says where to look"
+            return f"no file of claims is named '{prefix}'{hint}"
         if within and not id_:
-            names = list(self._entries[within.name])
+            names = list(self._ids[id(within)])
         else:
-            scope = [entries] if id_ else self._entries.values()
+            scope = [claims] if claims else self._ids.values()
             names = [entry.name for each in scope for entry in each.values()]
-        raise UnknownClaim(f"there is no claim '{name}'{nearest(name, names[:2000])}")
+        return f"there is no claim '{name}'{nearest(name, names[:2000])}"
 
     def ordered(self, wanted: Iterable[Entry]) -> list[Entry]:
         """These claims and all that they use, each after its lemmas. A cycle is an error."""
@@ -107,22 +115,26 @@ class Registry:
         return entry.uses
 
     def _load_registry(self, name: str, within: Document | None) -> None:
-        if not self._folder_loaded and self._folder.exists():
-            self._folder_loaded = True
+        if any(map(is_claim_file, self._named.get(name, ()))):
+            return
+        if self._folder and os.path.exists(self._folder):
             self._add(load_all([self._folder]))
-        if within and name not in self._entries and re.fullmatch(r"[\w.-]+", name):
+        self._folder = None
+        if within and name not in self._named and re.fullmatch(r"[\w.-]+", name):
             sibling = within.path.with_name(f"{name}.toml")
             if os.path.isfile(sibling):
                 self._add(load_all([sibling]))
 
-    def _add(self, loaded: Iterable[Document | FileError]) -> list[Entry]:
+    def _add(
+        self, loaded: Iterable[Document | FileError]
+    ) -> tuple[tuple[Document, ...], list[Entry]]:
         documents = []
         for each in loaded:
             if (path := os.path.realpath(each.path)) not in self._paths:
                 self._paths.add(path)
                 documents.append(_stand_in(each) if isinstance(each, FileError) else each)
         # Claim files choose their names first, then the notes that have claims.
-        taken = {name.casefold(): each.path for name, each in self._documents.items()}
+        taken: dict[str, Path] = {}
         for index, document in sorted(enumerate(documents), key=lambda pair: _rank(pair[1])):
             if rival := taken.get(document.name.casefold()):
                 document = _renamed(document, rival, taken)
@@ -131,10 +143,10 @@ class Registry:
         added = []
         for document in documents:
             entries = [Entry(document, claim) for claim in document.claims]
-            self._documents[document.name] = document
-            self._entries[document.name] = {entry.claim.id: entry for entry in reversed(entries)}
+            self._named.setdefault(document.name, []).append(document)
+            self._ids[id(document)] = {entry.claim.id: entry for entry in reversed(entries)}
             added += entries
-        return added
+        return tuple(documents), added
 
 
 def is_claim_file(document: Document) -> bool:
