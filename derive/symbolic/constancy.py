@@ -8,7 +8,8 @@ from derive.symbolic.form.poly import Atom, Kind, Poly, as_poly, total
 from derive.symbolic.form.rings import cancelled, content, factors
 from derive.symbolic.form.scalars import log, reciprocal
 from derive.symbolic.form.scope import facts
-from derive.symbolic.rewrite.solver import Solver, Zero
+from derive.symbolic.rewrite.goals import Zero
+from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.translator import Translator
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from derive.evidence import Move, Proof
@@ -13,10 +13,12 @@ from derive.symbolic.form.matrices import Matrix, finer, positions
 from derive.symbolic.form.poly import Poly, Unsupported
 from derive.symbolic.form.rings import sum_is_zero
 from derive.symbolic.form.scope import scope
+from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.induction import by_induction
-from derive.symbolic.rewrite.solver import Solver, Zero
-from derive.symbolic.translate.premises import Setting, setting
+from derive.symbolic.rewrite.solver import Solver
+from derive.symbolic.translate.premises import RULES, Setting, setting
 from derive.symbolic.translate.render import Renderer
+from derive.symbolic.translate.translator import Rule
 from derive.tree import Context, Expr, Op, build, walk
 
 _MOST_CASES = 4  # nested splits
@@ -36,12 +38,14 @@ _WORK = {
 }
 
 
-def prove_equality(statement: Expr, context: Context) -> Proof | None:
+def prove_equality(
+    statement: Expr, context: Context, rules: Mapping[Op, Rule] = RULES
+) -> Proof | None:
     """For =, = up to a constant, and proportionality."""
     with scope(Facts()), suppress(Unsupported, RecursionError):
         for explicit in (False, True)[: 1 + _has_fixed_sizes(statement)]:
             with suppress(Unsupported):
-                if (moves := _by_cases(statement, context, (), explicit)) is not None:
+                if (moves := _by_cases(statement, context, (), explicit, rules)) is not None:
                     return Proof(tuple(moves))
     return None
 
@@ -55,10 +59,14 @@ def _has_fixed_sizes(statement: Expr) -> bool:
 
 
 def _by_cases(
-    statement: Expr, context: Context, cases: tuple[Case, ...], explicit: bool
+    statement: Expr,
+    context: Context,
+    cases: tuple[Case, ...],
+    explicit: bool,
+    rules: Mapping[Op, Rule],
 ) -> list[Move] | None:
     try:
-        with setting(statement, context, cases, explicit=explicit) as known:
+        with setting(statement, context, cases, explicit=explicit, rules=rules) as known:
             if cases and cases[-1].zero and solver_for(known).is_absurd():
                 return [Move("this contradicts the assumptions", statement)]
             return _derivation(statement, known)
@@ -67,7 +75,7 @@ def _by_cases(
         for number, case in enumerate(split.cases, 1):
             if len(cases) == _MOST_CASES:
                 return None
-            if (found := _by_cases(statement, context, (*cases, case), explicit)) is None:
+            if (found := _by_cases(statement, context, (*cases, case), explicit, rules)) is None:
                 return None
             moves += [
                 Move(f"case {number} of {len(split.cases)}: {m.rule}", m.result) for m in found

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from derive.symbolic.form.functions import DERIVATIVES
-from derive.symbolic.form.linalg import inverse, matrix_power
+from derive.symbolic.form.linalg import inverse, matrix_power, root
 from derive.symbolic.form.matrices import Matrix, at, disclosed, trace
 from derive.symbolic.form.poly import (
     ZERO,
@@ -67,9 +67,13 @@ class Derivation:
 
     def _of_atom(self, atom: Atom) -> Poly:
         args = atom.args
+        if atom.head.derivative:
+            return atom.head.derivative(atom, self)
         match atom.kind:
             case Kind.VARIABLE if atom.head.name == self.name:
                 return self.of_variable(atom)
+            case Kind.SUM if (whole := _root_under_trace(atom)) and may_invert(disclosed(whole)):
+                return trace(inverse(root(disclosed(whole))) @ self._of_matrix(whole)) * HALF
             case Kind.SUM:
                 body, bound = opened(atom)
                 return summed(self.of(body), bound)
@@ -128,6 +132,19 @@ class Derivation:
             slope = head(*atom.args[: start + cut], *bound, *atom.args[start + cut :])
             parts.append(summed(slope * self.of(value), bound))
         return total(parts)
+
+
+def _root_under_trace(atom: Atom) -> Poly | None:
+    """The M of tr(M^(1/2)), whose derivative has a closed form although the root's has none."""
+    body, *bound = atom.args
+    is_trace = body.is_a(Kind.ROOT) and list(body.args[1:]) == bound * 2
+    if (
+        is_trace
+        and bound[0].args == body.args[0].args[1].args
+        and bound[0].name not in body.args[0].names
+    ):
+        return body.args[0]
+    return None
 
 
 def _entry(matrix: Matrix, atom: Atom) -> Poly:

@@ -35,6 +35,7 @@ _FIXED_SIGNS = {
     Kind.RANK: NOT_BELOW,
 }
 _WHOLE = (Kind.INDEX, Kind.FLIP, Kind.NEGATIVE, Kind.DELTA, Kind.RANK)
+TRIANGULAR = {Property.LOWER_TRIANGULAR, Property.UPPER_TRIANGULAR}
 _TRIES = 24
 _MOST_SEARCHES = 6000
 
@@ -214,6 +215,8 @@ class Facts:
         return sign or NULL
 
     def _own_sign(self, atom: Atom) -> int:
+        if atom.head.positive:
+            return ABOVE
         match atom.kind:
             case Kind.BASE:
                 return self.sign(atom.args[0])
@@ -242,7 +245,7 @@ class Facts:
         if atom.head.diagonal or (len(atom.head.axes) == 2 and atom.args[-1] == atom.args[-2]):
             if Property.POSITIVE_SEMIDEFINITE in known:
                 return ABOVE if Property.INVERTIBLE in known else NOT_BELOW
-            if atom.head.diagonal and Property.INVERTIBLE in known:
+            if Property.INVERTIBLE in known and (atom.head.diagonal or known & TRIANGULAR):
                 return NONZERO
         return ANY
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 from functools import cache, reduce
 from operator import matmul
 
+from derive.symbolic.form.facts import TRIANGULAR
 from derive.symbolic.form.matrices import (
     LARGEST_GRID,
     MATRIX,
@@ -64,7 +65,6 @@ LARGEST_POWER = 64
 DETERMINANT = Head(Kind.DETERMINANT, build=lambda args: determinant(disclosed(args[0])))
 RANK = Head(Kind.RANK, build=lambda args: rank(disclosed(args[0])))
 EIGENVALUE = Head(Kind.EIGENVALUE, build=lambda args: eigenvalue(disclosed(args[0]), args[1]))
-_TRIANGULAR = {Property.LOWER_TRIANGULAR, Property.UPPER_TRIANGULAR}
 
 
 def _atom_matrix(kind: Kind, whole: Poly, *extra: Poly) -> Matrix:
@@ -245,7 +245,7 @@ def _determinant_of_core(core: Poly) -> Poly:
     if found := diagonal_entry(core):
         if facts().may_divide_by(found[0]):
             return multiplied(*found)
-    elif _TRIANGULAR & _properties(core):
+    elif TRIANGULAR & _properties(core):
         body, i, j = general_entry(core)
         return multiplied(substitute(body, {j.name: i}), i)
     elif _is_orthogonal(core):
@@ -318,6 +318,10 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
         return reduce(matmul, [kept(matrix)] * int(count)) if count else identity(matrix.rows)
     if len(factors := _square_factors(matrix)) > 2 and _are_inverses(factors[0], factors[-1]):
         return factors[0] @ matrix_power(reduce(matmul, factors[1:-1]), exponent) @ factors[-1]
+    if pair := kronecker_factors(matrix):
+        return kronecker(*(matrix_power(factor, exponent) for factor in pair))
+    if known.nonnegative(exponent) and (inner := _inner(whole := enclosed(matrix), Kind.POWER)):
+        return matrix_power(inner, exponent * whole.args[0].args[1])
     if exponent.constant_term > 0 and known.nonnegative(exponent - 1):
         return matrix_power(matrix, exponent - 1) @ matrix
     if not known.nonnegative(exponent) and not may_invert(matrix):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from fractions import Fraction
 from functools import cached_property
+from typing import Any
 from zlib import crc32
 
 Rational = int | Fraction
@@ -41,6 +42,9 @@ class Kind(IntEnum):
     RANK = auto()  # (MATRIX)
     EIGENVALUE = auto()  # (MATRIX, i)
     MEAN = auto()  # (monomial): an expectation that has no closed form
+    DENSITY = auto()  # these three are laid out by the probability package
+    PRODUCT = auto()
+    INTEGRAL = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +65,10 @@ class Head:
     depends: frozenset[str] = frozenset()  # names that its arguments do not show
     hides: frozenset[str] = frozenset()  # names in its arguments that it does not depend on
     payload: object = field(default=None, repr=False)
+    # For heads that bring their own rules.
+    positive: bool = False
+    derivative: Callable[[Atom, Any], Poly] | None = None  # given the `Derivation`
+    render: Callable[[Atom, Callable[[Poly], Any]], Any] | None = None  # given how to render parts
 
     @cached_property
     def rank(self) -> int:

@@ -39,7 +39,7 @@ from derive.symbolic.form.substitute import opened, substitute
 SUM = Head(Kind.SUM, build=lambda args: summed(args[0], args[1:]))
 _LONGEST_WRITTEN_OUT = 200
 _LONGEST_PEEL = 8
-_INDEXED = (Kind.VARIABLE, Kind.APPLY, Kind.OPAQUE)
+_INDEXED = (Kind.VARIABLE, Kind.APPLY, Kind.OPAQUE, Kind.DENSITY)
 
 
 def length(i: Poly) -> Poly:
@@ -170,7 +170,9 @@ def _connected_sum(monomial: Monomial, bound: list[Poly]) -> Poly:
         return closed
     forms = [_named(monomial, bound)]
     for i in bound:
-        if {1, -1} <= {slope for slope, _ in _uses(body, i, (Kind.POWER,))}:
+        if {1, -1} <= {
+            slope for slope, _ in _uses(body, i, _INDEXED) or _uses(body, i, (Kind.POWER,))
+        } and _uses(body, i, (Kind.POWER,)):
             mirrored = substitute(body, {i.name: i.args[0] + i.args[1] - i})
             forms.append(linearly(mirrored, lambda m: _named(m, bound)))
     return min(forms, key=hash)
@@ -224,11 +226,12 @@ def _aligned(body: Poly, i: Poly, others: list[Poly]) -> Poly | None:
         return total(at(first + k) for k in range(int(count)))
     if powers := _uses(body, i, (Kind.POWER,)):
         # A matrix has no negative powers to extend the sum with.
-        if all(slope == -1 for slope, _ in powers):
+        members = _uses(body, i, _INDEXED)
+        if all(slope == -1 for slope, _ in members or powers):
             return over(ONE, length(i), -1, last + 1)
         if first != ONE:
             return over(ONE, length(i), 1, ONE - first)
-        rising = all(slope == 1 for slope, _ in powers)
+        rising = all(slope == 1 for slope, _ in members or powers)
         if rising and last.constant_term > 0 and facts().nonnegative(last - 1):
             return over(first, last - 1) + at(last)
         return None

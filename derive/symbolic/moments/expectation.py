@@ -38,6 +38,7 @@ from derive.symbolic.moments.gaussian import (
     under_sums,
 )
 from derive.symbolic.moments.laws import Distribution
+from derive.symbolic.moments.waves import WAVES, as_exponentials, as_waves
 
 Member = tuple[Poly, ...]
 _MOST_MEMBERS = 6
@@ -204,6 +205,11 @@ def _normal_moment(
     monomial: Monomial, variable: RandomVariable, law: Callable[[Member], Distribution]
 ) -> Poly:
     """A polynomial times exp(a linear form). The exponential only shifts the mean."""
+    if any(atom.head.name in WAVES for atom, _ in monomial if atom.kind is Kind.FUNCTION):
+        waves = as_exponentials(as_poly(monomial))
+        return as_waves(
+            under_sums(waves, {variable.head.name}, lambda m: _normal_moment(m, variable, law))
+        )
     head, (exponent, rest) = variable.head, exponent_of(monomial)
 
     def tilt(member: Member) -> Matrix:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import count
 
-from derive.symbolic.form.poly import ONE, Poly
+from derive.symbolic.form.poly import ONE, Poly, Unsupported
 from derive.symbolic.form.rings import cancelled, sum_is_zero
 from derive.symbolic.form.scalars import reciprocal
 from derive.symbolic.form.scope import facts, spend
@@ -15,6 +15,12 @@ from derive.symbolic.form.scope import facts, spend
 Words = dict[str, Poly]  # a linear combination; the empty word is the identity
 LONGEST_OVERLAP = 14
 MOST_WORDS = 400
+MOST_WORK = 40_000
+LONGEST_REDUCTION = 1500
+
+
+class _Runaway(Unsupported):
+    """Rules whose largest word could not be isolated need not terminate."""
 
 
 @dataclass(eq=False)
@@ -60,6 +66,7 @@ class System:
         self.used: list[Relation] = []
         self._queue: list[tuple[int, int, list[Multiple]]] = []
         self._tickets = count()
+        self._work = 0
         self._normal: dict[str, Words] = {}
 
     def assume(self, words: Words, reason: str) -> None:
@@ -71,17 +78,20 @@ class System:
 
     @property
     def finished(self) -> bool:
-        return not self._queue
+        return not self._queue or self._work > MOST_WORK
 
     def advance(self, steps: int) -> None:
         """Take in all that was assumed, and resolve so many overlaps, the shortest first."""
-        while self._queue and (steps > 0 or self._queue[0][0] < 0):
+        while not self.finished and (steps > 0 or self._queue[0][0] < 0):
             size, _, multiples = heapq.heappop(self._queue)
             if size >= 0:
                 if any(self.rules.get(rule.lead) is not rule for _, _, rule, _ in multiples):
                     continue
                 steps -= 1
-            words, more = self._reduced(combined(multiples))
+            try:
+                words, more = self._reduced(combined(multiples))
+            except _Runaway:
+                continue
             if words and len(words) <= MOST_WORDS:
                 self._orient(words, multiples + more)
 
@@ -122,7 +132,9 @@ class System:
                 add_to(done, word, pending.pop(word))
                 continue
             left, rule, right = found
-            spend(len(rule.words))
+            self._work += len(rule.words)
+            if len(applied) > LONGEST_REDUCTION:
+                raise _Runaway("rewriting does not end")
             scale = -pending.pop(word)
             applied.append((scale, left, rule, right))
             for other, c in rule.words.items():
@@ -133,6 +145,7 @@ class System:
     def normal(self, word: str) -> Words:
         if (found := self._normal.get(word)) is None:
             found, applied = self._reduced({word: ONE})
+            spend(len(applied))
             self._normal[word] = found
             if applied:
                 change = dict(found)

@@ -12,7 +12,8 @@ from derive.symbolic.form.scope import facts, index, scope
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.form.zero import numerator
-from derive.symbolic.rewrite.solver import ASSUMED, Solver, Zero
+from derive.symbolic.rewrite.goals import Zero
+from derive.symbolic.rewrite.solver import ASSUMED, Solver
 
 _HIGHEST_START = 8
 
@@ -55,7 +56,7 @@ def _on(k: Poly, goals: Sequence[Zero], solver: Solver, depth: int) -> list[str]
         explicit = not hypotheses and not any(goal.places for goal in goals)
         with scope(_facts_at(k, start, value), explicit=explicit):
             assumed = [moved for zero in solver.assumed if (moved := _moved(zero, k, value))]
-            step, rest = Solver([*assumed, *hypotheses], solver.diagonalized), []
+            step, rest = Solver([*hypotheses, *assumed], solver.diagonalized), []
             for goal in goals:
                 if not step.vanishes(replace(goal, entry=substitute(goal.entry, {k.name: value}))):
                     rest.append(Zero(step.remainder))
@@ -63,11 +64,17 @@ def _on(k: Poly, goals: Sequence[Zero], solver: Solver, depth: int) -> list[str]
             if rest and found is not None:
                 # The step of a nested sum is itself an identity between sums.
                 deeper = Solver(assumed, solver.diagonalized)
-                found = by_induction(rest, deeper, depth - 1) if depth and hypotheses else None
+                nested = depth and hypotheses and all(_sums_up_to(k, goal) for goal in rest)
+                found = by_induction(rest, deeper, depth - 1) if nested else None
             if found is None:
                 return None
             reasons += found
     return reasons
+
+
+def _sums_up_to(k: Poly, goal: Zero) -> bool:
+    sums = (atom for atom in goal.entry.deep_atoms() if atom.kind is Kind.SUM)
+    return any(k.name in i.names for atom in sums for i in atom.args[1:])
 
 
 def _facts_at(k: Poly, start: int, value: Poly) -> Facts:

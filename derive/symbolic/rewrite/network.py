@@ -29,6 +29,7 @@ from derive.symbolic.form.sums import summed
 from derive.symbolic.rewrite.letters import Alphabet, Letter, column_index, row_index
 
 PROBE = "_probe"
+PROBES = frozenset({f"{PROBE}0", f"{PROBE}1"})
 
 
 @dataclass
@@ -89,7 +90,10 @@ class Reader:
         network = Network(term(others), junctions=[i for i in bound if i not in diagonals])
         for i in through:
             missing = 2 - sum(piece.ends.count(i) for piece in pieces)
-            pieces += [_Piece(self.alphabet.ones(i.args[1]), (i,)) for _ in range(missing)]
+            if missing == 2:
+                network.cycles.append((diagonals[i], i.args[1]))
+            elif missing:
+                pieces.append(_Piece(self.alphabet.ones(i.args[1]), (i,)))
         self._trace(network, pieces, diagonals)
         return network
 

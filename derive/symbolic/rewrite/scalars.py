@@ -23,6 +23,8 @@ from derive.symbolic.form.sums import solved
 
 _PREFERENCE = (
     Kind.MEAN,
+    Kind.INTEGRAL,
+    Kind.DENSITY,
     Kind.POWER,
     Kind.SUM,
     Kind.DETERMINANT,

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 
+from derive.symbolic.form.matrices import disclosed, trace
 from derive.symbolic.form.poly import ONE, Kind, Poly
-from derive.symbolic.form.substitute import replace_atoms, substitute
+from derive.symbolic.form.substitute import map_atoms, replace_atoms, substitute
 from derive.symbolic.form.zero import is_zero, numerator
 from derive.symbolic.rewrite import determinants
+from derive.symbolic.rewrite.combination import is_combination
+from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.scalars import ScalarRules, index_slots, matches
 from derive.symbolic.rewrite.spectra import invariants
 from derive.symbolic.rewrite.summands import recombined
@@ -16,20 +18,6 @@ from derive.symbolic.rewrite.words import Rewriter, probed
 
 ASSUMED = "the assumptions"
 _ROUNDS = (0, 6, 20, 60, 150, 400)
-
-
-@dataclass(frozen=True)
-class Zero:
-    """An entry that is zero for all values of its row, its column and other indices."""
-
-    entry: Poly
-    rows: tuple[Poly, ...] = ()
-    columns: tuple[Poly, ...] = ()
-    patterns: tuple[Poly, ...] = ()
-
-    @property
-    def places(self) -> tuple[Poly, ...]:
-        return self.rows + self.columns
 
 
 class Solver:
@@ -97,6 +85,8 @@ class Solver:
         for steps in _ROUNDS:
             if steps == _ROUNDS[2 if self.assumed else 4] or (steps and system.finished):
                 self.words.name_inverses()
+            if steps in _ROUNDS[2:4]:
+                self.words.intertwine()
             self.words.describe_letters()
             system.advance(steps)
             if system.version != version:
@@ -122,10 +112,13 @@ class Solver:
             return True
         if goal.places and is_zero(part(self.scalars.apply(poly))):
             return True
+        if len(self.assumed) > 1 and is_combination(goal, self.assumed):
+            self.reasons["a linear combination of the assumptions"] = None
+            return True
         poly = probed(poly, list(goal.places))
         for _ in range(6):
             for count, (poly,) in enumerate(self.rounds([part(poly)])):  # noqa: B020
-                if self._is_zero(part(poly)):
+                if self._is_zero(part(poly)) or (count > 1 and self.words.annuls(goal)):
                     return True
                 if count in (1, 2) and (simpler := self._other_ways(part(poly))) is not None:
                     break
@@ -146,6 +139,14 @@ class Solver:
         """A change that rewriting alone would not find."""
         if (simpler := recombined(poly)) != poly:
             return simpler
+        for atom in poly.atoms():
+            if atom.kind is Kind.RANK and (matrix := disclosed(atom.args[0])).is_square:
+                gaps = (matrix @ matrix - matrix).entries()
+                if all(self.vanishes(Zero(v, r.indices, c.indices)) for v, r, c in gaps):
+                    self.reasons["the rank of a projection being its trace"] = None
+                    return map_atoms(
+                        poly, {**{a: a.poly for a in poly.atoms()}, atom: trace(matrix)}.__getitem__
+                    )
         if (simpler := invariants(poly)) != poly:
             self.reasons["the spectral forms of trace, determinant and rank"] = None
             return simpler

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from itertools import pairwise
+from itertools import product as combinations
 
 from derive.symbolic.form.linalg import inverse, matrix_power
 from derive.symbolic.form.matrices import (
@@ -33,8 +35,9 @@ from derive.symbolic.form.substitute import map_atoms, replace_atoms, rewrite, s
 from derive.symbolic.form.sums import summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.rewrite.completion import System, Words, add_to
+from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.letters import ROW, Alphabet, row_index
-from derive.symbolic.rewrite.network import PROBE, Network, Reader
+from derive.symbolic.rewrite.network import PROBE, PROBES, Network, Reader
 from derive.symbolic.rewrite.traces import NUMBER, Traces
 from derive.tree import Property
 
@@ -61,7 +64,7 @@ def words_of(reader: Reader, entry: Poly, row: Poly | None, column: Poly | None)
     ]
     words: Words = {}
     for monomial, c in probed(entry, ends).terms.items():
-        inside, outside = split(monomial, {f"{PROBE}0", f"{PROBE}1"})
+        inside, outside = split(monomial, PROBES)
         networks = [reader.network(atom, gather=True) for atom, _ in inside]
         if any(n.junctions or n.cycles or len(n.paths) != 1 for n in networks):
             return None
@@ -93,6 +96,7 @@ class Rewriter:
         self.traces = Traces(self.alphabet, self.system)
         self.cycles: dict[str, None] = {}
         self._described: list[str] = []
+        self._intertwined: set[tuple[str, str, str]] = set()
         self._on_vectors = self._gathers = False
 
     def assume(self, entry: Poly, row: Poly | None, column: Poly | None, reason: str) -> bool:
@@ -168,6 +172,49 @@ class Rewriter:
                 orthogonal = Property.ORTHOGONAL in facts().properties.get(atom.head.name, ())
                 if not orthogonal and may_invert(own := self._matrix(symbol)):
                     self.prepare(enclosed(inverse(own)))
+
+    def intertwine(self) -> None:
+        """If X M = N X, then X f(M) = f(N) X for every power or root f."""
+        for symbol in list(self.alphabet.letters):
+            atom = self.alphabet.source(symbol)
+            if atom and atom.kind is Kind.POWER and not atom.args[1].constant_term:
+                if facts().positive(atom.args[1]):
+                    self.prepare(enclosed(matrix_power(disclosed(atom.args[0]), atom.args[1] - 1)))
+        letters = {s: self.alphabet.source(s) for s in self.alphabet.letters}
+        functions = {s: a for s, a in letters.items() if a and a.kind in (Kind.POWER, Kind.ROOT)}
+        bases = {s: self._words(self._argument(s, atom)) for s, atom in functions.items()}
+        for (m, a), (n, b), x in combinations(functions.items(), functions.items(), letters):
+            own, other, between = bases[m], bases[n], self.alphabet[x]
+            fits = (between.rows, between.columns) == (b.head.axes[0], a.head.axes[0])
+            if fits and own and other and (a.kind, a.args[1:-2]) == (b.kind, b.args[1:-2]):
+                gap: Words = {}
+                for word, c in [
+                    *((x + w, c) for w, c in own.items()),
+                    *((w + x, -c) for w, c in other.items()),
+                ]:
+                    for normal, d in self.system.normal(word).items():
+                        add_to(gap, normal, c * d)
+                if not gap and x + m != n + x and (x, m, n) not in self._intertwined:
+                    self._intertwined.add((x, m, n))
+                    self.system.assume({x + m: ONE, n + x: -ONE}, "the laws of powers")
+
+    def _argument(self, symbol: str, atom: Atom) -> Matrix:
+        inner = disclosed(atom.args[0])
+        return inner if atom.args[-2].name == ROW or len(set(atom.head.roles)) == 1 else inner.T
+
+    def _words(self, matrix: Matrix) -> Words | None:
+        i, j = index(size(matrix.rows)), index(size(matrix.columns))
+        return words_of(self.reader, matrix.entry(at(matrix.rows, i), at(matrix.columns, j)), i, j)
+
+    def annuls(self, goal: Zero) -> bool:
+        """Whether a matrix reduces to zero as words, which may pass through outer products."""
+        if not self._on_vectors or len(goal.rows) != 1 or len(goal.columns) != 1:
+            return False
+        words, rest = words_of(self.reader, goal.entry, *goal.places), {}  # type: ignore[var-annotated]
+        for word, c in (words or {}).items():
+            for normal, d in self.system.normal(word).items():
+                add_to(rest, normal, c * d)
+        return words is not None and not rest
 
     def _matrix(self, symbol: str) -> Matrix:
         letter = self.alphabet[symbol]
@@ -313,7 +360,7 @@ class Rewriter:
 
     def _merged(self, word: str) -> str:
         """Join neighbouring powers of one matrix."""
-        for place, pair in enumerate(zip(word, word[1:], strict=False)):
+        for place, pair in enumerate(pairwise(word)):
             a, b = map(self.alphabet.source, pair)
             if a and b and a.kind is Kind.POWER and a.head is b.head:
                 if a.args[0] == b.args[0] and a.args[-2:] == b.args[-2:]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
@@ -13,13 +13,14 @@ from derive.symbolic.form.matrices import Matrix, at, enclosed, scalar, size
 from derive.symbolic.form.poly import Kind, Poly, Unsupported, constant, linear_in
 from derive.symbolic.form.scope import facts, index, scope
 from derive.symbolic.form.structure import diagonal_entry, learn_invertible
+from derive.symbolic.moments.laws import DISCRETE
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.translate import algebra, calculus, random
 from derive.symbolic.translate.algebra import SIGNS
 from derive.symbolic.translate.calculus import TIED, running
 from derive.symbolic.translate.consequences import consequences
-from derive.symbolic.translate.translator import Translator
-from derive.tree import Context, Expr, Op, Property, build, free_names, walk
+from derive.symbolic.translate.translator import Rule, Translator
+from derive.tree import Context, Expr, Op, Property, Variable, build, free_names, walk
 from derive.tree.walk import SCOPES
 
 RULES = algebra.RULES | calculus.RULES | random.RULES
@@ -58,18 +59,26 @@ def clauses(statement: Expr) -> Iterator[Expr]:
 
 @contextmanager
 def setting(
-    goal: Expr, context: Context, cases: Sequence[Case] = (), *, explicit: bool = False
+    goal: Expr,
+    context: Context,
+    cases: Sequence[Case] = (),
+    *,
+    explicit: bool = False,
+    rules: Mapping[Op, Rule] = RULES,
 ) -> Iterator[Setting]:
     given = [clause for statement in context.assumptions for clause in clauses(statement)]
     nodes = list(walk(goal))
     with scope(_declared(context, given, nodes, cases), explicit=explicit):
-        to = Translator(context, RULES)
+        to = Translator(context, rules)
         for clause in given:
             with suppress(Unsupported, Split):
                 _learn(to, clause, ())
+        for variable in context.variables.values():
+            with suppress(Unsupported, Split):
+                _learn_support(to, variable)
         for case in cases:
             facts().learn(case.quantity, case.sign)
-        to = Translator(context, RULES, _pinned(context))
+        to = Translator(context, rules, _pinned(context))
         for clause in [goal, *(c for c in given if c.op is Op.RELATION)]:
             _learn_definedness(to, clause, set())
         equations = [Equation(case.zero) for case in cases if case.zero]
@@ -196,6 +205,24 @@ def _learn_of_entries(to: Translator, gap: Poly, sign: int, patterns: tuple[Poly
         known = facts().entry_bounds
         known[atom.head.name] = [*known.get(atom.head.name, []), bound]
         facts().signs.clear()
+
+
+def _learn_support(to: Translator, variable: Variable) -> None:
+    if len(variable.laws) != 1 or (law := variable.laws[0]).distribution.name == "normal":
+        return
+    patterns = []
+    for member in law.ranges:
+        to, i = running(to, member.index, member.first, member.last)
+        patterns.append(i)
+    draw = to(build.symbol(variable.name, variable.shape, *law.indices))
+    value, row, _ = next(draw.entries())
+    lower, upper = random.distribution(to, law.distribution).support
+    sign = NOT_BELOW if law.distribution.name in DISCRETE else ABOVE
+    for gap in (None if lower is None else value - lower, None if upper is None else upper - value):
+        if gap is not None and (places := (*patterns, *row.indices)):
+            _learn_of_entries(to, gap, sign, places)
+        elif gap is not None:
+            facts().learn(gap, sign)
 
 
 def _learn_definedness(to: Translator, node: Expr, seen: set[Expr]) -> None:

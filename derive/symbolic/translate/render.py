@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import reduce
 
 from derive.symbolic.form.matrices import Space, size
@@ -23,7 +24,7 @@ from derive.symbolic.form.structure import general_entry
 from derive.symbolic.form.substitute import opened
 from derive.symbolic.form.substitute import substitute as moved
 from derive.symbolic.rewrite.letters import COLUMN, ROW, Alphabet
-from derive.symbolic.rewrite.network import PROBE, Network, Reader
+from derive.symbolic.rewrite.network import PROBES, Network, Reader
 from derive.symbolic.rewrite.words import probed
 from derive.tree import ONE as UNIT_SIZE
 from derive.tree import SCALAR, Context, Expr, Op, Shape, Size, build, substitute
@@ -39,7 +40,6 @@ _SCALAR_FUNCTIONS = {
     Kind.RANK: Op.RANK,
     Kind.EIGENVALUE: Op.EIGENVALUE,
 }
-_PROBES = {f"{PROBE}0", f"{PROBE}1"}
 
 
 class Renderer:
@@ -72,7 +72,7 @@ class Renderer:
         shape = Shape(*(_size(side[0].args[1]) if side else UNIT_SIZE for side in (rows, columns)))
         terms = []
         for monomial, c in probed(entry, [*rows, *columns]).terms.items():
-            inside, outside = split(monomial, _PROBES)
+            inside, outside = split(monomial, PROBES)
             networks = [self.reader.network(atom, gather=False) for atom, _ in inside]
             body = self._between_probes(networks, shape if rows else shape.transposed)
             for network in networks:
@@ -130,6 +130,9 @@ class Renderer:
 
     def _atom(self, atom: Atom) -> Expr:
         args = atom.args
+        if atom.head.render:
+            own: Expr = atom.head.render(atom, self._argument)
+            return own
         if atom.head.axes:
             places = [self.scalar(arg) for arg in args[-len(atom.head.axes) :]]
             whole = self._tensor(atom)
@@ -233,11 +236,18 @@ class Renderer:
 
     def _sum(self, atom: Atom) -> Expr:
         network = self.reader.network(atom, gather=False)
-        try:
-            return self._summed(self._network(network, network.paths), network.junctions)
-        except Unsupported:
-            body, bound = opened(atom)
-            return self._summed(self.scalar(body), bound)
+        if any(len(a.head.axes) == 2 or a.head.diagonal for a in atom.args[0].atoms()) or (
+            network.paths
+            and not any(
+                self.alphabet[s].entry == ONE or self.alphabet[s].diagonal
+                for p in network.paths
+                for s in p
+            )
+        ):
+            with suppress(Unsupported):
+                return self._summed(self._network(network, network.paths), network.junctions)
+        body, bound = opened(atom)
+        return self._summed(self.scalar(body), bound)
 
     def _summed(self, body: Expr, bound: Iterable[Poly]) -> Expr:
         for i in bound:
@@ -348,7 +358,7 @@ class Renderer:
 
     def _probe(self, symbol: str) -> int | None:
         atom = self.alphabet.source(symbol)
-        return int(atom.head.name[-1]) if atom and atom.head.name in _PROBES else None
+        return int(atom.head.name[-1]) if atom and atom.head.name in PROBES else None
 
     def _probed_paths(self, network: Network) -> list[tuple[int, str]]:
         """The paths that start at a probe, the first probe's first."""
