@@ -29,7 +29,7 @@ _NEXT_RELATIONS = {
     "=": (),
 }
 # What judging a whole statement of another kind costs, in plain evaluations.
-_JUDGING = {Op.UP_TO_CONSTANT: 12, Op.PROPORTIONAL: 12, Op.DISTRIBUTED: 20, Op.UP_TO_ORDER: 6}
+_JUDGING = {Op.UP_TO_CONSTANT: 2, Op.PROPORTIONAL: 2, Op.DISTRIBUTED: 12, Op.UP_TO_ORDER: 4}
 
 Proposal = Callable[[Site], Iterable[Expr | None]]
 
@@ -72,7 +72,9 @@ class Candidates:
 
     def rare(self) -> Iterator[Expr]:
         yield from self._pairs()
-        yield from self._round([*self._solved(Solver.term), *self._edits(edits.RARE)], self._plain)
+        yield from self._round(
+            [*self._solved(Solver.term), *self._edits(edits.RARE)], self._plain, 2
+        )
         yield from self._pairs()
 
     def inner(self, side: int) -> Iterator[Expr]:
@@ -95,7 +97,9 @@ class Candidates:
         return list(map(proposal, kinds))
 
     def _solved(self, *methods: Callable[[Solver, Site], Iterator[Expr]]) -> list[Proposal]:
-        def solve(method: Callable[[Solver, Site], Iterator[Expr]], solver: Solver, site: Site) -> Iterator[Expr]:
+        def solve(
+            method: Callable[[Solver, Site], Iterator[Expr]], solver: Solver, site: Site
+        ) -> Iterator[Expr]:
             self._steps -= site.cost * site.is_term
             return method(solver, site)
 
@@ -107,7 +111,9 @@ class Candidates:
             if self._screen.holds(edited := Expr(link.op, link.args, name=name, span=link.span)):
                 yield edited
 
-    def _round(self, proposals: list[Proposal], places: list[Site], share: int = 1) -> Iterator[Expr]:
+    def _round(
+        self, proposals: list[Proposal], places: list[Site], share: int = 1
+    ) -> Iterator[Expr]:
         self._steps = share * _STEPS
         is_cheap = self._floor == 1 and all(site.cost == 1 for site in places)
         for propose in proposals:

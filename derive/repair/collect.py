@@ -8,9 +8,21 @@ from fractions import Fraction
 from functools import lru_cache
 from math import gcd, lcm
 
-from derive.repair.parts import ONE, negated, product, rational, terms, transposed, written_places
+from derive.repair.factoring import factored
+from derive.repair.parts import (
+    ONE,
+    negated,
+    product,
+    rational,
+    rescaled,
+    terms,
+    transposed,
+    unsigned,
+    written_places,
+)
 from derive.tree import Context, Expr, Op, Property, Shape, build
 from derive.tree.linear import constant
+from derive.verdict.backends import simplify
 
 _BRANCHES = 4  # common factors that are tried in one sum
 _FREE = (Op.MUL, Op.ADD, Op.TUPLE)  # these take no room on the page
@@ -56,10 +68,23 @@ class _Collector:
     def tidy(self, node: Expr) -> Expr:
         if node.op in (Op.DEFINED, Op.DENSITY) or not node.args:
             return node
+        node = _with_sums_joined(node)
         node = node.with_args(map(self.tidy, node.args))
-        if node.op is not Op.ADD:
+        if node.op not in (Op.ADD, Op.MUL, Op.DIV):
             return node
-        return min(self._best(tuple(map(_as_term, node.args)), node.shape), node, key=length)
+        options = [self._best(tuple(map(self._term, terms(node))), node.shape), node]
+        if node.shape.is_scalar and self._steps > 0:
+            options.append(factored(node))
+        return min(options, key=length)
+
+    def _term(self, node: Expr) -> Term:
+        """With transposes of products taken apart, so that their factors can be shared."""
+        term = _as_term(node)
+        word: list[Expr] = []
+        for factor in term.word:
+            inner = _word(factor.args[0]) if factor.op is Op.TRANSPOSE else ()
+            word += map(self._transposed, inner[::-1]) if len(inner) > 1 else [factor]
+        return replace(term, word=tuple(word))
 
     def _best(self, parts: tuple[Term, ...], shape: Shape) -> Expr:
         if (parts, shape) not in self._done:
@@ -119,9 +144,7 @@ class _Collector:
         base = (
             matrix.args[0] if matrix.op in (Op.INVERSE, Op.MATRIX_POWER, Op.MATRIX_ROOT) else matrix
         )
-        variable = self._context.variables.get(base.name) if base.op is Op.SYMBOL else None
-        is_symmetric = variable is not None and Property.SYMMETRIC in variable.properties
-        return matrix if is_symmetric else transposed(matrix)
+        return matrix if is_symmetric(base, self._context) else transposed(matrix)
 
     def _factored(
         self, common: Common, sharing: list[Term], others: list[Term], shape: Shape
@@ -151,6 +174,35 @@ class _Collector:
             whole = _as_term(_as_expr(replace(rest, word=word, is_traced=common.is_traced), shape))
         # The new term may share its bracket with others, as in a b + a c + d b + d c.
         return self._best((*others, replace(whole, weight=whole.weight * weight)), shape)
+
+
+def is_symmetric(matrix: Expr, context: Context) -> bool:
+    if matrix.op is Op.SYMBOL:
+        variable = context.variables.get(matrix.name)
+        return variable is not None and Property.SYMMETRIC in variable.properties
+    if matrix.op is not Op.ADD or not matrix.shape.is_square:
+        return False
+    return simplify(build.sub(matrix, build.transpose(matrix)), context) == build.zero(matrix.shape)
+
+
+def _with_sums_joined(node: Expr) -> Expr:
+    """Terms that are sums over the same range become one sum."""
+    if node.op is not Op.ADD:
+        return node
+    bodies: dict[tuple[Expr, ...], list[Expr]] = {}
+    others = []
+    for part in node.args:
+        term = _as_term(part)
+        parts = (*term.scalars, *term.word)
+        if len(parts) == 1 and parts[0].op is Op.SUM and parts[0].shape == node.shape:
+            body, *ends = parts[0].args
+            bodies.setdefault(tuple(ends), []).append(rescaled(body, term.weight))
+        else:
+            others.append(part)
+    if all(len(group) == 1 for group in bodies.values()):
+        return node
+    sums = (Expr(Op.SUM, (build.add(*group), *ends), node.shape) for ends, group in bodies.items())
+    return build.add(*sums, *others)
 
 
 def _word(node: Expr) -> tuple[Expr, ...]:
@@ -183,9 +235,9 @@ def _as_term(node: Expr) -> Term:
 
 
 def _as_expr(term: Term, shape: Shape) -> Expr:
-    is_below = [factor.op is Op.DIV and factor.args[0] == ONE for factor in term.scalars]
-    below = [factor.args[1] for factor, low in zip(term.scalars, is_below, strict=True) if low]
-    above = [factor for factor, low in zip(term.scalars, is_below, strict=True) if not low]
+    scalars = sorted(term.scalars, key=length)
+    below = [factor.args[1] for factor in scalars if _is_reciprocal(factor)]
+    above = [factor for factor in scalars if not _is_reciprocal(factor)]
     word = list(term.word)
     if word and (term.is_traced or shape.is_scalar):
         above, word = [*above, build.trace(build.mul(*word))], []
@@ -202,6 +254,10 @@ def _as_expr(term: Term, shape: Shape) -> Expr:
     return build.neg(node) if term.weight < 0 else node
 
 
+def _is_reciprocal(node: Expr) -> bool:
+    return node.op is Op.DIV and node.args[0] == ONE
+
+
 def _content(parts: list[Term]) -> Fraction:
     """The number to take out: it leaves whole coefficients, the first of them positive."""
     weights = [part.weight for part in parts]
@@ -212,6 +268,7 @@ def _content(parts: list[Term]) -> Fraction:
 def _plain(parts: tuple[Term, ...], shape: Shape) -> Expr:
     def added(items: list[Term]) -> Expr:
         nodes = [piece for item in items for piece in terms(_as_expr(item, shape))]
+        nodes.sort(key=lambda node: (constant(node) is not None, length(unsigned(node))))
         first = next((i for i, node in enumerate(nodes) if node.op is not Op.NEG), 0)
         return build.add(nodes[first], *nodes[:first], *nodes[first + 1 :])
 

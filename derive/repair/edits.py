@@ -26,7 +26,7 @@ from derive.repair.parts import (
     written,
 )
 from derive.repair.stock import Stock, is_name
-from derive.tree import Expr, Op, build, free_names
+from derive.tree import SCALAR, Expr, Op, build, free_names
 from derive.tree.linear import constant
 
 Options = Iterator[Expr | None]
@@ -296,6 +296,14 @@ def insert_factor(site: Site, stock: Stock) -> Options:
             yield from (product([*parts[:i], form, *parts[i:]]) for form in forms)
 
 
+def insert_scalar(site: Site, stock: Stock) -> Options:
+    """For places where the factor cannot be solved for, such as inside a function."""
+    if site.is_term and not site.is_index and site.parent.op is not Op.RELATION:
+        for name in stock.names(site, SCALAR):
+            yield product([name, *factors(site.node)])
+            yield product([inverted(name), *factors(site.node)])
+
+
 def insert_term(site: Site, stock: Stock) -> Options:
     node = site.node
     if (is_name(node) and site.parent.op not in (Op.ADD, Op.NEG)) or node.op is Op.ADD:
@@ -352,5 +360,5 @@ USUAL: tuple[Edit, ...] = (
     move,
     coefficient,
 )
-RARE: tuple[Edit, ...] = (bracket, insert_factor, insert_term, wrap, copy)
+RARE: tuple[Edit, ...] = (bracket, insert_factor, insert_term, insert_scalar, wrap, copy)
 LARGE: tuple[Edit, ...] = (symmetrize, reorder)

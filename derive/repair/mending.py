@@ -77,7 +77,7 @@ class Mender:
             edits(_SMALL + 2, candidates.rare(), candidates.inner(side=1)),
             edits(3 * _SMALL, candidates.inner(side=0), candidates.large(), corrections),
             assuming(assumptions.strong(link, problem.context)),
-            edits(math.inf),
+            edits(math.inf if problem.statement is link else 0),
         ]
         if link.name in _INEQUALITIES:  # almost any edit can slacken these until they hold
             rounds[:2] = rounds[1::-1]

@@ -218,6 +218,8 @@ def scaled(node: Expr, weight: Fraction) -> Expr:
 
 def rescaled(node: Expr, weight: Fraction) -> Expr:
     """A term times a number, which joins the coefficient that it has."""
+    if node.op is Op.NEG:
+        return rescaled(node.args[0], -weight)
     if weight < 0:
         return negated(rescaled(node, -weight))
     first, *rest = factors(node)

@@ -11,7 +11,7 @@ from derive import numeric
 from derive.tree import Context, Expr, Op, build
 
 _T = TypeVar("_T")
-_GENERIC_POINTS = 3
+_GENERIC_POINTS = (3, 12)  # how many are drawn, and how many if too few of those show the slip
 TOLERANCE = 1e-9
 
 
@@ -46,15 +46,13 @@ class Screen:
 
     def __init__(self, link: Expr, context: Context, counterexample: object = None) -> None:
         self.context = context
-        generic = list(numeric.points(context, _GENERIC_POINTS))
-        truths = [self._holds_at(link, point) for point in generic]
-        self._points = [
-            point for point, truth in zip(generic, truths, strict=True) if truth is False
-        ]
-        self._points += [counterexample] if counterexample is not None else []
-        self._points += [
-            point for point, truth in zip(generic, truths, strict=True) if truth is not False
-        ]
+        for count in _GENERIC_POINTS:
+            generic = numeric.points(context, count)
+            failing = [point for point in generic if self._holds_at(link, point) is False]
+            if len(failing) > 1:
+                break
+        others = [point for point in generic if all(point is not other for other in failing)]
+        self._points = [*failing, *filter(None, [counterexample]), *others[:2]]
 
     @property
     def size(self) -> int:

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from derive.repair.collect import collect, length
-from derive.repair.parts import negated, replace_all, terms, unsigned, written
+from derive.repair.collect import collect, is_symmetric, length
+from derive.repair.parts import ONE, negated, replace_all, terms, unsigned, written
 from derive.tree import (
     Context,
     Expr,
@@ -35,6 +35,7 @@ def tidy(expr: Expr, context: Context, model: Expr | None = None) -> Expr | None
     if model is None:
         return transform(collect(plain, context, 0), _as_written)
     best = _finished(plain, context, kept)
+    best = min(best, _unshifted(plain, context) or best, key=length)
     for part in _sums(model, context):
         name = f"u#{len(kept)}"
         if (folded := _in_terms_of(plain, part, name, context)) is not None:
@@ -43,9 +44,8 @@ def tidy(expr: Expr, context: Context, model: Expr | None = None) -> Expr | None
                 (plain, context), best, kept[name] = folded, form, part
     for part in _multipliers(model):
         if (rest := simplify(build.div(expand(expr), expand(part)), context)) is not None:
-            rest = _finished(rest, context, {})
-            whole = build.mul(part, unsigned(rest))
-            best = min(best, negated(whole) if rest.op is Op.NEG else whole, key=length)
+            whole = build.mul(part, collect(rest, context, _STEPS))
+            best = min(best, _finished(whole, context, {}), key=length)
     return _with_names(best, model, context)
 
 
@@ -59,6 +59,10 @@ def _as_written(node: Expr) -> Expr:
         derivative, dummy, value = node.args
         if value.op is Op.SYMBOL and value.name not in free_names(derivative):
             return transform(derivative, lambda part: value if part == dummy else part)
+    if node.op is Op.POWER and node.args[1].value * 2 == 1 and node.args[0].op is Op.POWER:
+        base, exponent = node.args[0].args
+        if base.op is Op.NORM and exponent.value == 2:
+            return base
     inner = node.args[0] if node.op is Op.TRACE else node
     if inner.op is not Op.MUL or not node.shape.is_scalar or inner.args[0].shape.is_scalar:
         return node
@@ -70,7 +74,7 @@ def _as_written(node: Expr) -> Expr:
 
 
 def _sums(model: Expr, context: Context) -> list[Expr]:
-    """The model's sums, longest first, with each normal variable at its mean."""
+    """The model's sums, each normal variable at its mean, and a KL's difference of means."""
     means = {
         v.name: v.laws[0].distribution.args[0]
         for v in context.variables.values()
@@ -81,6 +85,9 @@ def _sums(model: Expr, context: Context) -> list[Expr]:
         for node in written(model)
         if expand(node).op is Op.ADD and node not in model.args[: 2 * (model.op is Op.RELATION)]
     ]
+    for node in written(model):
+        if node.op is Op.KL and node.args[0].name == node.args[2].name == "normal":
+            found.append(build.sub(node.args[0].args[0], node.args[2].args[0]))
     closed = [
         part
         for part in dict.fromkeys(found)
@@ -104,22 +111,39 @@ def _in_terms_of(
         if any(pivot.name in free_names(other) for other in others):
             continue
         value = build.add(build.symbol(name, whole.shape), *map(negated, others))
-        wider = context.declaring(
-            Variable(name, whole.shape, properties=_properties(whole, context))
-        )
+        is_own_transpose = not whole.shape.is_scalar and is_symmetric(whole, context)
+        properties = frozenset([Property.SYMMETRIC] if is_own_transpose else [])
+        wider = context.declaring(Variable(name, whole.shape, properties=properties))
         changed = substitute(plain, {pivot.name: negated(value) if term.op is Op.NEG else value})
         folded = simplify(changed, wider)
         return None if folded is None else (folded, wider)
     return None
 
 
-def _properties(matrix: Expr, context: Context) -> frozenset[Property]:
-    if matrix.shape.is_scalar or not matrix.shape.is_square:
-        return frozenset()
-    is_symmetric = simplify(build.sub(matrix, build.transpose(matrix)), context) == build.zero(
-        matrix.shape
-    )
-    return frozenset([Property.SYMMETRIC] if is_symmetric else [])
+def _unshifted(plain: Expr, context: Context) -> Expr | None:
+    """The normal form writes Γ(a) as Γ(a + 1) / a, and likewise ψ. This goes back."""
+    frozen: dict[str, Expr] = {}
+
+    def lower(node: Expr) -> Expr:
+        if node.op is not Op.FUNCTION or node.name not in ("gamma", "digamma"):
+            return node
+        others = [term for term in terms(node.args[0]) if term != ONE]
+        if len(others) in (0, len(terms(node.args[0]))):
+            return node
+        a = build.add(*others)
+        call = node.with_args([a])
+        name = next((n for n in frozen if frozen[n] == call), f"g#{len(frozen)}")
+        frozen[name] = call
+        if node.name == "gamma":
+            return build.mul(a, build.symbol(name))
+        return build.add(build.symbol(name), build.div(ONE, a))
+
+    lowered = transform(plain, lower)
+    gammas = (build.symbol(name) for name, call in frozen.items() if call.name == "gamma")
+    wider = context.declaring(*map(Variable, frozen))
+    wider = wider.assuming(*(build.relation(">", gamma, build.number(0)) for gamma in gammas))
+    result = simplify(lowered, wider) if frozen else None
+    return result and _finished(result, wider, frozen)
 
 
 def _multipliers(model: Expr) -> Iterator[Expr]:
