@@ -162,6 +162,11 @@ f^{(3)}(a) ⇔ f'''(a)
 \frac{d}{dr} f(r) \Big|_{r=2a} ⇔ f'(2 a)
 \left.\frac{d f(a)}{d a}\right\vert_{a=0} ⇔ f'(0)
 \left[ r^2 \right]_{r=0}^{1} ⇔ \left. r^2 \right|_{r=0}^{r=1}
+∂/∂x (xᵀx) ⇔ \nabla_x \left( x^{\mathrm{\scriptscriptstyle T}} x \right)
+\mathrm{d}f(a)/\mathrm{d}a ⇔ f'(a)
+Σ_{i=1}^n x_i ⇔ \sum_i x_i
+\lVert{x}\rVert{}^2 ⇔ \|x\|^2
+\mathbb{V}\mathrm{ar}[X] ⇔ \operatorname{Var}[X]
 E[X] ⇔ \mathbb{E}[X]
 \mathrm{E}(X) + 𝔼[Y] ⇔ \mathbb E\left\{X\right\} + \operatorname{\mathbb{E}}[Y]
 \mathbb{E}X^2 ⇔ \mathbf{E}[X^2]

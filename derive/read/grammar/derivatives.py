@@ -137,15 +137,29 @@ def _partial(p: Parser) -> Expr:
     below, above = p.scripts()
     if below:
         return _taken(p, [_by(p, below)] * read_order(p, above), p.signed_term)
-    for slash in p.source.find(p.rest, ("/",))[:1]:
-        cursor = Cursor(p.source, range(slash + 1, p.end))
-        while cursor.accept(r"\partial"):
-            read_written(cursor)
-        if (result := fraction(p, range(start, slash), cursor.since(slash + 1))) is not None:
-            p.pos = cursor.pos
-            return result
+    if (result := slashed(p, start)) is not None:
+        return result
     message = r"Write a derivative as `\frac{\partial f}{\partial x}` or `\partial_x f`."
     raise p.error(message, p.since(start))
+
+
+def slashed(p: Parser, start: int) -> Expr | None:
+    r"""`df/dx` and `\partial / \partial x`, which start at `start`."""
+    position, sign = p.pos, p.texts[start]
+    for slash in p.source.find(range(start, min(p.end, start + limits.DEPTH)), ("/",))[:1]:
+        cursor = Cursor(p.source, range(slash + 1, p.end))
+        while is_letter(cursor.peek(1)) and cursor.accept(sign):
+            read_written(cursor)
+        above, p.pos = range(start, slash), cursor.pos
+        is_one_term = not p.source.find(above, ("+", "-"))
+        if is_one_term and (result := fraction(p, above, cursor.since(slash + 1))) is not None:
+            return result
+    p.pos = position
+    return None
+
+
+def _differential(p: Parser) -> Expr:
+    return slashed(p, p.pos) or references.undeclared(p)
 
 
 def _nabla(p: Parser) -> Expr:
@@ -238,3 +252,4 @@ def primed(p: Parser, entry: Entry, indices: list[Expr], given: list[Expr], orde
 
 
 PREFIXES: dict[str, Callable[[Parser], Expr]] = {r"\partial": _partial, r"\nabla": _nabla}
+NAMES: dict[str, Callable[[Parser], Expr]] = {"d": _differential}

@@ -108,7 +108,7 @@ def _function(p: Parser) -> Expr:
         primes += 1
     below, above = p.scripts()
     order = build.number(primes) if primes else None
-    if above and p.source.at(above) == ["-", "1"]:
+    if above and p.source.at(above) == ["-", "1"] and name not in ("det", "tr"):
         if name not in _INVERSES:
             raise p.error("Write the inverse function by its own name.", p.since(start))
         name, above = _INVERSES[name], None

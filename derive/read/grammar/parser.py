@@ -48,7 +48,12 @@ _PREFIXES: dict[str, Reader] = {
     **integrals.PREFIXES,
     **derivatives.PREFIXES,
 }
-_BUILT_IN: dict[str, Reader] = {**functions.NAMES, **optima.NAMES, **probability.NAMES}
+_BUILT_IN: dict[str, Reader] = {
+    **functions.NAMES,
+    **optima.NAMES,
+    **derivatives.NAMES,
+    **probability.NAMES,
+}
 _PROSE = words("for if when otherwise else where with is s.t. subject given")
 
 

@@ -32,6 +32,11 @@ _CLOSING = frozenset(CLOSERS.values())
 _PUNCTUATION = (",", ".", ";")
 _REMARKS = v.words("by since using from because definition def. as via see")
 _QUALIFIERS = v.words("for if when whenever where with provided assuming unless only")
+_SPLIT_WORDS = {
+    (r"\mathbb{V}", r"\mathrm{ar}"): r"\mathrm{Var}",
+    (r"\mathbb{C}", r"\mathrm{ov}"): r"\mathrm{Cov}",
+}
+_CAPITALS = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}  # as they are, before `_{i = 1}`
 _CONTROL = {"\a": "a", "\b": "b", "\f": "f", "\v": "v"}
 
 
@@ -105,7 +110,9 @@ def read_source(text: str, preamble: str = "") -> Source:
     _refuse_control_characters(text, tokens)
     _refuse_deep_braces(text, tokens)
     tokens = respell(text, expand_macros(text, tokens, read_macros(preamble)))
-    source = from_tokens(text, _without_layout(_braced_cases(_without_digit_groups(tokens))))
+    source = from_tokens(
+        text, _without_layout(_braced_cases(_joined(_without_digit_groups(tokens))))
+    )
     return (
         from_tokens(text, _with_differentials_last(source)) if r"\int" in source.texts else source
     )
@@ -116,6 +123,8 @@ def from_tokens(text: str, tokens: list[Token]) -> Source:
     for position in range(len(texts) - 3) if "_" in texts else ():
         if texts[position] in ("|", r"\rvert") and sets_a_point(texts, partner, position + 1):
             texts[position] = AT
+        if texts[position] in _CAPITALS and sets_a_point(texts, partner, position + 1):
+            texts[position] = _CAPITALS[texts[position]]
     return Source(text, tokens, texts, partner)
 
 
@@ -137,6 +146,18 @@ def _without_digit_groups(tokens: list[Token]) -> list[Token]:
             if is_group and is_digit(before[-1].text) and before[0].text not in ("^", "_"):
                 del result[len(result) - 3 * has_comma :]
                 token = token._replace(gap=TOUCHING)
+        result.append(token)
+    return result
+
+
+def _joined(tokens: list[Token]) -> list[Token]:
+    """Mend the runs of tokens that stand for one, or for none."""
+    result: list[Token] = []
+    for token in tokens:
+        if result and (word := _SPLIT_WORDS.get((result[-1].text, token.text))):
+            token = result.pop()._replace(text=word, end=token.end)
+        elif token.text == "^" and len(result) > 2 and result[-1].text + result[-2].text == "}{":
+            del result[len(result) - 2 * (result[-3].text not in ("^", "_")) :]
         result.append(token)
     return result
 

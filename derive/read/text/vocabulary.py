@@ -112,6 +112,7 @@ IGNORED = words(r"$ \( \) \[ \] \! \/") | commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag negthinspace mathstrut strut"
     " allowbreak mathit mathnormal"
     " hline qedhere protect xspace relax small large normalsize displaybreak"
+    " scriptscriptstyle tiny scriptsize footnotesize square blacksquare qed"
 )
 IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor intertext shortintertext"
