@@ -100,7 +100,9 @@ class Integral:
                     return None
                 rate = sympy.Symbol("rate")
                 mass = sympy.sqrt(sympy.pi / -a) * sympy.exp(c - rate**2 / (4 * a))
-                total += sum(k * mass.diff(rate, n) for (n,), k in weight.terms()).subs(rate, b)
+                total += sympy.Add(*(k * mass.diff(rate, n) for (n,), k in weight.terms())).subs(
+                    rate, b
+                )
             waves = sympy.expand(total).replace(
                 lambda e: isinstance(e, sympy.exp) and e.has(sympy.I), sympy.expand_complex
             )

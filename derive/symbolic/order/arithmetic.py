@@ -10,7 +10,7 @@ from derive.symbolic.order.domain import needs
 from derive.symbolic.order.facts import convexity, gram, matrices, scalars, sums
 from derive.symbolic.order.goal import Fact
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import equal, is_call
+from derive.symbolic.order.terms import AVERAGES, contains, equal, is_call
 from derive.theorems import THEOREMS
 from derive.tree import Expr, Op, free_names, walk
 from derive.tree.linear import constant
@@ -98,22 +98,21 @@ class System:
         if answer is not False:
             self.is_hopeless = bool(answer) and self._is_exact()
             return None
-        facts = self.facts
-        for theorem in dict.fromkeys(filter(None, facts.values())):
-            without = {statement: name for statement, name in facts.items() if name != theorem}
-            if self._satisfiable(without) is False:
-                facts = without
-        cited = {name: statement for statement, name in reversed(facts.items()) if name}
-        used = {name: self._needed(name, facts) for name in cited}
-        moves = (Move(THEOREMS[name].title, s) for name in used for s in used[name])
-        return Proof(tuple(moves), tuple(cited))
+        plain = [statement for statement, theorem in self.facts.items() if not theorem]
+        cases = [statement for statement, theorem in self.facts.items() if theorem]
+        needed = {case: self.facts[case] for case in self._needed(plain, cases)}
+        moves = (Move(THEOREMS[theorem].title, case) for case, theorem in needed.items())
+        return Proof(tuple(moves), tuple(dict.fromkeys(needed.values())))
 
-    def _needed(self, theorem: str, facts: dict[Expr, str]) -> list[Expr]:
-        """The one case of a theorem that the proof needs, if one of the first few will do."""
-        cases = [statement for statement, name in facts.items() if name == theorem]
-        others = [statement for statement, name in facts.items() if name != theorem]
-        enough = (case for case in cases[:4] if self._satisfiable([*others, case]) is False)
-        return cases if len(cases) == 1 else [case] if (case := next(enough, None)) else cases[:4]
+    def _needed(self, kept: list[Expr], cases: list[Expr]) -> list[Expr]:
+        """Few of the cases that are still contradictory beside `kept`, found by halving."""
+        if not cases or self._satisfiable(kept) is False:
+            return []
+        if len(cases) == 1:
+            return cases
+        early, late = cases[: len(cases) // 2], cases[len(cases) // 2 :]
+        late = self._needed(kept + early, late)
+        return self._needed(kept + late, early) + late
 
     def _satisfiable(self, facts: Iterable[Expr]) -> bool | None:
         return smt.satisfiable(list(facts), self.integers)
@@ -131,7 +130,7 @@ class System:
 
 def _bears_on(statement: Expr, atom: Expr, names: frozenset[str]) -> bool:
     """Sizes are in almost everything, so they tie an assumption in only as atoms."""
-    if atom in smt.atoms(statement):
+    if atom in smt.atoms(statement) or contains(statement, AVERAGES):
         return True
     shared = names & free_names(statement)
     return bool(shared) and not shared <= {n for node in walk(atom) for n in node.shape.letters}

@@ -6,12 +6,19 @@ from functools import lru_cache
 
 from derive import symbolic
 from derive.symbolic.order.signs import Signs
-from derive.tree import Expr, Op
+from derive.symbolic.order.terms import is_call
+from derive.tree import Expr, Op, free_names
+from derive.tree.walk import transform
 
 
 @lru_cache(maxsize=2048)
 def normal(expr: Expr, signs: Signs) -> Expr:
-    return symbolic.simplify(expr, signs.context) or expr
+    def unbarred(node: Expr) -> Expr:
+        is_idle = is_call(node, "abs") and free_names(node) <= free_names(expr)
+        return node.args[0] if is_idle and signs.nonnegative(node.args[0]) else node
+
+    found = symbolic.simplify(expr, signs.context)
+    return expr if found is None else transform(found, unbarred)
 
 
 def is_equal(a: Expr, b: Expr, signs: Signs) -> bool:

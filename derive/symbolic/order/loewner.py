@@ -16,8 +16,8 @@ from derive.symbolic.order.terms import (
     equal,
     gap_of,
     has,
-    inner,
     positive,
+    product,
     squared_length,
     total,
 )
@@ -46,7 +46,7 @@ def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Pr
         signs = signs.assuming(positive(total([squared_length(z) for z in parts])))
     form = total(
         [
-            mul(build.number(weight), inner(left, mul(term, right)))
+            product([build.number(weight), mul(transpose(left), term, right)])
             for left, row in zip(parts, rows, strict=True)
             for right, block in zip(parts, row, strict=True)
             for term, weight in linear(block).items()

@@ -13,6 +13,7 @@ from derive.symbolic.order.methods import calculus
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     AVERAGES,
+    MINUS_ONE,
     ONE,
     ZERO,
     at_least,
@@ -21,6 +22,7 @@ from derive.symbolic.order.terms import (
     equal,
     has,
     inner,
+    product,
 )
 from derive.tree import Expr, Op, Property, Shape, build, free_names, substitute, walk
 from derive.tree.build import add, mul, sub
@@ -56,8 +58,8 @@ class Program(NamedTuple):
         inside = inside.assuming(feasible, *needs(body))
         if contains(body, {*AVERAGES, Op.PDF}):
             body = core.normal(body, inside)
-        side = build.number(1 if optimum.name == "min" else -1)
-        return Program(mul(side, body), variables, feasible, defined, signs, inside, side)
+        side = ONE if optimum.name == "min" else MINUS_ONE
+        return Program(product([side, body]), variables, feasible, defined, signs, inside, side)
 
     @property
     def names(self) -> frozenset[str]:
@@ -66,15 +68,19 @@ class Program(NamedTuple):
     def at(self, expr: Expr, point: Sequence[Expr]) -> Expr:
         return substitute(expr, {v.name: p for v, p in zip(self.variables, point, strict=True)})
 
+    def is_beaten_by(self, cost: Expr) -> Expr:
+        sides = (product([self.side, part]) for part in (self.cost, cost))
+        return build.relation(">=" if self.side == ONE else "<=", *sides)
+
     def admits(self, point: Sequence[Expr], prove: Prove) -> Proof | None:
         stays = regularity(self.cost, self.names, Grade.DEFINED, self.inside)
-        limits = regularity_of_sides(self.feasible, self.names, self.inside)
+        limits = _sides_defined(self.feasible, self.names, self.inside)
         parts = (limits, self.feasible, self.defined, stays)
         proof = every(prove(self.at(part, point), self.outside) for part in parts)
         return proof and quiet(proof)
 
 
-def regularity_of_sides(statement: Expr, names: frozenset[str], signs: Signs) -> Expr:
+def _sides_defined(statement: Expr, names: frozenset[str], signs: Signs) -> Expr:
     """That both sides of the plain relations in a statement are defined."""
     relations = (part for part in conjuncts([statement]) if part.op is Op.RELATION)
     sides = (side for relation in relations for side in relation.args)
@@ -96,8 +102,9 @@ def _is_best(program: Program, point: Sequence[Expr], prove: Prove) -> Proof | N
     gap = sub(program.cost, program.at(program.cost, point))
 
     def compared() -> Proof | None:
-        proof = prove(at_least(gap), program.inside)
-        return proof and step("no feasible point does better", at_least(gap), proof)
+        claim = program.is_beaten_by(program.at(program.cost, point))
+        proof = prove(claim, program.inside)
+        return proof and step("no feasible point does better", claim, proof)
 
     def by_slope() -> Proof | None:
         goal = Goal(gap, False, program.inside, prove)
@@ -189,15 +196,15 @@ def _is_affine(expr: Expr, names: frozenset[str]) -> bool:
 def optimal_value(optimum: Expr, value: Expr, signs: Signs, prove: Prove) -> Proof | None:
     if (program := Program.of(optimum, signs, value)) is None:
         return None
-    least = mul(program.side, value)
+    least = product([program.side, value])
     for known, point, theorems in _candidates(program, value, prove):
         there = program._replace(outside=known)
         if not (admitted := there.admits(point, prove)):
             continue
-        reached = equal(program.at(program.cost, point), least)
+        reached = equal(program.at(product([program.side, program.cost]), point), value)
         if not (attained := prove(reached, known)):
             continue
-        bound = at_least(program.cost, least)
+        bound = program.is_beaten_by(least)
         proof = prove(bound, program.inside)
         proof = proof and step("no feasible point does better", bound, proof)
         if proof := proof or (_is_best(program, point, prove) if known is signs else None):
@@ -250,7 +257,10 @@ def attained(goal: Goal) -> Proof | None:
     for optimum in (atom for atom in smt.atoms(goal.gap) if atom.op is Op.OPTIMUM):
         if (program := Program.of(optimum, signs, goal.gap)) is None:
             return None
-        signs, gap = program.inside, smt.replaced(gap, optimum, mul(program.side, program.cost))
+        signs, gap = (
+            program.inside,
+            smt.replaced(gap, optimum, product([program.side, program.cost])),
+        )
         programs.append(program)
     if not programs:
         return None

@@ -37,17 +37,18 @@ _Method = Callable[[Goal], Proof | None]
 _EARLY: tuple[tuple[_Method, int], ...] = (
     (optima.attained, 1),
     (series.kernel, 1),
-    (quadratic.least_value, 3),
-    (series.termwise, 3),
     (quadratic.without_inverse, 3),
     (series.logarithms, 1),
 )
 _LATE: tuple[tuple[_Method, int], ...] = (
+    (series.termwise, 3),
     (quadratic.in_one_dimension, 3),
+    (quadratic.least_value, 3),
     (quadratic.opened, 2),
     (calculus.joined_logarithms, 2),
     (calculus.slope, 4),
     (series.induction, 0),
+    (calculus.slope_from_flat_point, 0),
 )
 
 
@@ -104,15 +105,11 @@ class Search:
         if not a.shape.is_scalar:
             return _entrywise(statement, signs, same)
         if name == "=":
-            return _by_arithmetic(
-                statement, System(_denial(statement), signs), signs, is_thorough=False
-            )
+            return _by_arithmetic(statement, System(_denial(statement), signs), is_thorough=False)
         if name == "!=":
             if a.op is Op.DETERMINANT and b == build.number(0) and not depth:
                 return deeper(has(Property.INVERTIBLE, a.args[0]), signs)
-            direct = _by_arithmetic(
-                statement, System(_denial(statement), signs), signs, is_thorough=False
-            )
+            direct = _by_arithmetic(statement, System(_denial(statement), signs), is_thorough=False)
             return direct or first(
                 deeper(at_least(*s, True), signs) for s in ((a, b), (b, a)) if not depth
             )
@@ -127,9 +124,7 @@ def _outer_atoms(relation: Expr) -> list[Expr]:
     return smt.atoms_of(side for side in relation.args if side.shape.is_scalar)
 
 
-def _by_arithmetic(
-    statement: Expr, system: System, signs: Signs, is_thorough: bool
-) -> Proof | None:
+def _by_arithmetic(statement: Expr, system: System, is_thorough: bool) -> Proof | None:
     def nothing() -> None: ...
 
     stages = (nothing, system.add_functions, system.add_normal_forms, system.add_functions)
@@ -156,7 +151,7 @@ def _inequality(goal: Goal, depth: int) -> Proof | None:
 
     def attempts() -> Iterator[Proof | None]:
         for is_thorough, methods in ((False, _EARLY), (True, _LATE)):
-            yield _by_arithmetic(claim, system, goal.signs, is_thorough)
+            yield _by_arithmetic(claim, system, is_thorough)
             if system.is_hopeless:
                 return
             yield from (method(goal) for method, deepest in methods if depth <= deepest)
@@ -216,7 +211,7 @@ def _by_logic(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
     if op is Op.IFF:
         return every(prove(implies(*way), signs) for way in (args, args[::-1]))
     if op is Op.IMPLIES:
-        return _supposing(*args, signs, prove)
+        return _supposing(args[0], args[1], signs, prove)
     if statement == FALSE:
         return None
     for place in reversed(range(len(args))):

@@ -87,7 +87,11 @@ def _product(node: Expr, signs: Signs) -> Interval:
         a, b = map(signs.bounds, node.args)
         return a.times(b.reciprocal() if node.op is Op.DIV else b)
     counts = Counter(factors(node))
-    return reduce(Interval.times, (_power_of(f, count, signs) for f, count in counts.items()))
+    result = reduce(Interval.times, (_power_of(f, count, signs) for f, count in counts.items()))
+    if node.op is Op.DIV and signs.positive(node.args[1]):
+        excess = signs.bounds(build.sub(*node.args))
+        return result.meet(excess.sign().plus(UNIT))
+    return result
 
 
 def _power_of(base: Expr, exponent: int, signs: Signs) -> Interval:
@@ -124,7 +128,11 @@ def _function(node: Expr, signs: Signs) -> Interval:
     if node.name == "polygamma" and parts[1].above(0, True):
         order = constant(node.args[0])
         return POSITIVE.scaled(1 if order % 2 else -1) if order else REALS
-    if node.name == "binomial" and parts[1].above(0, False) and signs.at_least(*node.args):
+    if (
+        node.name == "binomial"
+        and parts[1].above(0, False)
+        and signs.at_least(node.args[0], node.args[1])
+    ):
         return POSITIVE
     if node.name == "abs" and node.shape.is_scalar and signs.nonzero(node.args[0]):
         return parts[0].magnitude().meet(POSITIVE)

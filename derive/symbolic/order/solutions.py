@@ -89,7 +89,7 @@ def _is_impossible(known: Expr, signs: Signs) -> bool:
     if known.name in LOEWNER:
         return (signs.semidefinite if strict else signs.definite)(build.neg(gap))
     if known.name == "!=":
-        return core.is_equal(*known.args, signs)
+        return core.is_equal(known.args[0], known.args[1], signs)
     return known.name == "=" and signs.invertible(gap)
 
 

@@ -9,6 +9,7 @@ from derive.tree import Expr, Op, build, walk
 from derive.tree.linear import UNIT, Linear, combine, constant, linear
 
 ZERO, ONE, HALF = build.number(0), build.number(1), build.number(Fraction(1, 2))
+MINUS_ONE = build.number(-1)
 FALSE = Expr(Op.OR)
 OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 LOEWNER = ("succ", "succeq")
@@ -90,8 +91,11 @@ def total(terms: Sequence[Expr]) -> Expr:
 
 
 def product(factors: Sequence[Expr]) -> Expr:
-    kept = [factor for factor in factors if factor != ONE]
-    return build.mul(*kept) if kept else ONE
+    kept = [factor for factor in factors if factor not in (ONE, MINUS_ONE)]
+    whole = build.mul(*kept) if kept else ONE
+    if factors.count(MINUS_ONE) % 2 == 0:
+        return whole
+    return whole.args[0] if whole.op is Op.NEG else build.neg(whole)
 
 
 def from_linear(form: Linear) -> Expr:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from itertools import combinations, islice
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, islice, product
 
 from derive.symbolic.order import core, smt, words
 from derive.symbolic.order.definiteness import Level
@@ -11,9 +12,11 @@ from derive.symbolic.order.goal import Fact
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import ONE, at_least, from_linear, inner, is_inner_product
 from derive.symbolic.order.words import Word
-from derive.tree import Expr, Op, build
+from derive.tree import Expr, Op, Property, build, free_names
 from derive.tree.build import identity, mul, power, size, sub, transpose
+from derive.tree.linear import linear
 
+_Degree = frozenset[tuple[Expr, int]]
 _MOST_VECTORS = 28
 _MOST_WEIGHTS = 8
 _MOST_PAIRS = 28  # for one weight
@@ -41,10 +44,9 @@ def vectors(atoms: Sequence[Expr], signs: Signs) -> list[Expr]:
     return [mul(*word) for word in shortest]
 
 
-def _weights(atoms: Sequence[Expr], signs: Signs) -> Iterator[tuple[Expr, str]]:
-    """Semidefinite matrices, each with the theorem that says so."""
-    letters = dict.fromkeys(letter for atom in atoms for letter in word_of(atom, signs))
-    for letter in letters:
+def _gaps(atoms: Sequence[Expr], signs: Signs) -> Iterator[tuple[Expr, str]]:
+    """Differences that are semidefinite, each with the theorem that says so."""
+    for letter in _letters(atoms, signs):
         for gap, level in signs.matrix_gaps(letter):
             if level >= Level.SEMIDEFINITE and gap:
                 yield from_linear(gap), ""
@@ -57,38 +59,98 @@ def _weights(atoms: Sequence[Expr], signs: Signs) -> Iterator[tuple[Expr, str]]:
             yield sub(mul(atom, unit), a), "rayleigh"
         elif atom.op is Op.NORM and atom.name == "spectral":
             yield sub(mul(power(atom, 2), unit), mul(transpose(a), a)), "submultiplicative"
-    yield from ((letter, "") for letter in letters if signs.semidefinite(letter))
+
+
+def _trace_gaps(atoms: Sequence[Expr], signs: Signs) -> Iterator[tuple[Expr, str]]:
     for atom in atoms:
-        if atom.op is Op.TRACE:
-            for turned in words.rotations(word_of(atom, signs))[:2]:
-                if not (a := mul(*turned)).shape.is_scalar and signs.semidefinite(a):
-                    yield sub(mul(build.trace(a), identity(a.shape.rows)), a), "trace-bound"
+        for turned in words.rotations(word_of(atom, signs))[:2] if atom.op is Op.TRACE else ():
+            if not (a := mul(*turned)).shape.is_scalar and signs.semidefinite(a):
+                yield sub(mul(build.trace(a), identity(a.shape.rows)), a), "trace-bound"
+
+
+def _letters(atoms: Iterable[Expr], signs: Signs) -> list[Expr]:
+    return list(dict.fromkeys(letter for atom in atoms for letter in word_of(atom, signs)))
+
+
+class _Table:
+    """Inner products in normal form. Counting letters rules most out before that is worked out."""
+
+    def __init__(self, atoms: Sequence[Expr], signs: Signs) -> None:
+        self.atoms, self.signs = dict.fromkeys(atoms), signs
+        equations = (s for s in signs.statements if s.name == "=" or s.op is Op.FOR_ALL)
+        self._cancelling = frozenset().union(*map(free_names, equations))
+
+    def _degree(self, word: Word) -> _Degree | None:
+        counts: Counter[Expr] = Counter()
+        for letter in word:
+            letter = letter.args[0] if letter.op is Op.TRANSPOSE else letter
+            base = letter.args[0] if letter.op is Op.INVERSE else letter
+            if base.op in (Op.ADD, Op.MUL, Op.MATRIX_ROOT, Op.MATRIX_POWER, Op.PSEUDOINVERSE):
+                return None
+            is_orthogonal = Property.ORTHOGONAL in self.signs.properties(base)
+            if not is_orthogonal and base.name not in self._cancelling:
+                counts[base] += 1 if base is letter else -1
+        return frozenset(item for item in counts.items() if item[1])
+
+    def _may_meet(self, p: Expr, q: Expr, weight: Expr | None) -> bool:
+        known = {self._degree(word_of(atom, self.signs)) for atom in self.atoms}
+        ends = sum((words.split(v, self.signs.symmetric)[1] for v in (p, q)), ())
+        middles = (
+            [words.split(m, self.signs.symmetric)[1] for m in linear(weight)] if weight else [()]
+        )
+        return any(self._degree(ends + middle) in {None, *known} for middle in middles)
+
+    def entry(self, p: Expr, q: Expr, weight: Expr | None, may_extend: bool = False) -> Expr | None:
+        """The inner product, if its atoms are known; with `may_extend`, if one of them is."""
+        if not self._may_meet(p, q, weight):
+            return None
+        value = core.normal(inner(p, q if weight is None else mul(weight, q)), self.signs)
+        found = [atom for atom in smt.atoms(value) if atom.args and atom.op is not Op.EIGENVALUE]
+        if not (any if may_extend else all)(atom in self.atoms for atom in found):
+            return None
+        self.atoms.update(dict.fromkeys(found))
+        return value
 
 
 def inner_products(atoms: Sequence[Expr], signs: Signs) -> Iterator[Fact]:
-    halves = vectors(atoms, signs)
-    if not halves:
+    table = _Table(atoms, signs)
+    if not (halves := vectors(atoms, signs)):
         return
-    known = set(atoms)
+    gaps = dict(_gaps(atoms, signs))
+    for gap, theorem in gaps.items():
+        for p in (p for p in halves if p.shape.rows == gap.shape.columns):
+            if square := table.entry(p, p, gap, may_extend=not theorem):
+                yield Fact(
+                    at_least(square, strict=signs.definite(gap) and signs.nonzero(p)), theorem
+                )
+    traces = dict(islice(_trace_gaps(atoms, signs), _MOST_WEIGHTS))
+    for gap, theorem in traces.items():
+        for p in (p for p in halves if p.shape.rows == gap.shape.columns):
+            if square := table.entry(p, p, gap):
+                yield Fact(at_least(square), theorem)
 
-    def entry(p: Expr, q: Expr, weight: Expr | None) -> Expr | None:
-        """Their inner product, unless it brings in a new atom."""
-        value = core.normal(inner(p, q if weight is None else mul(weight, q)), signs)
-        return value if all(a in known or not a.args for a in smt.atoms(value)) else None
+    atoms = list(table.atoms)
+    halves = vectors(atoms, signs)
+    letters = [letter for letter in _letters(atoms, signs) if signs.semidefinite(letter)]
+    for (gap, theorem), letter in product({**gaps, **traces}.items(), letters):
+        if gap.shape == letter.shape and (
+            value := table.entry(identity(gap.shape.rows), letter, gap)
+        ):
+            yield Fact(at_least(value), theorem)
+    for weight in (None, *letters[:_MOST_WEIGHTS]):
+        yield from _cauchy_schwarz(halves, weight, table)
 
-    weights = [(None, ""), *islice(dict.fromkeys(_weights(atoms, signs)), _MOST_WEIGHTS)]
-    for weight, theorem in weights:
-        fitting = (p for p in halves if weight is None or weight.shape.columns == p.shape.rows)
-        squares = {p: square for p in fitting if (square := entry(p, p, weight)) is not None}
-        is_definite = weight is None or signs.definite(weight)
-        for p, square in squares.items():
-            yield Fact(at_least(square, strict=is_definite and signs.nonzero(p)), theorem)
-        pairs = ((p, q) for p, q in combinations(squares, 2) if p.shape == q.shape)
-        for p, q in islice(pairs, 0 if theorem else _MOST_PAIRS):
-            if (cross := entry(p, q, weight)) is not None:
-                both = mul(squares[p], squares[q])
-                # The linear consequences spare z3 the products in most problems.
-                spread = build.add(squares[p], squares[q])
-                twice = build.function("abs", mul(build.number(2), cross))
-                yield Fact(at_least(spread, twice), "cauchy-schwarz")
-                yield Fact(at_least(both, power(cross, 2)), "cauchy-schwarz")
+
+def _cauchy_schwarz(halves: list[Expr], weight: Expr | None, table: _Table) -> Iterator[Fact]:
+    fitting = (p for p in halves if weight is None or weight.shape.columns == p.shape.rows)
+    squares = {p: square for p in fitting if (square := table.entry(p, p, weight))}
+    is_definite = weight is None or table.signs.definite(weight)
+    for p, square in squares.items():
+        yield Fact(at_least(square, strict=is_definite and table.signs.nonzero(p)))
+    pairs = ((p, q) for p, q in combinations(squares, 2) if p.shape == q.shape)
+    for p, q in islice(pairs, _MOST_PAIRS):
+        if cross := table.entry(p, q, weight):
+            # The linear consequence spares z3 the products in most problems.
+            twice = build.function("abs", mul(build.number(2), cross))
+            yield Fact(at_least(build.add(squares[p], squares[q]), twice), "cauchy-schwarz")
+            yield Fact(at_least(mul(squares[p], squares[q]), power(cross, 2)), "cauchy-schwarz")

@@ -20,7 +20,7 @@ from derive.symbolic.order.terms import (
     squared_length,
 )
 from derive.tree import Expr, Op, build, free_names
-from derive.tree.build import add, div, function, mul, number, power, relation, sub
+from derive.tree.build import add, div, function, mul, neg, number, power, relation, sub
 from derive.tree.linear import constant
 
 _MOST_PAIRED = 5  # calls of one function that are compared with each other
@@ -118,7 +118,7 @@ def functions(atoms: Sequence[Expr], signs: Signs) -> Iterator[Fact]:
     for (u, a), (v, b) in permutations(calls("log"), 2):
         yield Fact(at_least(sub(u, v), mul(v, sub(a, b))))
     for (u, a), (v, b) in product(calls("log"), calls("exp")):
-        yield Fact(_same_order(a, v, u, b))
+        yield from (Fact(_same_order(a, v, u, b)), Fact(_same_order(a, neg(v), mul(u, b), ONE)))
     for (u, a), (v, b) in product(calls("sin"), calls("cos")):
         if u == v:
             yield Fact(equal(add(power(a, 2), power(b, 2)), ONE))

@@ -135,8 +135,8 @@ def _jensen(body: Expr, run: Run) -> Iterator[Fact]:
         if side and not any(map(run.varies, others)) and _has_mass(weight, run):
             mean = div(run.sum(mul(weight, call.args[place])), mass)
             at_mean = mul(mass, call.with_args((*call.args[:place], mean, *call.args[place + 1 :])))
-            sides = (run.sum(body), at_mean)
-            yield Fact(at_least(*sides[::side]), "jensen")
+            larger, smaller = (run.sum(body), at_mean)[::side]
+            yield Fact(at_least(larger, smaller), "jensen")
 
 
 def _has_mass(weight: Expr, run: Run) -> bool:

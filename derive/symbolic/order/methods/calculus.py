@@ -8,8 +8,8 @@ from math import ceil
 
 from derive.evidence import Proof
 from derive.symbolic.order import core
-from derive.symbolic.order.domain import Grade, hides_dependence, needs, regularity
-from derive.symbolic.order.goal import Goal, Prove, every, first, quiet, step
+from derive.symbolic.order.domain import Grade, existence, hides_dependence, needs, regularity
+from derive.symbolic.order.goal import Goal, Prove, every, first, joined, quiet, step
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     AVERAGES,
@@ -47,7 +47,9 @@ def joined_logarithms(goal: Goal) -> Proof | None:
         return None
     for scale, group in groups.items():
         unit = min(abs(weight) for weight, _ in group)
-        argument = product([build.power(base, weight / unit) for weight, base in group])
+        argument = product(
+            [base if weight == unit else build.power(base, weight / unit) for weight, base in group]
+        )
         rest.append(product([build.number(unit), scale, build.function("log", argument)]))
     claim = goal.about(total(rest))
     proof = goal.prove(claim, goal.signs)
@@ -55,13 +57,25 @@ def joined_logarithms(goal: Goal) -> Proof | None:
 
 
 def slope(goal: Goal) -> Proof | None:
-    curved = (node for node in walk(goal.gap) if _is_transcendental(node))
-    names = free_names(goal.gap)
-    symbols = (
-        s for node in curved for s in walk(node) if _is_real(s, goal.signs) and s.name in names
-    )
-    pairs = ((x, a) for x in dict.fromkeys(symbols) for a in _anchors(x, goal))
+    pairs = ((x, anchor) for x in _curved_variables(goal) for anchor in _anchors(x, goal))
     return first(from_anchor(goal, x, anchor) for x, anchor in pairs)
+
+
+def slope_from_flat_point(goal: Goal) -> Proof | None:
+    from derive.symbolic.analysis import stationary_points
+
+    for x in _curved_variables(goal)[:2]:
+        for (point,) in stationary_points(goal.gap, [x], goal.signs.context):
+            exists = goal.prove(existence(point, goal.signs), goal.signs)
+            if exists and (proof := from_anchor(goal, x, point)):
+                return joined([proof, quiet(exists)])
+    return None
+
+
+def _curved_variables(goal: Goal) -> list[Expr]:
+    nodes = (part for node in walk(goal.gap) if _is_transcendental(node) for part in walk(node))
+    free = (node for node in nodes if node.name in free_names(goal.gap))
+    return list(dict.fromkeys(node for node in free if _is_real(node, goal.signs)))
 
 
 def _is_transcendental(node: Expr) -> bool:
@@ -159,4 +173,4 @@ def _by_series(statement: Expr, gap: Expr, signs: Signs) -> Proof | None:
     ratio = build.div(gap, build.power(small, order))
     limit = Expr(Op.LIMIT, (ratio, small, build.TRUE, ZERO), gap.shape)
     value = closed_form(limit, signs.context)
-    return value and step("a finite limit", equal(limit, value))
+    return None if value is None else step("a finite limit", equal(limit, value))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import combinations_with_replacement
 
 from derive.evidence import Proof
@@ -12,6 +13,7 @@ from derive.symbolic.order.facts import gram
 from derive.symbolic.order.goal import Goal, step
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
+    MINUS_ONE,
     inner,
     is_call,
     monomials,
@@ -33,12 +35,12 @@ def without_inverse(goal: Goal) -> Proof | None:
         for atom in parts:
             others = [*parts[: parts.index(atom)], *parts[parts.index(atom) + 1 :]]
             for scalars, middle, b in _inverse_forms(atom, signs):
-                weight = build.neg(product([*others, *scalars]))
+                weight = product([MINUS_ONE, *others, *scalars])
                 if signs.nonnegative(weight):
                     inside, y = signs.declaring(build.symbol("y", b.shape), goal.gap)
                     least = sub(inner(y, mul(middle, y)), mul(number(2), inner(y, b)))
                     rest = [product(term) for term in terms if term is not parts]
-                    claim = goal.about(add(*rest, mul(weight, least)))
+                    claim = goal.about(add(*rest, product([weight, least])))
                     proof = goal.prove(claim, inside)
                     return proof and step("complete the square: it is enough that", claim, proof)
     return None
@@ -89,6 +91,10 @@ def in_one_dimension(goal: Goal) -> Proof | None:
 
 def least_value(goal: Goal) -> Proof | None:
     """Put in the value of a variable that makes the gap least, where that has a closed form."""
+    # The normal form takes a diagonal matrix apart, which hides its determinant.
+    variables = goal.signs.context.variables.values()
+    whole = (replace(v, properties=v.properties - {Property.DIAGONAL}) for v in variables)
+    goal = goal._replace(signs=Signs(goal.signs.context.declaring(*whole)))
     gap = core.normal(goal.gap, goal.signs)
     logs = [
         n.args[0].args[0] for n in walk(gap) if is_call(n, "log") and n.args[0].op is Op.DETERMINANT
