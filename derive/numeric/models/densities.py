@@ -29,6 +29,7 @@ from derive.numeric.models.survey import has_density, needs_smoothness, plain_na
 from derive.tree import Expr, Op, Shape, build, free_names, substitute, walk
 
 _UNPINNED = fmpq(-1)
+_STEPS, _STEPS_IN_QUADRATURE = 5, 150  # what one density's value is charged
 
 
 def _pin(key: Key) -> Key:
@@ -55,6 +56,18 @@ class Densities:
             *(plain_names(line.definition) for line in self.context.densities if line.definition),
             *(plain_names(a) for a in self.context.assumptions if has_density(a)),
         )
+        # Definitions that only multiply tables have one value for each cell.
+        self._is_fixed = not self.smooth and all(
+            line.definition is None or _only_multiplies(line.definition)
+            for line in self.context.densities
+        )
+        self._is_fixed &= not any(map(has_density, self.context.assumptions))
+        self._masses: dict[object, Value] = {}
+        # The logarithm of a skewed density has no mean in closed form.
+        has_logarithm = any(n.op in (Op.KL, Op.ENTROPY) or n.name == "log" for n in nodes)
+        has_logarithm |= texts[0].op is Op.TUPLE  # the statement is not known yet
+        size = sum(scope.size(self.context.variables[name_of(k)].shape.rows) for k in self._keys)
+        self._is_skewed = seed % 3 == 2 and (size == 1 or not has_logarithm)
         self._bins: dict[Key, Bins] = {}
         self._kernels: dict[Factor, Tabled | Smooth] = {}
         self._open: list[Factor] = []
@@ -89,6 +102,9 @@ class Densities:
         return self._total(_integrand(node), keys, scope)
 
     def _density(self, node: Expr, scope: Scope) -> Value:
+        if scope.ledger.quadratures > 1:
+            raise Unsupported("an integral of densities in several dimensions has no closed form")
+        scope.spend(_STEPS_IN_QUADRATURE if scope.ledger.quadratures else _STEPS)
         for item in (*node.args[0].args, *node.args[1].args):
             if "#" in item.name:  # bound by a sum or an integral with limits
                 key = item.name.partition("#")[0]
@@ -112,11 +128,21 @@ class Densities:
         kernel = None if factor.definition else self._kernel(factor)
         if isinstance(kernel, Tabled):
             return kernel.marginal(keys, scope, lambda key: self._where(key, scope))
+        if kernel or not self._is_fixed or factor.parameters:
+            return self._worked_out(factor, keys, scope)
+        cell = factor, keys, tuple(self._where(key, scope) for key in factor.keys if key in keys)
+        if cell not in self._masses:
+            self._masses[cell] = self._worked_out(factor, keys, scope)
+        return self._masses[cell]
+
+    def _worked_out(self, factor: Factor, keys: frozenset[Key], scope: Scope) -> Value:
         if missing := [key for key in factor.variables if key not in keys]:
             return self._total(self._head(factor), missing, scope)
-        if kernel:
+        if factor.definition is None:
+            kernel = self._kernel(factor)
+            assert isinstance(kernel, Smooth)
             return kernel.value(scope)
-        if factor.definition is None or factor in self._open:
+        if factor in self._open:
             raise Unsupported(f"{factor.title} is defined by itself")
         self._open.append(factor)
         try:
@@ -138,7 +164,7 @@ class Densities:
             else:
                 if any(k not in bins and self._ranges[k] != Range() for k in factor.variables):
                     raise Unsupported(f"no smooth density on the range of {factor.title}")
-                self._kernels[factor] = Smooth(factor, bins, seed, skewed=self.seed % 3 == 2)
+                self._kernels[factor] = Smooth(factor, bins, seed, self._is_skewed)
         return self._kernels[factor]
 
     def _where(self, key: Key, scope: Scope) -> int:
@@ -216,6 +242,12 @@ class Densities:
 
     def describe(self, scope: Scope) -> dict[str, Shown]:
         return {factor.title: kernel.describe(scope) for factor, kernel in self._kernels.items()}
+
+
+def _only_multiplies(expr: Expr) -> bool:
+    if expr.op in (Op.MUL, Op.PRODUCT):
+        return all(map(_only_multiplies, expr.args[: 1 if expr.op is Op.PRODUCT else 2]))
+    return expr.op is Op.DENSITY and not expr.args[2].args
 
 
 def _rows(parts: Sequence[Value], shape: Shape, scope: Scope) -> list[list[Value]]:
