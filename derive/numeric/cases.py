@@ -66,6 +66,16 @@ class Case:
             return None
         return self._sampler(opposite)
 
+    def outside_domains(self) -> Iterator[Sampler]:
+        """For each operation of the right side with a limited domain, a sampler of the rest."""
+        for node in walk(self.conclusion.args[1]) if self.conclusion.op is Op.RELATION else ():
+            condition = self._domain(node)
+            for part in conditions.conjuncts(condition) if condition else ():
+                if part.name in (">", ">=", "<", "<="):
+                    yield self._sampler(
+                        build.relation("<" if ">" in part.name else ">", *part.args)
+                    )
+
     def _sampler(self, *more: Expr) -> Sampler:
         return Sampler(Space(self.context, self.conclusion, (*self.premises, *more)))
 
@@ -89,9 +99,15 @@ class Case:
             sampler = self._inside if self._inside is not sampler else None
 
     def _learn(self, node: Expr | None) -> None:
-        condition = node and conditions.domain(node, self.conclusion)
+        condition = node and self._domain(node)
         if condition and condition not in self.domain:
-            variables = [self.context.variables.get(name) for name in free_names(condition)]
-            if all(variable and not variable.random for variable in variables):
-                self.domain[condition] = None
-                self._inside = self._sampler(build.conjunction(*self.domain))
+            self.domain[condition] = None
+            self._inside = self._sampler(build.conjunction(*self.domain))
+
+    def _domain(self, node: Expr) -> Expr | None:
+        """What makes the node defined, if the sampler can arrange it."""
+        condition = conditions.domain(node, self.conclusion)
+        variables = map(self.context.variables.get, free_names(condition or build.TRUE))
+        return (
+            condition if all(variable and not variable.random for variable in variables) else None
+        )

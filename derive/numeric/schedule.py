@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, cycle
+from dataclasses import replace
+from itertools import count, cycle, islice
 from random import Random
 
 from derive.numeric.sampling import Manner, Recipe, Space
@@ -21,17 +22,23 @@ _CONFIRM: _Rows = (
 )
 _MODEL_GLANCE: _Rows = ((_M.GENERIC, (1,)), (_M.GENERIC, (2,)))
 _MODEL_CONFIRM: _Rows = ((_M.GENERIC, (3, 1, 2)), (_M.SMALL, (1, 2)))
+# For each, the manner, the largest size and whether to use Newton's method.
 _SPARE = (
-    _M.GENERIC,
-    _M.POSITIVE,
-    _M.SMALL,
-    _M.LOW_RANK,
-    _M.GENERIC,
-    _M.SIMILAR,
-    _M.SCALED,
-    _M.SPARSE,
+    (_M.SPARSE, 1, False),
+    (_M.POSITIVE, 2, False),
+    (_M.LOW_RANK, 3, False),
+    (_M.SIMILAR, 2, False),
+    (_M.SPARSE, 2, False),
+    (_M.GENERIC, 1, True),
+    (_M.SMALL, 2, False),
+    (_M.UNEVEN, 2, True),
+    (_M.SIMILAR, 3, False),
+    (_M.SCALED, 2, False),
+    (_M.GENERIC, 3, True),
+    (_M.TIED, 2, False),
 )
 _WIDE = (
+    _M.SIMILAR,
     *Manner,
     _M.SMALL,
     _M.SPARSE,
@@ -75,10 +82,8 @@ def confirmation(space: Space) -> list[Recipe]:
 def spares(space: Space, first_seed: int) -> Iterator[Recipe]:
     """More small points without end, for when the usual ones miss the assumptions."""
     for seed in count(first_seed):
-        largest = (1, 2, 2, 3, 2, 3, 2)[(seed - first_seed) % 7]
-        wishes = _wishes(space, Random(seed), largest)
-        persistent = largest == 1 or (largest == 2 and seed % 3 == 0) or seed % 16 == 15
-        yield Recipe(seed, _SPARE[seed % len(_SPARE)], wishes, persistent=persistent)
+        manner, largest, persistent = _SPARE[(seed - first_seed) % len(_SPARE)]
+        yield Recipe(seed, manner, _wishes(space, Random(seed), largest), persistent=persistent)
 
 
 def wide(space: Space) -> Iterator[Recipe]:
@@ -96,9 +101,14 @@ def wide(space: Space) -> Iterator[Recipe]:
         yield Recipe(seed, manner, wishes, persistent=persistent)
 
 
+def hunts(space: Space) -> Iterator[Recipe]:
+    """For solving the statement's opposite."""
+    return (replace(recipe, persistent=True) for recipe in islice(wide(space), 80))
+
+
 def stubborn(space: Space) -> Iterator[Recipe]:
     """Many tries of Newton's method at tiny sizes, since most end at a trivial solution."""
-    for seed in range(4000, 4040):
+    for seed in range(4000, 4060):
         wishes = _wishes(space, Random(seed), 1 + (seed % 4 == 3))
         wishes |= {name: 2 + seed % 3 for name in wishes if name not in space.dimensions}
         yield Recipe(seed, (_M.GENERIC, _M.UNEVEN, _M.POSITIVE)[seed % 3], wishes, persistent=True)
@@ -126,15 +136,19 @@ def growths(space: Space) -> Iterator[list[Recipe]]:
 
     if len(order) > 1:
         yield series(order, _LARGE, 8)
-    own = {
-        k for c in space.constants for k in range(int(c.floor()) - 1, int(c.floor()) + 3) if k > 4
-    }
+    near = (
+        int(constant.floor()) + shift for shift in (0, 1, -1, 2) for constant in space.constants
+    )
+    own = [k for k in dict.fromkeys(near) if k > 4]
     for name in order:
         yield series([name], _LARGE, _LARGE[-1])
-        special = own if space.has_values else own.union(range(5, 130))
-        if name not in space.sizes:
-            special = special | {-k for k in special}
-        yield series([name], sorted(special, key=lambda k: (abs(k), k)), _LARGE[-1])
+        yield series(
+            [name],
+            own if name in space.sizes else [k * s for k in own for s in (1, -1)],
+            _LARGE[-1],
+        )
+        if not space.has_values:
+            yield series([name], range(5, 130), _LARGE[-1])
 
 
 def _largest(space: Space, name: str) -> int:

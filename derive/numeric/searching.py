@@ -21,15 +21,15 @@ from derive.numeric.sampling.mending import is_equality
 from derive.numeric.sampling.numbers import Palette
 from derive.numeric.showing import counterexample
 from derive.numeric.shrinking import shrink
-from derive.numeric.statements import BITS, Truth
+from derive.numeric.statements import BITS, Gap, Truth
 from derive.numeric.tally import Tally, summary
 from derive.tree import Context, Expr
 
 # Budgets, in the evaluator's steps, each of which takes some microseconds.
 _STAGE_WORK = 4000
 _SPARE_WORK = (2000, 25_000, 30_000)  # by effort
-_WIDE_WORK = 45_000
-_GROWTH_WORK = 40_000
+_WIDE_WORK = 70_000
+_GROWTH_WORK = 80_000
 _NARROW_WORK = 20_000
 _PATIENCE = 60_000  # for one point, once others have shown that the statement can be evaluated
 
@@ -88,7 +88,9 @@ class CaseSearch:
         for recipe in recipes:
             if len(self.tally.held) > 1 and not self.tally.stuck_at_one():
                 recipe = replace(recipe, patience=_PATIENCE)
-            for visit in self.case.visits(recipe, zeal):
+            visits = list(self.case.visits(recipe, zeal))
+            self.tally.misses += not visits
+            for visit in visits:
                 yield from self._counted(visit)
 
     def _counted(self, visit: Visit) -> Iterator[Visit]:
@@ -129,8 +131,15 @@ class CaseSearch:
         if any(map(is_equality, space.constraints)) or len(drafts) < points // 8:
             yield from self._wander(drafts)
         if any(map(is_equality, space.constraints)):
-            yield from self._visit(_within(_NARROW_WORK, schedule.stubborn(space)), effort)
-        yield from self._hunt(_within(_NARROW_WORK, islice(schedule.spares(space, 0), 60)), effort)
+            budget = _NARROW_WORK * (1 if len(drafts) > 20 else 5)
+            yield from self._visit(_within(budget, schedule.stubborn(space)), effort)
+        yield from self._hunt(_within(_NARROW_WORK, schedule.hunts(space)), effort)
+        for sampler in _within(_NARROW_WORK, case.outside_domains()):
+            for draft in filter(
+                None, map(sampler.sample, _within(_STAGE_WORK, schedule.hunts(space)))
+            ):
+                if isinstance((visit := case.visit(case.sampler.adopted(draft), 0)).error, Gap):
+                    self.tally.count(case, visit)
         for draft in _within(_NARROW_WORK, starts(case.conclusion, drafts)):
             if found := climb(case.conclusion, draft):
                 yield case.visit(found, effort)

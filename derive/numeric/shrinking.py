@@ -7,12 +7,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from random import Random
 
 from flint import fmpq, fmpq_mat
 
 from derive.numeric.cases import Case, Visit
 from derive.numeric.evaluate import Key, Value, entries, is_exact, work_done
 from derive.numeric.sampling import Draft, Manner, Recipe
+from derive.numeric.sampling.mending import Mender, is_equality
 from derive.numeric.sampling.numbers import rounded
 from derive.numeric.statements import Truth
 
@@ -39,7 +41,7 @@ class Shrinker:
         return self.best.draft
 
     def _begin_pass(self) -> None:
-        generosity = 1 + 4 * (self.zeal == 2)
+        generosity = 1 + 9 * (self.zeal == 2)
         self.limit, self.trials = work_done() + _WORK * generosity, _MOST_TRIALS * generosity
 
     def _is_spent(self) -> bool:
@@ -94,16 +96,12 @@ class Shrinker:
 
     def numbers(self) -> None:
         self._begin_pass()
-        draft = self.draft
-        if not all(map(_is_simple, draft.values.values())) or draft.functions:
+        if self.draft.functions or any(len(k) > 1 for k in self.draft.layout.constraints.values()):
             # Values that assumptions tie together can only be replaced all at once.
-            tied = draft.functions or any(
-                len(keys) > 1 for keys in draft.layout.constraints.values()
-            )
-            for seed in range(4 if tied else 0):
-                simple = Recipe(seed, Manner.SMALL, pins=draft.sizes)
-                if self._accepts(self.case.sampler.sample(simple)):
+            for draft in self._simpler_wholes():
+                if self._is_spent() or self._accepts(draft):
                     break
+            self._begin_pass()
         if len(self.draft.values) > 1:
             self._try({key: self._plainest(key) for key in self.draft.layout.slots})
         for key in self.draft.layout.slots:
@@ -115,6 +113,21 @@ class Shrinker:
             plain = replace(self.draft, recipe=replace(self.draft.recipe, plain_outcomes=True))
             if not self._accepts(plain, simple=True):
                 self._accepts(self.draft, simple=True)
+
+    def _simpler_wholes(self) -> Iterator[Draft | None]:
+        """Fresh draws of small integers, in turn with rounded values moved back onto the rest."""
+        draft = self.draft
+        if all(map(_is_simple, draft.values.values())) and not draft.functions:
+            return
+        for seed in range(4 + 16 * (self.zeal == 2)):
+            simple = Recipe(seed, Manner.SMALL, pins=draft.sizes)
+            yield self.case.sampler.sample(simple)
+            if not draft.model and any(map(is_equality, draft.layout.constraints)):
+                loose = (key for key, slot in draft.layout.slots.items() if slot.patterns)
+                values = {key: _on_grid(draft.values[key], 2 ** (seed % 5)) for key in loose}
+                coarse = replace(draft.changed(values), recipe=simple)
+                if all(map(coarse.has_properties, values)):
+                    yield Mender(draft.layout.slots.keys(), Random(seed)).mend(coarse, rounds=6)
 
     def _try(self, values: dict[Key, Value]) -> bool:
         if self._is_spent() or self.draft.model:
@@ -153,6 +166,10 @@ class Shrinker:
                     break
                 if self._try({key: self.draft.moved([coordinate], [step]).values[key]}):
                     break
+
+
+def _on_grid(value: Value, steps: int) -> Value:
+    return rounded(value * steps, 1) / steps
 
 
 def _is_simple(value: Value) -> bool:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from flint import fmpq
+
 from derive.evidence import NoEvidence, Support
 from derive.numeric.cases import Case, Visit
 from derive.numeric.evaluate import NoValue, Undefined, entries
@@ -14,7 +16,8 @@ from derive.tree import Expr, Op
 
 # These fail only on thin sets, which solving an equality can land on though it need not.
 _SINGULAR = (Op.INVERSE, Op.DIV, Op.MATRIX_POWER)
-_GAP_CHECKS = 6
+_GAP_CHECKS = 40
+_FEWEST_POINTS = 6
 
 
 @dataclass
@@ -26,6 +29,7 @@ class Tally:
     undefined: list[tuple[dict[str, int], NoValue]] = field(default_factory=list)
     unsupported: list[tuple[dict[str, int], str]] = field(default_factory=list)
     doubts: int = 0
+    misses: int = 0  # the recipes that gave no point
     gap_checks: int = 0
 
     def count(self, case: Case, visit: Visit) -> None:
@@ -81,8 +85,9 @@ class Tally:
 
 def _is_moderate(draft: Draft) -> bool:
     """At extreme values, two sides may well differ by less than any precision shows."""
-    numbers = (x for value in draft.values.values() for x in entries(value))
-    return all(abs(x) < 20 for x in numbers) and all(k < 20 for k in draft.sizes.values())
+    sizes = (max(map(abs, entries(value))) for value in draft.values.values())
+    is_small = all(abs(k) < 20 for k in draft.sizes.values())
+    return is_small and all(size < 20 and not 0 < size < fmpq(1, 10**4) for size in sizes)
 
 
 def summary(every: list[Tally], cases: list[Case], strict: bool) -> Support | NoEvidence:
@@ -94,6 +99,8 @@ def summary(every: list[Tally], cases: list[Case], strict: bool) -> Support | No
     if not held:
         return _nothing(every, cases)
     for tally in every if strict else ():
+        if 0 < len(tally.held) < _FEWEST_POINTS and tally.misses > 2 * _FEWEST_POINTS:
+            return NoEvidence("too few points were found that meet the assumptions")
         stuck = tally.stuck_at_one()
         for sizes, reason in tally.unsupported:
             if not tally.held or any(sizes[name] > 1 for name in stuck):

@@ -46,7 +46,6 @@ from derive.tree import Expr, Op, Property
 BITS = 256
 # The precision of the irrational values that a point may hold.
 POINT_BITS = 1024
-_SETUP_WORK = 12  # making a draft takes about as long as evaluating this many nodes
 _KEPT_BY_PATTERNS = frozenset({Property.SYMMETRIC, Property.SKEW_SYMMETRIC})
 
 # One free number of a point.
@@ -109,8 +108,10 @@ class Draft:
 
     def scope(self, bits: int = BITS) -> Scope:
         if bits not in self._scopes:
-            self._scopes[bits] = scope = Scope(self.point, bits, self.recipe.patience)
-            scope.spend(_SETUP_WORK + len(self.values))
+            self._scopes[bits] = scope = Scope(
+                self.point, bits, self.recipe.patience + self.layout.work
+            )
+            scope.spend(self.layout.work)
         return self._scopes[bits]
 
     def changed(self, values: Mapping[Key, Value], vouching: Iterable[Expr] = ()) -> Draft:

@@ -7,6 +7,7 @@ from random import Random
 
 from flint import fmpq, fmpq_mat
 
+from derive.numeric.evaluate import has_property
 from derive.numeric.sampling.numbers import Manner, Palette
 from derive.tree import Property
 
@@ -16,6 +17,12 @@ FULL_RANK = frozenset({Property.INVERTIBLE, Property.FULL_COLUMN_RANK, Property.
 # A matrix with one of these cannot be moved entry by entry.
 RIGID = frozenset({Property.ORTHOGONAL, Property.PERMUTATION, ORTHONORMAL})
 _TRIANGULAR = frozenset({Property.LOWER_TRIANGULAR, Property.UPPER_TRIANGULAR})
+_COMPATIBLE = FULL_RANK | {
+    Property.SYMMETRIC,
+    Property.DIAGONAL,
+    Property.POSITIVE_SEMIDEFINITE,
+    Property.POSITIVE_DEFINITE,
+}
 
 # The entries that one free number of a matrix sets, each as (row, column, sign).
 Pattern = tuple[tuple[int, int, int], ...]
@@ -52,7 +59,9 @@ def patterns(rows: int, columns: int, properties: Set[str]) -> list[Pattern]:
 def draw_matrix(rows: int, columns: int, properties: Set[str], palette: Palette) -> fmpq_mat | None:
     for _ in range(6):
         matrix = _structured(rows, columns, properties, palette)
-        if properties.isdisjoint(FULL_RANK) or matrix.rank() == min(rows, columns):
+        # Some combinations, such as definite and skew-symmetric, have no matrix at all.
+        unsure = properties & FULL_RANK if properties <= _COMPATIBLE else properties - {ORTHONORMAL}
+        if all(has_property(name, matrix) for name in unsure):
             return matrix
         palette = Palette(
             palette.random, Manner.SMALL if palette.manner.is_simple else Manner.GENERIC
@@ -87,12 +96,20 @@ def _free(rows: int, columns: int, palette: Palette) -> fmpq_mat:
         return left * fmpq_mat(rank, columns, palette.numbers(rank * columns))
     matrix = fmpq_mat(rows, columns, palette.numbers(rows * columns))
     if palette.manner is Manner.SIMILAR:
-        if rows == columns and palette.random.random() < 0.5:
-            matrix = diagonal(palette.numbers(rows))
+        if rows == columns:
+            matrix = palette.random.choice((matrix, *_normal_forms(rows, palette)))
         return _common_shear(rows) * matrix * _common_shear(columns).inv()
     if palette.manner is Manner.SCALED and palette.random.random() < 0.3:
         return _uneven_scales(rows, palette.random) * matrix
     return matrix
+
+
+def _normal_forms(size: int, palette: Palette) -> tuple[fmpq_mat, ...]:
+    """A diagonal matrix, a nilpotent one and their sum."""
+    spectrum, chain = diagonal(palette.numbers(size)), fmpq_mat(size, size)
+    for i in range(size - 1):
+        chain[i, i + 1] = int(palette.random.random() < 0.8)
+    return spectrum, spectrum, chain, spectrum + chain
 
 
 def _flattened(matrix: fmpq_mat, properties: Set[str], random: Random) -> fmpq_mat:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Iterator, Set
 from dataclasses import replace
+from itertools import islice
 from random import Random
 
 from flint import fmpq, fmpq_mat
@@ -46,18 +47,25 @@ class Mender:
             if not broken:
                 return replace(draft, approximate=True) if None in truths.values() else draft
             keys = [key for key in draft.layout.constraints[broken[0]] if key in self.free]
-            if not keys or failures > (3 if is_equality(broken[0]) else 6):
+            if not keys or failures > 2:
                 return None
             goal = self._goal(broken[0], draft)
             equalities = list(filter(is_equality, truths))
             met = [c for c in equalities if truths[c] is not False]
-            better = goal and self._solved(draft, goal, keys, met)
+            # Solving an inequality for a margin finds thin sets, but it distorts the values.
+            gently = not is_equality(broken[0]) and self.random.random() < 0.7
+            better = self._by_chance(draft, broken[0], keys) if gently else None
+            better = better or (goal and self._solved(draft, goal, keys, met))
             if not better and goal and may_use_newton:
                 may_use_newton = False
                 goals = dict.fromkeys(equalities) | self._slack(draft, goal, tight=0.7)
                 better = newton.solve(draft, goals, self.free, self.random)
+                if not better and draft.recipe.manner.is_ordinary and is_equality(goal):
+                    return None
+            if not better and not gently:
+                better = self._by_chance(draft, broken[0], keys)
             failures += not better
-            draft = better or self._shaken(draft, keys)
+            draft = better or next(self._shakes(draft, keys))
         return None
 
     def within_bounds(self, draft: Draft, at_edges: bool = False) -> Draft:
@@ -173,6 +181,10 @@ class Mender:
         def goals_for(block: list[Key]) -> linear.Goals:
             return dict.fromkeys(c for c in met if set(block) & set(constraints[c])) | dict(slack)
 
+        # One factor is far cheaper to find than a step for each of many numbers.
+        is_long = goal.args[0].shape.is_scalar and len(draft.coordinates(blocks[0])) > 8
+        if is_long and (scaled := linear.rescaled(draft, goals_for(blocks[0]), blocks[0])):
+            return scaled
         chosen: list[Key] = []
         for block in blocks:
             wider = list(dict.fromkeys(chosen + block))
@@ -187,23 +199,30 @@ class Mender:
                 return scaled
         return None
 
-    def _shaken(self, draft: Draft, keys: list[Key]) -> Draft:
-        """Redraw or rescale some of the values that a broken assumption mentions."""
-        name = name_of(self.random.choice(keys))
-        chosen = [key for key in keys if name_of(key) == name]
-        factor = self.random.choice(_FACTORS)
-        if factor == 0 and draft.recipe.manner.is_ordinary:
-            factor = None
-        for key in chosen:
-            if (
-                factor is not None
-                and draft.layout.slots[key].patterns
-                and is_exact(draft.values[key])
-            ):
-                draft = draft.changed({key: draft.values[key] * factor})
-            else:
-                draft = self._redrawn(draft, key)
-        return self._assigned(self.within_bounds(draft))
+    def _shakes(self, draft: Draft, keys: list[Key]) -> Iterator[Draft]:
+        """Drafts with one of the variables among `keys` rescaled or drawn anew."""
+        names = list(dict.fromkeys(map(name_of, keys)))
+        options = [(name, factor) for name in names for factor in _FACTORS]
+        for name, factor in self.random.sample(options, len(options)):
+            if factor == 0 and draft.recipe.manner.is_ordinary:
+                continue
+            shaken = draft
+            for key in (key for key in keys if name_of(key) == name):
+                slot, value = draft.layout.slots[key], draft.values[key]
+                if (
+                    factor is None
+                    or not slot.patterns
+                    or not is_exact(value)
+                    or (not factor and slot.properties)
+                ):
+                    shaken = self._redrawn(shaken, key)
+                else:
+                    shaken = shaken.changed({key: value * factor})
+            yield self._assigned(self.within_bounds(shaken))
+
+    def _by_chance(self, draft: Draft, constraint: Expr, keys: list[Key]) -> Draft | None:
+        shakes = islice(self._shakes(draft, keys), 4 if is_equality(constraint) else 10)
+        return next((shaken for shaken in shakes if shaken.holds(constraint)), None)
 
     def _redrawn(self, draft: Draft, key: Key) -> Draft:
         palette = Palette(self.random, draft.recipe.manner, draft.space.constants)

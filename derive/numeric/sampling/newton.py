@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
+from math import prod
 from random import Random
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
@@ -18,6 +19,7 @@ from derive.numeric.sampling.space import name_of
 
 MOST_UNKNOWNS = 40
 _ROUGH_BITS = 192
+_ROUGH_ERROR = arb(2) ** -130
 _BOX = arb(2) ** (200 - POINT_BITS)
 
 
@@ -25,9 +27,13 @@ def solve(draft: Draft, goals: Goals, free: Set[Key], random: Random) -> Draft |
     """A draft that meets the goals. Equalities that it does not vouch for may be approximate."""
     mentioned = [key for goal in goals for key in draft.layout.constraints.get(goal, free)]
     keys = [key for key in draft.layout.slots if key in free and key in mentioned]
-    if len(names := list(dict.fromkeys(map(name_of, keys)))) > 1 and random.random() < 0.3:
-        kept = random.choice(names)
-        keys = [key for key in keys if name_of(key) != kept]
+    equations = sum(prod(size.at(draft.sizes) for size in goal.args[0].shape) for goal in goals)
+    names = list(dict.fromkeys(map(name_of, keys)))
+    # Holding some values still keeps the method from sliding to the solution where all is zero.
+    for name in random.sample(names, random.randrange(len(names) or 1)):
+        others = [key for key in keys if name_of(key) != name]
+        if sum(len(draft.layout.slots[key].loose_patterns) for key in others) > equations:
+            keys = others
     coordinates = [(key, way) for key in keys for way in draft.layout.slots[key].loose_patterns]
     if not 0 < len(coordinates) <= MOST_UNKNOWNS:
         return None
@@ -88,9 +94,12 @@ class System:
     ) -> list[Value] | None:
         """Levenberg and Marquardt's method, which copes with redundant equations."""
         here, damping = self.values(x, bits), arb(1) / 64
+        errors: list[arb] = []
         for _ in range(steps):
-            error = _squares(here)
-            if error < arb(2) ** (128 - 2 * bits):
+            errors.append(error := _squares(here))
+            if len(errors) > 6 and error > errors[-5] / 4:
+                break
+            if error < (_ROUGH_ERROR if bits == _ROUGH_BITS else _BOX**2 / 2**200):
                 return x
             jacobian = self.jacobian(x, columns, bits).mid()
             across = jacobian.transpose()
@@ -112,7 +121,7 @@ class System:
                 damping *= 16
             else:
                 break
-        return x if _squares(here) < arb(2) ** -100 and bits == _ROUGH_BITS else None
+        return None
 
     def exactly(self, x: Sequence[Value], denominator: int) -> Draft | None:
         draft = self.at([rounded(number, denominator) for number in x])
@@ -125,9 +134,9 @@ def _squares(numbers: Sequence[arb]) -> arb:
 
 def _solve(system: System, start: list[Value], random: Random) -> Draft | None:
     everything = range(len(start))
-    if (rough := system.descend(start, everything, _ROUGH_BITS, 40)) is None:
+    if (rough := system.descend(start, everything, _ROUGH_BITS, 24)) is None:
         return None
-    for denominator in (4, 1000, 10**20):
+    for denominator in (4, 1000, 10**12):
         if found := system.exactly(rough, denominator):
             return found
     rows, columns = _pivots(system.jacobian(rough, everything, _ROUGH_BITS), arb(10) ** -9)

@@ -114,7 +114,8 @@ class Sampler:
         for key in keys:
             slot, name = layout.slots[key], name_of(key)
             if name not in palettes:
-                palettes[name] = Palette(random, manner, constants)
+                is_tame = manner is Manner.EXTREME and not slot.scalar
+                palettes[name] = Palette(random, Manner.SCALED if is_tame else manner, constants)
             palette = palettes[name]
             if palette.manner is Manner.TIED and slot in earlier and random.random() < 0.8:
                 values[key] = earlier[slot]

@@ -17,6 +17,7 @@ from derive.tree import Context, Expr, IndexRange, Op, Property, Shape, build, f
 
 MOST_MEMBERS = 20_000
 MOST_ENTRIES = 250_000
+_LARGEST_RIGID = 40  # exact rotations have long fractions
 
 # One number of a point: a scalar, or a matrix's entry from (0, 0).
 Cell = tuple[Key, int, int]
@@ -61,6 +62,13 @@ class Layout:
     # For each cell, its limits in terms of the cells before it.
     bounds: dict[Cell, list[tuple[str, Expr]]] = field(default_factory=dict)
 
+    @cached_property
+    def work(self) -> int:
+        """What making a point and multiplying its long fractions costs, in evaluation steps."""
+        return 12 + sum(
+            1 + s.rows * s.columns * min(s.rows, s.columns) // 4 for s in self.slots.values()
+        )
+
 
 class Space:
     """What a context and some premises allow, for the names that `subject` needs."""
@@ -90,7 +98,9 @@ class Space:
         )
         self.names = self.own_names | self.closure(self.constraints)
         self.has_values = not self.names <= counted
-        self.is_single = not self.names  # nothing varies, so one point is all there is
+        # With nothing to vary, and no rivals to draw, one point is all there is.
+        optima = (node.op in (Op.OPTIMUM, Op.OPTIMIZER) for node in walk(subject))
+        self.is_single = not self.names and not any(optima)
         declared = [*variables.values(), *context.functions.values()]
         shapes = [item.shape for item in declared]
         shapes += [shape for f in context.functions.values() for shape in f.arguments]
@@ -178,7 +188,9 @@ class Space:
                 if len(keys) * plain.rows * plain.columns > MOST_ENTRIES:
                     raise Unsupported("too large")
                 for key in keys:
-                    layout.slots[key] = _with_properties(plain, gained.get(key))
+                    layout.slots[key] = slot = _with_properties(plain, gained.get(key))
+                    if slot.properties & RIGID and max(slot.rows, slot.columns) > _LARGEST_RIGID:
+                        raise Unsupported("too large")
         constrained = frozenset().union(*map(free_names, self.constraints))
         for name, function in self.context.functions.items():
             keys = list(_members(name, function.ranges, scope))

@@ -21,6 +21,7 @@ from derive.numeric.evaluate import (
 from derive.numeric.sampling import Draft, Manner, Recipe, Sampler, Space
 from derive.numeric.sampling.chart import Chart
 from derive.numeric.sampling.numbers import Palette, rounded
+from derive.numeric.statements.bounding import stays_above
 from derive.numeric.statements.trial import Trial
 from derive.numeric.statements.truth import Ruling, Truth, related, right_side
 from derive.tree import Expr, Op, Variable, build, substitute
@@ -28,7 +29,7 @@ from derive.tree.walk import fresh
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 _MANNERS = (Manner.SMALL, Manner.GENERIC, Manner.EDGE, Manner.SCALED, Manner.CONSTANTS)
-_RIVALS = (3, 6, 30)
+_RIVALS = (3, 5, 20)
 _STEPS = (fmpq(1, 10**6), fmpq(1, 4), fmpq(1, 10**24))
 _ATTAINED_DIGITS = 25
 
@@ -95,14 +96,30 @@ class Contest:
         excess = {"=": self.beats, _MIRRORED[self.beats]: self.beats + "="}
         excess[_MIRRORED[self.beats] + "="] = self.beats
         ruling = Ruling(Truth.LIKELY if relation[0] == _MIRRORED[self.beats] else Truth.UNLIKELY)
+        ends = []
         for rival in self._contenders(rivals):
+            ends.append(rival)
             if relation in excess and (refuted := self._beaten(rival, claimed, excess[relation])):
                 return replace(refuted, note="a feasible point does better")
             if ruling.truth < Truth.LIKELY and (reached := self._reaches(rival, relation, claimed)):
                 ruling = reached
                 if self.zeal < 2:
                     break
+        if ruling.truth is Truth.UNLIKELY and self.zeal == 2:
+            return self._out_of_reach(min(ends, key=self._rank), claimed) or replace(
+                ruling, final=True
+            )
         return replace(ruling, final=True)
+
+    def _out_of_reach(self, best: Draft, claimed: Value) -> Ruling | None:
+        objective, target = (
+            (self.body, claimed) if self.beats == "<" else (build.neg(self.body), -claimed)
+        )
+        if not stays_above(objective, self.keys, best, target):
+            return None
+        note = "no feasible point reaches the claimed value; the left side is that of a good one"
+        at = tuple((key, best.values[key]) for key in self.keys)
+        return Ruling(Truth.FALSE, best.scope().value(self.body), claimed, note=note, at=at)
 
     def _contenders(self, rivals: list[tuple[arb, Draft]]) -> Iterator[Draft]:
         yield rivals[0][1]
@@ -148,6 +165,10 @@ class Contest:
         with precision(bits):
             return None if value is None else arb(value if self.beats == "<" else -value)
 
+    def _rank(self, rival: Draft) -> arb:
+        score = self._score(rival)
+        return arb.pos_inf() if score is None else score.mid()
+
     def _rivals(self) -> list[tuple[arb, Draft]]:
         """Feasible points, the best first."""
         found, undefined = [], None
@@ -182,8 +203,9 @@ class Contest:
                         yield rival
 
     def _descents(self, rivals: list[tuple[arb, Draft]], count: int) -> Iterator[Draft]:
-        """Where descent from each of the best rivals ends."""
-        for _, start in rivals[:count]:
+        """Where descent ends, from the best rival and then from others in other valleys."""
+        others = Random(self.draft.recipe.seed).sample(rivals[1:], len(rivals) - 1)
+        for _, start in [rivals[0], *others][:count]:
             chart = Chart(start, self.keys)
             if chart.size <= 16:
                 yield from self._descent(chart)
