@@ -22,14 +22,16 @@ def explain(question: Question, problem: Problem, trial: Trial, lemmas: Sequence
     result, number = trial.result, trial.result.failed_step or 1
     link = links(problem.statement)[number - 1]
     difference = residual(link, problem.context)
-    repair = Mender(question, lemmas, trial.rulings).mend(question, problem, trial)
+    mender = Mender(question, lemmas, trial.rulings)
+    first = mender.mend(question, problem, trial)
+    second = first and mender.mend_right_side(problem, first)
     remarks = [*conventions.remarks(link, problem.context, lemmas)]
     if problem.statement.op is Op.CHAIN:
         remarks += _carried([ruling.verdict for ruling in trial.rulings], number)
     return replace(
         result,
         residual="" if difference is None else latex(difference),
-        repairs=(repair,) if repair else (),
+        repairs=tuple(filter(None, (first, second))),
         remarks=tuple(remarks),
     )
 

@@ -16,7 +16,7 @@ from derive.repair.parts import ONE, OPERATORS, Site, cost, replace_all, replace
 from derive.repair.screen import TOLERANCE, Screen, is_equation
 from derive.repair.solve import Solver
 from derive.repair.stock import Stock, is_name
-from derive.tree import Expr, Op
+from derive.tree import Expr, Op, free_names
 from derive.tree.linear import constant, linear
 
 _STEPS = 1200  # plain evaluations for each round of the search
@@ -79,12 +79,17 @@ class Candidates:
 
     def inner(self, side: int) -> Iterator[Expr]:
         """Edits under derivatives, expectations and integrals."""
-        first = (edits.sign, edits.swap, edits.transpose, edits.shift, edits.exponent)
-        kinds = dict.fromkeys((*first, *edits.COMMON, *edits.USUAL, *edits.RARE))
-        proposals = self._edits(kinds)
+        proposals = self._edits(edits.RESHAPING)
         proposals[1:1] = self._solved(Solver.constant_factor)
-        places = [s for s in self._sites if s.cost > 1 and min(s.path[0], 1) == side]
-        yield from self._round(proposals, places, 4 if side else 2)
+        yield from self._round(proposals, self._under_operators(side), 2)
+
+    def far_fetched(self, side: int) -> Iterator[Expr]:
+        """The other edits there, which can make it a claim about something else."""
+        kinds = [kind for kind in edits.USUAL + edits.RARE if kind not in edits.RESHAPING]
+        yield from self._round(self._edits(kinds), self._under_operators(side), 1 + 2 * side)
+
+    def _under_operators(self, side: int) -> list[Site]:
+        return [site for site in self._sites if site.cost > 1 and min(site.path[0], 1) == side]
 
     def large(self) -> Iterator[Expr]:
         yield from self._round(self._edits(edits.LARGE), self._plain)
@@ -124,8 +129,19 @@ class Candidates:
         for new in propose(site) if self._steps > 0 else ():
             if self._steps <= 0:
                 return
-            if new is not None and new.shape == site.node.shape:
+            if new and new.shape == site.node.shape and not self._needs_quadrature(site, new):
                 yield from self._tried(site, new)
+
+    def _needs_quadrature(self, site: Site, new: Expr) -> bool:
+        """Whether the edit puts a random variable under a new function, root or division."""
+        if site.cost == 1:
+            return False
+        random = {name for name, v in self._screen.context.variables.items() if v.random}
+
+        def curves(node: Expr) -> int:
+            return sum(not random.isdisjoint(free_names(p)) for p in _curved_arguments(node))
+
+        return curves(new) > curves(site.node)
 
     def _tried(self, site: Site, new: Expr) -> Iterator[Expr]:
         """The edit here alone, and then at every repeat of the node on the same side."""
@@ -187,6 +203,15 @@ class Candidates:
                 change = self._change(edited, 1)
                 if change is not None and self._closes(change) and self._passes(edited):
                     yield edited
+
+
+def _curved_arguments(node: Expr) -> Iterator[Expr]:
+    """The parts in which an expression is not a polynomial."""
+    for part in written(node):
+        if part.op in (Op.FUNCTION, Op.INVERSE, Op.MATRIX_ROOT, Op.DIV):
+            yield part.args[-1]
+        elif part.op is Op.POWER and (part.args[1].op is not Op.NUMBER or part.args[1].value % 1):
+            yield part
 
 
 def is_trivial(edited: Expr, original: Expr, screen: Screen) -> bool:

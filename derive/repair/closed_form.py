@@ -13,7 +13,7 @@ from derive.repair.parts import OPERATORS, negated, replace_at, terms, written
 from derive.repair.screen import is_equation
 from derive.repair.tidy import tidy
 from derive.results import Result, Verdict
-from derive.tree import Context, Expr, Lemma, Op, Problem, build, walk
+from derive.tree import Context, Expr, Lemma, Op, Problem, Property, build, expand, walk
 from derive.tree.linear import linear
 from derive.verdict.claim import decide, links
 
@@ -46,7 +46,13 @@ def answer(question: Question, problem: Problem, lemmas: Sequence[Lemma]) -> Res
 
 def _value(subject: Expr, context: Context) -> Expr | None:
     """A closed form that says more than the subject itself."""
-    form = tidy(subject, context, subject)
+    # Where a determinant is zero is a set of measure zero, or else the check will say so.
+    regular = [
+        Expr(Op.HAS_PROPERTY, node.args, name=Property.INVERTIBLE.value)
+        for node in walk(expand(subject))
+        if node.op is Op.DETERMINANT and subject.op is Op.DERIVATIVE
+    ]
+    form = tidy(subject, context.assuming(*regular), subject)
     is_open = form is not None and subject.op in OPERATORS and form == subject
     return None if is_open else form
 

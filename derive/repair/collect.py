@@ -20,7 +20,7 @@ from derive.repair.parts import (
     unsigned,
     written_places,
 )
-from derive.tree import Context, Expr, Op, Property, Shape, build
+from derive.tree import Context, Expr, Op, Property, Shape, build, substitute
 from derive.tree.linear import constant
 from derive.verdict.backends import simplify
 
@@ -74,7 +74,7 @@ class _Collector:
             return node
         options = [self._best(tuple(map(self._term, terms(node))), node.shape), node]
         if node.shape.is_scalar and self._steps > 0:
-            options.append(factored(node))
+            options += [build.add(*map(_reduced, terms(options[0]))), factored(node)]
         return min(options, key=length)
 
     def _term(self, node: Expr) -> Term:
@@ -176,6 +176,10 @@ class _Collector:
         return self._best((*others, replace(whole, weight=whole.weight * weight)), shape)
 
 
+def _reduced(term: Expr) -> Expr:
+    return min(term, factored(term), key=length)
+
+
 def is_symmetric(matrix: Expr, context: Context) -> bool:
     if matrix.op is Op.SYMBOL:
         variable = context.variables.get(matrix.name)
@@ -195,8 +199,10 @@ def _with_sums_joined(node: Expr) -> Expr:
         term = _as_term(part)
         parts = (*term.scalars, *term.word)
         if len(parts) == 1 and parts[0].op is Op.SUM and parts[0].shape == node.shape:
-            body, *ends = parts[0].args
-            bodies.setdefault(tuple(ends), []).append(rescaled(body, term.weight))
+            body, own, *ends = parts[0].args
+            index = next((key[0] for key in bodies if list(key[1:]) == ends), own)
+            renamed = substitute(body, {own.name: index})
+            bodies.setdefault((index, *ends), []).append(rescaled(renamed, term.weight))
         else:
             others.append(part)
     if all(len(group) == 1 for group in bodies.values()):

@@ -26,7 +26,7 @@ from derive.repair.parts import (
     written,
 )
 from derive.repair.stock import Stock, is_name
-from derive.tree import SCALAR, Expr, Op, build, free_names
+from derive.tree import SCALAR, Expr, Op, build
 from derive.tree.linear import constant
 
 Options = Iterator[Expr | None]
@@ -361,4 +361,5 @@ USUAL: tuple[Edit, ...] = (
     coefficient,
 )
 RARE: tuple[Edit, ...] = (bracket, insert_factor, insert_term, insert_scalar, wrap, copy)
+RESHAPING: tuple[Edit, ...] = (sign, swap, transpose, shift, exponent, inverse, exchange)
 LARGE: tuple[Edit, ...] = (symmetrize, reorder)

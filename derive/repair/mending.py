@@ -16,7 +16,8 @@ from derive.numeric import Effort
 from derive.read import ReadError, needed, read_problem
 from derive.repair import assumptions, closed_form, tokens
 from derive.repair.candidates import Candidates, is_trivial
-from derive.repair.screen import Screen
+from derive.repair.parts import OPERATORS
+from derive.repair.screen import Screen, is_equation
 from derive.repair.spelling import spellings
 from derive.results import Repair, Verdict
 from derive.tree import Expr, Lemma, Problem, expand
@@ -58,7 +59,7 @@ class Mender:
 
         def edits(largest: float, *sources: Iterable[Expr]) -> Iterator[Question]:
             """Small edits at once. Larger ones wait until a round allows their size."""
-            for new in chain(*sources):
+            for new in chain.from_iterable(map(screen.afresh, sources)):
                 if edited := _spelt(question, problem, place, new, screen):
                     if (size := tokens.distance(question.check, edited.check)) <= _SMALL:
                         yield edited
@@ -74,8 +75,9 @@ class Mender:
         rounds = [
             edits(_SMALL, candidates.usual(side=1), candidates.usual(side=0)),
             assuming(assumptions.usual(link, problem.context)),
-            edits(_SMALL + 2, candidates.rare(), candidates.inner(side=1)),
+            edits(_SMALL + 2, candidates.rare(), candidates.inner(1), candidates.far_fetched(1)),
             edits(3 * _SMALL, candidates.inner(side=0), candidates.large(), corrections),
+            edits(3 * _SMALL, candidates.far_fetched(side=0)),
             assuming(assumptions.strong(link, problem.context)),
             edits(math.inf if problem.statement is link else 0),
         ]
@@ -86,6 +88,19 @@ class Mender:
                 return repair
             if self._checks <= 0:
                 break
+        return None
+
+    def mend_right_side(self, problem: Problem, first: Repair) -> Repair | None:
+        """Where the first repair changes what is computed, one that leaves that alone."""
+        link, mended = problem.statement, reading(replace(self._original, check=first.check))
+        if not is_equation(link) or link.args[0].op not in OPERATORS:
+            return None
+        if mended is None or mended.statement.args[0] == link.args[0]:
+            return None
+        screen = Screen(link, problem.context)
+        for new in closed_form.corrections(link, problem.context):
+            if edited := _spelt(self._original, problem, 0, new, screen):
+                return self._checked(edited, 0, screen)
         return None
 
     def mend_shapes(self, texts: Iterable[str]) -> Repair | None:

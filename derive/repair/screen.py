@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import count
 from typing import TypeVar
 
 from derive import numeric
@@ -45,14 +46,24 @@ class Screen:
     """The points for one false link, those at which it fails first."""
 
     def __init__(self, link: Expr, context: Context, counterexample: object = None) -> None:
-        self.context = context
-        for count in _GENERIC_POINTS:
-            generic = numeric.points(context, count)
-            failing = [point for point in generic if self._holds_at(link, point) is False]
+        self.context, self._link, self._counterexample = context, link, counterexample
+        self._probes = count(10**9)
+        self._points = self._drawn()
+
+    def _drawn(self) -> list[object]:
+        for number in _GENERIC_POINTS:
+            generic = numeric.points(self.context, number)
+            failing = [point for point in generic if self._holds_at(self._link, point) is False]
             if len(failing) > 1:
                 break
         others = [point for point in generic if all(point is not other for other in failing)]
-        self._points = [*failing, *filter(None, [counterexample]), *others[:2]]
+        return [*failing, *filter(None, [self._counterexample]), *others[:2]]
+
+    def afresh(self, candidates: Iterable[Expr]) -> Iterator[Expr]:
+        """A point allows only so much work. If a round has used that up, it is drawn again."""
+        if self._points and self.value(build.number(next(self._probes))) is None:
+            self._points = self._drawn()
+        yield from candidates
 
     @property
     def size(self) -> int:
