@@ -44,6 +44,11 @@ def test_check_works_out_a_question_mark():
     assert "2 x" in run.stdout
 
 
+def test_unneeded_names_the_assumption():
+    run = derive("check", TRUE, "--given", REAL, "--given", "x > 1", "--unneeded", "--json")
+    assert json.loads(run.stdout)["claims"][0]["unneeded"] == ["x > 1"]
+
+
 def test_an_empty_statement_is_an_error():
     assert derive("check", " ").exit_code == 2
 

@@ -15,7 +15,7 @@ def _positive(seconds: float | None) -> float | None:
 Paths = Annotated[
     list[Path] | None,
     Argument(
-        metavar="PATH...",
+        metavar="PATH",
         help="Claim files (.toml), notes (.md, .qmd, .ipynb, .tex) and folders of them. "
         "By default, the registry.",
     ),

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from derive.report.links import anchors
 from derive.report.markup import formula, inline, text
-from derive.report.wording import one_line
+from derive.report.wording import one_line, tight
 from derive.results import Result
 from derive.run.fingerprint import fingerprint, reads_as
 from derive.run.registry import Entry
@@ -34,10 +34,11 @@ def markdown_citation(entry: Entry, result: Result, report: Path, note_folder: P
 def tex_citation(entry: Entry, result: Result) -> str:
     lines = [f"% derive: {result.verdict} {entry.name} {fingerprint(entry)}"]
     if entry.claim.check:
-        equation = _faithful(entry, result.statement)
+        equation = _faithful(entry, tight(result.statement))
         lines[:0] = [r"\begin{equation}", f"  {equation}", r"\end{equation}"]
     if result.conditions:
-        lines.append(f"Side conditions: {'; '.join(f'${each}$' for each in result.conditions)}.")
+        conditions = "; ".join(f"${tight(each)}$" for each in result.conditions)
+        lines.append(f"Side conditions: {conditions}.")
     return "\n".join(lines)
 
 

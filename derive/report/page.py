@@ -122,7 +122,7 @@ class Page:
         link = self.links.to(outcome.name, self.document)
         yield f"**{link}**{ref} is {result.verdict}. {prose(claim.says)}".rstrip()
         if result.failed_step and len(result.links) > 1:
-            yield f"Link {result.failed_step} of its {len(result.links)} fails:"
+            yield f"Link {result.failed_step} of {len(result.links)} fails:"
             yield display(result.links[result.failed_step - 1].statement)
         elif result.statement:
             yield display(result.statement)

@@ -181,7 +181,9 @@ def _citation_line(cited: Cited) -> Line:
 
 
 def _summary(audit: Audit) -> Line:
-    parts = [wording.tally(audit.outcomes)] if audit.outcomes or not audit.citations else []
+    if not audit.outcomes and not audit.citations:
+        return [("No claims, equations or citations were found.", STYLES["OPEN"])]
+    parts = [wording.tally(audit.outcomes)] if audit.outcomes else []
     if audit.citations:
         states = Counter(cited.state for cited in audit.citations)
         counts = ", ".join(f"{states[state]} {state}" for state in reversed(State) if states[state])
@@ -212,5 +214,5 @@ def _fields(label: str, texts: Sequence[str]) -> Iterator[Line]:
 
 
 def _shortened(text: str) -> str:
-    text = text.replace(" _ ", "_")  # only Markdown needs the spaces
+    text = wording.tight(text)
     return one_line(text if len(text) <= LONGEST_TEXT else text[:LONGEST_TEXT] + " …")

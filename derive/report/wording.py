@@ -23,6 +23,11 @@ def one_line(text: str) -> str:
     return INVISIBLE.sub("\ufffd", " ".join(text.split()))
 
 
+def tight(latex: str) -> str:
+    """Without the spaces around `_` that only Markdown needs."""
+    return latex.replace(" _ ", "_")
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
