@@ -29,8 +29,9 @@ from derive.numeric.evaluate.comparison import agreement, compare, has_property,
 from derive.numeric.evaluate.duals import Dual
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.functions import apply, power
+from derive.numeric.evaluate.ledger import work_done
 from derive.numeric.evaluate.point import Key, Model, Point, StandIn, Value
-from derive.numeric.evaluate.scope import Scope, evaluate, work_done
+from derive.numeric.evaluate.scope import Scope, evaluate
 from derive.numeric.evaluate.stand_ins import stand_in
 
 __all__ = [

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from flint import acb, acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
+from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
 
 if TYPE_CHECKING:
@@ -20,7 +21,7 @@ Bilinear = Callable[[Value, Value], Value]
 
 ZERO, ONE, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
 MATRICES = (fmpq_mat, arb_mat, acb_mat)  # complex balls occur only inside quadrature
-EXACT_BITS = 50_000  # a longer fraction becomes a ball
+EXACT_BITS = 12_000  # a longer fraction becomes a ball
 MOST_ENTRIES = 1_000_000
 
 new_level = count(1).__next__
@@ -358,6 +359,7 @@ def integer_power(a: Value, exponent: int) -> Value:
         raise Unsupported("an exponent is too large")
     if exponent == 0:
         return identity(dimensions(a)[0]) if is_matrix(a) else ONE
+    spend(exponent.bit_length() - 2 if exponent > 3 else 0)
     result = a
     for bit in f"{exponent:b}"[1:]:
         result = tame(multiply(result, result))

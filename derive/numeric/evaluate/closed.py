@@ -73,6 +73,7 @@ class Line(Space):
         super().__init__(1)
         self.low = low
         self.high = high
+        self.arguments: list[Form] = []  # of the functions that have no form
 
     def _side(self, point: Value) -> int:
         if self.low is not None and order_of(point, self.low) <= 0:
@@ -110,6 +111,7 @@ class Line(Space):
 
     def opaque(self, argument: Form) -> Form:
         """Evaluation goes on, so that later kinks and poles are still found."""
+        self.arguments.append(argument)
         return self.atom(None)
 
 
@@ -161,7 +163,7 @@ def _term(line: Line, term: Term) -> Value:
     degree, flip = term.variables, ONE
     if not factors and degree >= 0 and kernel.keys() <= {1, 2}:
         return _smooth(line, degree, kernel.get(1, ZERO), kernel.get(2, ZERO))
-    if degree < 0 or not factors:
+    if degree < 0 or not factors or any(is_zero(known.root) for known in factors):
         side = line.side(0, ZERO, Form(line, {}))
         factor(Logarithm(0, ZERO, side)).exponent += degree
         degree, flip = 0, integer_power(fmpq(side), degree)
@@ -227,7 +229,8 @@ def _two_roots(
     if any(order_of(known.root, end) for known, end in zip(factors, ends, strict=True)):
         raise NotClosed(line)
     if not all(map(_is_positive, exponents)):
-        raise _Diverges
+        # A logarithm may vanish at the other end, and tame a pole there.
+        raise NotClosed(line) if any(known.order for known in factors) else _Diverges
     return power(line.high - line.low, total(exponents) - 1) * multivariate_beta(exponents)
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
 
@@ -13,12 +13,12 @@ from derive.numeric.evaluate.errors import Undefined, Unsupported
 from derive.numeric.evaluate.functions import floor, log, maximum
 from derive.numeric.evaluate.gaussian import flat_integral
 from derive.numeric.evaluate.integrals import integrate
-from derive.numeric.evaluate.laws import law_of
+from derive.numeric.evaluate.laws import DISCRETE, law_of
 from derive.numeric.evaluate.matrices import reshape, shift
-from derive.numeric.evaluate.networks import Draw, Network, Values
+from derive.numeric.evaluate.networks import Draw, Network, Values, declared_draw
 from derive.numeric.evaluate.point import Key, Value
 from derive.numeric.evaluate.sums import sum_between
-from derive.tree import Expr, Op, Variable, free_names, walk
+from derive.tree import Expr, Op, Shape, Variable, free_names, walk
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
@@ -33,7 +33,7 @@ def pdf(node: Expr, scope: Scope) -> Value:
 
 def total_over(node: Expr, scope: Scope) -> Value:
     body, over = node.args
-    return _total(lambda inner: inner.value(body), scope.keys(over), scope)
+    return _total(lambda inner: inner.value(body), _variables(over, body, scope), scope)
 
 
 def expectation_under(node: Expr, scope: Scope) -> Value:
@@ -78,7 +78,7 @@ def _under(density: Expr, over: Expr, read: Reading, scope: Scope) -> Value:
                 raise Unsupported("an integrand without a value where its density is 0") from None
             raise
 
-    return _total(weighted, keys, scope)
+    return _total(weighted, _variables(over, density, scope), scope)
 
 
 def _factors(density: Expr, indices: Values, scope: Scope) -> Iterator[tuple[Key, Draw] | None]:
@@ -96,27 +96,34 @@ def _factors(density: Expr, indices: Values, scope: Scope) -> Iterator[tuple[Key
         yield None
 
 
-def _total(read: Reading, keys: Sequence[Key], scope: Scope) -> Value:
+class _Variable(NamedTuple):
+    """What a total runs over. None is an infinite end."""
+
+    key: Key
+    shape: Shape
+    discrete: bool
+    low: Value | None
+    high: Value | None
+
+
+def _total(read: Reading, variables: Sequence[_Variable], scope: Scope) -> Value:
     """Bounded and discrete variables go one by one, and all the others together."""
-    for key in keys:
-        variable = _declared(key, scope)
-        low, high = _range(variable, key, scope)
-        if not variable.integer and low is None and high is None:
-            continue
+    for place, (key, _, discrete, low, high) in enumerate(variables):
+        if discrete or low is not None or high is not None:
+            others = [*variables[:place], *variables[place + 1 :]]
 
-        def rest(x: Value, key: Key = key) -> Value:
-            return _total(read, [other for other in keys if other != key], scope.binding({key: x}))
+            def rest(x: Value, key: Key = key, others: list[_Variable] = others) -> Value:
+                return _total(read, others, scope.binding({key: x}))
 
-        return (sum_between if variable.integer else integrate)(rest, low, high, scope)
-    if not keys:
+            return (sum_between if discrete else integrate)(rest, low, high, scope)
+    if not variables:
         return read(scope)
-    shapes = [_declared(key, scope).shape for key in keys]
-    sizes = [(scope.size(shape.rows), scope.size(shape.columns)) for shape in shapes]
+    sizes = [(scope.size(v.shape.rows), scope.size(v.shape.columns)) for v in variables]
     starts = list(accumulate((rows * columns for rows, columns in sizes), initial=0))
 
     def unstacked(stacked: Value) -> Value:
         values = {}
-        for key, shape, (rows, columns), start in zip(keys, shapes, sizes, starts, strict=False):
+        for (key, shape, *_), (rows, columns), start in zip(variables, sizes, starts, strict=False):
             part = multiply(transpose(shift(starts[-1], rows * columns, start)), stacked)
             values[key] = entry(part, 0, 0) if shape.is_scalar else reshape(part, rows, columns)
         return read(scope.binding(values))
@@ -124,15 +131,27 @@ def _total(read: Reading, keys: Sequence[Key], scope: Scope) -> Value:
     return flat_integral(unstacked, starts[-1], scope)
 
 
-def _declared(key: Key, scope: Scope) -> Variable:
-    name = key if isinstance(key, str) else key[0]
-    variables = scope.point.context.variables
-    variable = variables.get(name) or variables.get(name.partition("#")[0])
-    if variable is None or variable.properties:
+def _variables(over: Expr, body: Expr, scope: Scope) -> list[_Variable]:
+    return [_variable(item, key, body, scope) for item in over.args for key in scope.keys(item)]
+
+
+def _variable(item: Expr, key: Key, body: Expr, scope: Scope) -> _Variable:
+    """The range is that of its law, or else of its declaration, or else of its discrete density."""
+    declared = scope.point.context.variables.get(item.name)
+    if declared is None:
+        laws = (node.args[1] for node in walk(body) if node.op is Op.PDF and node.args[0] == item)
+        draw = next((Draw(law, {}) for law in laws if law.name in DISCRETE), None)
+    else:
+        draw = declared_draw(declared, key, scope)
+    shape = declared.shape if declared else item.shape
+    if draw is not None and draw.distribution.name != "normal":
+        law = law_of(draw.distribution, scope.binding(draw.indices))
+        return _Variable(key, shape, law.discrete, *law.support())
+    if declared is None:
+        return _Variable(key, shape, False, None, None)
+    if declared.properties or (declared.integer and not shape.is_scalar):
         raise Unsupported("the range of this variable is not a box")
-    if any(law.distribution.name != "normal" for law in variable.laws):
-        raise Unsupported("a total over a variable that has a law of its own")
-    return variable
+    return _Variable(key, shape, declared.integer, *_range(declared, key, scope))
 
 
 def _range(variable: Variable, key: Key, scope: Scope) -> tuple[Value | None, Value | None]:

@@ -19,6 +19,7 @@ from derive.numeric.evaluate.arithmetic import (
 )
 from derive.numeric.evaluate.errors import Undefined, Unsupported
 from derive.numeric.evaluate.functions import Function, power
+from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
 
 
@@ -28,6 +29,7 @@ class Dual(Lifted):
     __slots__ = ("tangents", "value")
 
     def __init__(self, level: int, value: Value, tangents: Sequence[Value]) -> None:
+        spend(len(tangents) // 2)
         self.level = level
         self.value = value
         self.tangents = tangents

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product as product_of
 from typing import TYPE_CHECKING
 
 from flint import fmpq
 
 from derive.numeric.evaluate.arithmetic import (
+    arrange,
     divide,
+    entries,
     entry,
     is_zero,
     multiply,
@@ -19,6 +22,7 @@ from derive.numeric.evaluate.arithmetic import (
 )
 from derive.numeric.evaluate.comparison import relate
 from derive.numeric.evaluate.errors import Undefined, Unsupported
+from derive.numeric.evaluate.laws import DISCRETE
 from derive.numeric.evaluate.limits import infinite_side
 from derive.numeric.evaluate.logic import indicator
 from derive.numeric.evaluate.matrices import blocks, vec
@@ -30,8 +34,8 @@ if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
 
 Reading = Callable[["Scope"], Value]
-_EVENTS = (Op.RELATION, Op.CHAIN, Op.AND, Op.OR)
-_DISCRETE = ("bernoulli", "binomial", "categorical", "poisson")
+_LINEAR = (Op.ADD, Op.NEG, Op.SUM, Op.MUL, Op.DIV)
+_KINKS = (Op.FUNCTION, Op.NORM, Op.CASES)
 
 
 def expectation(node: Expr, scope: Scope) -> Value:
@@ -78,17 +82,44 @@ def _network(scope: Scope, nodes: Sequence[Expr]) -> Network:
 
 
 def _linear_mean(body: Expr, conditions: Sequence[Expr], scope: Scope) -> Value:
-    """Term by term where there are several variables, since each term involves few of them."""
-    if not conditions and body.op in (Op.ADD, Op.SUM, Op.NEG, Op.MUL, Op.DIV):
-        variables = scope.point.context.variables
-        names = {name for name in free_names(body) if name in variables and variables[name].random}
-        if len(names) > 1 or any(variables[name].ranges for name in names):
-            try:
-                if (found := _by_linearity(body, names, scope)) is not None:
-                    return found
-            except Undefined:
-                pass  # the terms may diverge where their sum does not
+    """Part by part where that helps, since each part involves fewer variables than the whole."""
+    if not conditions:
+        try:
+            if (found := _by_parts(body, scope)) is not None:
+                return found
+        except Undefined:
+            pass  # the parts may diverge where the whole does not
     return _mean(lambda inner: inner.value(body), body.shape, [body], conditions, scope)
+
+
+def _by_parts(body: Expr, scope: Scope) -> Value | None:
+    variables = scope.point.context.variables
+    random = [variables[n] for n in free_names(body) if n in variables and variables[n].random]
+    if len(random) == 1 and not random[0].ranges:
+        if random[0].shape.is_scalar or not any(node.op in _KINKS for node in walk(body)):
+            return None
+    elif not random:
+        return None
+    if body.op is Op.FUNCTION and not body.shape.is_scalar:
+        return _by_entries(body, scope)
+    if (body.op, body.name) == (Op.NORM, "1"):
+        return total(entries(_by_entries(build.function("abs", body.args[0]), scope)))
+    if body.op in _LINEAR and not _has_density(body):
+        return _by_linearity(body, {variable.name for variable in random}, scope)
+    return None
+
+
+def _by_entries(body: Expr, scope: Scope) -> Value:
+    """Of a function that acts entry by entry."""
+    *others, argument = body.args
+    rows, columns = map(scope.size, body.shape)
+    means = [
+        _linear_mean(
+            build.function(body.name, *others, Expr(Op.ENTRY, (argument, *place))), (), scope
+        )
+        for place in product_of(*(map(build.number, range(1, n + 1)) for n in (rows, columns)))
+    ]
+    return arrange(rows, columns, means)
 
 
 def _by_linearity(body: Expr, random: set[str], scope: Scope) -> Value | None:
@@ -96,7 +127,7 @@ def _by_linearity(body: Expr, random: set[str], scope: Scope) -> Value | None:
         return _linear_mean(part, (), inner)
 
     def is_fixed(part: Expr) -> bool:
-        return random.isdisjoint(free_names(part)) and not _has_density(part)
+        return random.isdisjoint(free_names(part))
 
     if body.op is Op.ADD:
         return total(map(mean, body.args))
@@ -111,10 +142,14 @@ def _by_linearity(body: Expr, random: set[str], scope: Scope) -> Value | None:
     a, b = body.args
     if body.op is Op.DIV:
         return divide(mean(a), scope.value(b)) if is_fixed(b) else None
-    if not (is_fixed(a) or is_fixed(b)):
+    if not (is_fixed(a) or is_fixed(b) or _are_independent(a, b, scope)):
         return None
     result = multiply(mean(a), mean(b))
     return entry(result, 0, 0) if body.shape.is_scalar else result
+
+
+def _are_independent(a: Expr, b: Expr, scope: Scope) -> bool:
+    return _network(scope, [a]).draws.keys().isdisjoint(_network(scope, [b]).draws)
 
 
 def _has_density(node: Expr) -> bool:
@@ -135,11 +170,9 @@ def _mean(
     """Of `read`, which depends on `nodes`, given that the conditions have their present values."""
     network = _network(scope, [*nodes, *conditions])
     observed: dict[Key, Value] = {}
-    events, others = [], []
+    others = []
     for condition in _flattened(conditions):
-        if condition.op in _EVENTS:
-            events.append(condition)
-        elif condition.op in (Op.SYMBOL, Op.SLICE):
+        if condition.op in (Op.SYMBOL, Op.SLICE):
             keys = [key for key in scope.keys(condition) if key in network.draws]
             observed |= {key: scope.lookup(key) for key in keys}
         elif any(True for _ in network.mentioned(condition, scope)):
@@ -151,27 +184,25 @@ def _mean(
     def integrand(values: Values) -> Value:
         return read(network.at({**values, **observed}))
 
-    if not (informative or events or others):
+    if not (informative or others):
         return network.mean(integrand, observed)
 
     def observe(inner: Scope) -> Value:
         values = [*map(inner.lookup, observed), *map(inner.value, others)]
         return blocks([[vec(value)] for value in values])
 
-    if not events:
-        found = network.gaussian_mean_given(
-            integrand, lambda values: observe(network.at(values)), observe(scope)
-        )
-        if found is not None:
-            return found
-    if others and any(d.distribution.name not in _DISCRETE for d in network.draws.values()):
+    found = network.gaussian_mean_given(
+        integrand, lambda values: observe(network.at(values)), observe(scope)
+    )
+    if found is not None:
+        return found
+    if others and any(d.distribution.name not in DISCRETE for d in network.draws.values()):
         raise Unsupported("a condition on a function of continuous variables")
 
     def weight(values: Values) -> Value:
         """Bayes' rule: how likely the conditions are, given all the rest."""
         inner = network.at(values)
-        truths = [inner.truth(event) for event in events]
-        truths += [relate("=", inner.value(other), scope.value(other)) for other in others]
+        truths = [relate("=", inner.value(other), scope.value(other)) for other in others]
         likelihoods = [network.law(key, values).density(observed[key]) for key in informative]
         return product([*map(indicator, truths), *likelihoods])
 

@@ -28,14 +28,14 @@ from derive.numeric.evaluate.arithmetic import (
     total,
     zero_like,
 )
-from derive.numeric.evaluate.errors import Undefined, Unsupported
+from derive.numeric.evaluate.errors import Undefined
 from derive.numeric.evaluate.functions import Function, absolute, exp, log
+from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.matrices import inverse_by_adjugate
 from derive.numeric.evaluate.point import Value
 
 # A monomial packs each atom's power into one signed digit, so that a product is a sum of ints.
 _WIDTH = 32
-_MOST_PAIRS = 250_000
 _HIGHEST_POWER = 2000
 
 
@@ -111,6 +111,7 @@ class Space:
 
     def form(self, terms: dict[int, Value]) -> Value:
         """Without zero terms, and a bare coefficient if it is constant."""
+        spend(len(terms))
         kept = {packed: value for packed, value in terms.items() if not is_zero(value)}
         if not kept:
             return zero_like(next(iter(terms.values())))
@@ -122,6 +123,9 @@ class Space:
     def terms(self, value: Value) -> dict[int, Value]:
         terms: dict[int, Value] = value.terms if self.owns(value) else {0: value}
         return terms
+
+    def is_exponential(self, packed: int) -> bool:
+        return all(isinstance(self.atoms[atom], Exponential) for atom, _ in powers(packed))
 
     def is_polynomial(self, value: Value) -> bool:
         return all(
@@ -165,8 +169,7 @@ class Form(Lifted):
         return self.space.form(terms)
 
     def combine(self, other: Form, bilinear: Bilinear) -> Value:
-        if len(self.terms) * len(other.terms) > _MOST_PAIRS:
-            raise Unsupported("an integrand has too many terms")
+        spend(len(self.terms) * len(other.terms) // 2)
         terms: dict[int, Value] = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
@@ -202,6 +205,11 @@ class Form(Lifted):
         if line := self._line():
             variable, slope, root = line
             return space.side(variable, root, self) * sure_sign(slope)
+        if len(self.terms) == 2 and all(map(space.is_exponential, self.terms)):
+            a, b = (space.form({packed: value}) for packed, value in self.terms.items())
+            if (first := sure_sign(a)) == sure_sign(b):
+                return first
+            return first * sure_sign(log(a * first) - log(b * -first))
         if len(self.terms) > 1:
             return space.sign(self)
         [(packed, coefficient)] = self.terms.items()

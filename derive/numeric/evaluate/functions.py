@@ -27,7 +27,7 @@ from derive.numeric.evaluate.arithmetic import (
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
 
-_LARGEST_EXACT_FACTORIAL = 3000
+_LARGEST_EXACT_FACTORIAL = 1000
 _HUGE = arb(2) ** 4096
 
 

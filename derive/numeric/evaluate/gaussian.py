@@ -34,6 +34,7 @@ from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
 from derive.numeric.evaluate.forms import Form, NotClosed, Space, monomial, powers
 from derive.numeric.evaluate.functions import exp, pi, power, sqrt
 from derive.numeric.evaluate.integrals import integrate
+from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.matrices import determinant, pseudoinverse
 from derive.numeric.evaluate.point import Value
 from derive.numeric.evaluate.spectra import has_positive_spectrum
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
 
 _MOST_VARIABLES = 300
+_MOST_BY_QUADRATURE = 3
 
 
 def normal_density(offset: Value, covariance: Value) -> Value:
@@ -75,6 +77,8 @@ def flat_integral(function: Linear, size: int, scope: Scope) -> Value:
     except NotClosed as failure:
         if failure.space is not variables.space:
             raise
+    if size > _MOST_BY_QUADRATURE:
+        raise Unsupported("numerical integration in too many variables")
 
     def rest(fixed: list[Value]) -> Value:
         if len(fixed) == size:
@@ -170,6 +174,7 @@ def _polynomial_mean(terms: dict[int, Value], mean: Value | None, covariance: Va
         """By Stein's lemma on the first variable."""
         if not packed:
             return ONE
+        spend(2)
         first = powers(packed)[0][0]
         rest = packed - monomial(first)
         result = ZERO if mean is None else entry(mean, first, 0) * moment(rest)

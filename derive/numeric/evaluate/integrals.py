@@ -64,10 +64,11 @@ def integrate(function: Linear, low: Value | None, high: Value | None, scope: Sc
 
 
 def _peaks(line: Line) -> list[Value]:
-    """The centres of the Gaussian bumps inside the line, which quadrature could overlook."""
+    """The vertices of quadratics inside the line: quadrature could overlook a bump there."""
     found = set()
-    for atom in line.atoms:
-        if isinstance(atom, Exponential) and 2 * monomial(0) in (terms := atom.kernel.terms):
+    kernels = [atom.kernel for atom in line.atoms if isinstance(atom, Exponential)]
+    for form in (*kernels, *line.arguments):
+        if max(terms := form.terms) == 2 * monomial(0):
             with suppress(NoValue):
                 slope, curvature = (plain(terms.get(k * monomial(0), ZERO)) for k in (1, 2))
                 centre = -slope / curvature * HALF

@@ -37,13 +37,14 @@ from derive.numeric.evaluate.arithmetic import (
 from derive.numeric.evaluate.comparison import has_property, relate
 from derive.numeric.evaluate.duals import Dual
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.forms import Form, NotClosed, Space, monomial
+from derive.numeric.evaluate.forms import Form
 from derive.numeric.evaluate.functions import absolute, binomial, exp, gamma, log, power, rising
 from derive.numeric.evaluate.gaussian import gaussian_mean, normal_density
 from derive.numeric.evaluate.integrals import integrate
 from derive.numeric.evaluate.point import Value
 from derive.numeric.evaluate.simplex import dirichlet_mean, multivariate_beta
 from derive.numeric.evaluate.sums import infinite_sum
+from derive.numeric.evaluate.tails import eventual_shape, polynomial_shape
 from derive.tree import Expr
 
 if TYPE_CHECKING:
@@ -54,6 +55,10 @@ class Law:
     """A distribution with its parameters' values."""
 
     discrete = False
+
+    def support(self) -> tuple[Value | None, Value | None]:
+        """The ends of a scalar draw's range. None is an infinite one."""
+        raise Unsupported("the range of this variable is not a box")
 
     def density(self, x: Value) -> Value:
         raise NotImplementedError
@@ -108,6 +113,9 @@ class Continuous(Law):
     inside: Linear  # the density within the interval
     moment: Callable[[int], Value]
 
+    def support(self) -> tuple[Value | None, Value | None]:
+        return self.low, self.high
+
     def density(self, x: Value) -> Value:
         below = self.low is not None and sure_sign(x - self.low) < 0
         above = not below and self.high is not None and sure_sign(x - self.high) > 0
@@ -117,30 +125,9 @@ class Continuous(Law):
         def weighted(x: Value) -> Value:
             return multiply(self.inside(x), function(x))
 
-        found = _by_moments(function, lambda b, k: self.moment(k) if b is ZERO else None)
-        if found is not None:
-            return found
+        if shape := polynomial_shape(function):
+            return shape.image(lambda degree, _: self.moment(degree))
         return integrate(weighted, self.low, self.high, scope)
-
-
-def _by_moments(function: Linear, moment: Callable[[Value, int], Value | None]) -> Value | None:
-    """The mean of a sum of terms x^k exp(b x), if `moment` knows each from b and k."""
-    space = Space(1)
-    try:
-        parts = []
-        for term in space.split(function(Form(space, {monomial(0): ONE}))):
-            slopes = {} if is_zero(term.kernel) else space.terms(term.kernel)
-            if not slopes.keys() <= {monomial(0)}:
-                return None
-            value = moment(slopes.get(monomial(0), ZERO), term.variables)
-            if value is None:
-                return None
-            parts.append(multiply(value, term.coefficient))
-        return total(parts)
-    except NotClosed as failure:
-        if failure.space is not space:
-            raise
-        return None
 
 
 def _gamma(shape: Value, rate: Value) -> Law:
@@ -217,6 +204,9 @@ class Binomial(Law):
         _require(1 - self.chance, ">=")
         _require(self.trials, ">=")
 
+    def support(self) -> tuple[Value, Value]:
+        return ZERO, fmpq(self._trials())
+
     def _trials(self) -> int:
         if (trials := _natural(self.trials)) is None:
             raise Undefined("the number of trials must be a natural number")
@@ -229,15 +219,12 @@ class Binomial(Law):
         chances = integer_power(self.chance, hits) * integer_power(1 - self.chance, trials - hits)
         return binomial(self.trials, x) * chances
 
-    def _moment(self, slope: Value, k: int) -> Value | None:
-        def falling(j: int) -> Value:
-            return rising(self.trials - j + 1, j) * integer_power(self.chance, j)
-
-        return _from_falling(k, falling) if slope is ZERO else None
+    def _falling(self, order: int) -> Value:
+        return rising(self.trials - order + 1, order) * integer_power(self.chance, order)
 
     def mean_of(self, function: Linear, scope: Scope) -> Value:
-        if (found := _by_moments(function, self._moment)) is not None:
-            return found
+        if shape := polynomial_shape(function):
+            return shape.image(lambda degree, _: _from_falling(degree, self._falling))
         scope.spend(self._trials() ** 2 // 8)
         counts = map(fmpq, range(self._trials() + 1))
         return _weighted_sum(function, [(k, self.density(k)) for k in counts])
@@ -251,6 +238,9 @@ class Poisson(Law):
     def __post_init__(self) -> None:
         _require(self.rate, ">=")
 
+    def support(self) -> tuple[Value, None]:
+        return ZERO, None
+
     def _mass(self, count: Value) -> Value:
         return power(self.rate, count) * exp(-self.rate) / gamma(count + 1)
 
@@ -262,16 +252,18 @@ class Poisson(Law):
             return super().log_ratio(other, x)
         return x * (log(self.rate) - log(other.rate)) - self.rate + other.rate  # x! cancels
 
-    def _moment(self, slope: Value, k: int) -> Value:
+    def _moment(self, k: int, slope: Value) -> Value:
         tilted = self.rate * exp(slope)
         return exp(tilted - self.rate) * _from_falling(k, lambda j: integer_power(tilted, j))
 
     def mean_of(self, function: Linear, scope: Scope) -> Value:
         if is_zero(self.rate):
             return function(ZERO)
-        if (found := _by_moments(function, self._moment)) is not None:
-            return found
-        return infinite_sum(lambda k: multiply(self._mass(k), function(k)), 0, scope)
+        if (shape := eventual_shape(function, 0)) is None:
+            return infinite_sum(lambda k: multiply(self._mass(k), function(k)), 0, scope)
+        early = [(k, self._mass(k)) for k in map(fmpq, range(shape.start))]
+        changes = [multiply(mass, subtract(function(k), shape.at(k))) for k, mass in early]
+        return total([shape.image(self._moment), *changes])
 
 
 @dataclass
@@ -284,6 +276,9 @@ class Categorical(Law):
 
     def __post_init__(self) -> None:
         _require(self.chances, ">=")
+
+    def support(self) -> tuple[Value | None, Value | None]:
+        return super().support() if self.one_hot else (ONE, fmpq(dimensions(self.chances)[0]))
 
     def _outcomes(self) -> list[tuple[Value, Value]]:
         size = dimensions(self.chances)[0]
@@ -335,6 +330,7 @@ class Dirichlet(Law):
         return broken([], ONE)
 
 
+DISCRETE = ("bernoulli", "binomial", "categorical", "poisson")
 _LAWS: dict[str, Callable[..., Law]] = {
     "normal": Normal,
     "gamma": _gamma,

@@ -51,7 +51,6 @@ def expanded(
 ) -> tuple[_Result, Approach]:
     """What `read` makes of the series of `function` at t going to 0, taken as deep as it needs."""
     for depth in _DEPTHS:
-        scope.spend(20 * depth**2)
         approach = Approach(depth, parity)
         try:
             return read(approach.expansion(function(approach.monomial((1, 0))))), approach
@@ -142,7 +141,7 @@ def _extrapolate(function: Linear, scope: Scope, *, far: bool, whole: bool) -> V
             pass
     with precision(2 * ctx.prec):
         distant = [function(1 / (n * stretch)) for n in (fmpq(512), 1024 + offset)]
-        size = magnitude(distant[1])
+        size = max(magnitude(distant[1]), magnitude(function(1 / (8 * stretch))))
         if magnitude(subtract(*distant)) <= size * arb(2) ** -60:
             return agreed(distant[1], distant[0], size, scope)
         estimates = []

@@ -18,13 +18,15 @@ from derive.numeric.evaluate.arithmetic import (
 )
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.estimates import LEAST_BITS, agreed, magnitude, widened
+from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
 
-_MOST_EVALUATIONS = 3000
+_MOST_EVALUATIONS = 2000
 _MOST_NESTED = 2
+_MOST_BITS = 256
 _FINEST_HALVING = 7
 _PROBES = (1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 70, 110, 180, 300, 600, 1500, 4000)
 
@@ -44,11 +46,6 @@ def quadrature(function: Linear, low: Value | None, high: Value | None, scope: S
         ledger.quadratures -= 1
 
 
-def _goal(scope: Scope) -> int:
-    """The bits that quadrature aims at."""
-    return max(LEAST_BITS + 8, min(scope.bits // 2, 256))
-
-
 def _proper(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value | None:
     if not (isinstance(low, arb | fmpq) and isinstance(high, arb | fmpq)):
         return None
@@ -61,11 +58,12 @@ def _proper(function: Linear, low: Value | None, high: Value | None, scope: Scop
         scope.ledger.enclosing = False
     if not all(isinstance(sample, arb | fmpq) for sample in samples):
         return None
-    return _enclosure(function, low, high, max(map(magnitude, samples)) * (high - low), scope)
+    size = max(map(magnitude, samples)) * (high - low)
+    return _enclosure(function, low, high, size, min(scope.bits - 16, _MOST_BITS), scope)
 
 
 def _enclosure(
-    function: Linear, low: Value, high: Value, size: Value, scope: Scope
+    function: Linear, low: Value, high: Value, size: Value, bits: int, scope: Scope
 ) -> Value | None:
     """By flint, which bounds the error from the integrand's values on complex balls."""
     faults: list[BaseException] = []
@@ -84,7 +82,7 @@ def _enclosure(
                 faults.append(fault)
         return acb(0) if faults else acb(arb.nan())
 
-    tolerance = arb(2) ** -_goal(scope)
+    tolerance, size = arb(2) ** -bits, size if size > 0 else arb(2) ** -bits
     scope.ledger.enclosing = True
     try:
         result = acb.integral(
@@ -119,6 +117,7 @@ def _on_whole_line(function: Linear, low: Value | None, high: Value | None) -> L
 
     def sharp(u: Value) -> Value:
         """Next to an end that is not 0, it takes more bits to tell the point from the end."""
+        spend(5)
         is_near = u.real < -8 or (u.real > 8 and low is not None and high is not None)
         with precision(ctx.prec + (int(float(abs(u.real.mid())) * 1.5) if is_near else 0)):
             return at(u)
@@ -151,14 +150,14 @@ def _extent(integrand: Linear, bits: int) -> tuple[int, int, int, Value]:
 
 def _improper(integrand: Linear, scope: Scope, *, is_outermost: bool) -> Value:
     """The part that matters is enclosed, or found by two rules, and the rest is taken as faint."""
-    bits = _goal(scope) if is_outermost else LEAST_BITS + 8
+    bits = max(LEAST_BITS + 8, min(scope.bits, _MOST_BITS) // 2 if is_outermost else 0)
     try:
         start, stop, peak, size = _extent(integrand, bits)
     except Undefined:  # maybe at one point only
         raise Unsupported("an integrand has no value at some point") from None
     tails = size * arb(2) ** (8 - bits)
     if is_outermost and isinstance(integrand(arb(peak) + HALF), arb | fmpq):
-        found = _enclosure(integrand, fmpq(start), fmpq(stop), size, scope)
+        found = _enclosure(integrand, fmpq(start), fmpq(stop), size, bits, scope)
         if found is not None:
             return widened(found, tails, scope)
     if is_zero(size):

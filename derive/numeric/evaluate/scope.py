@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import lru_cache
 from typing import TypeVar
@@ -22,6 +21,7 @@ from derive.numeric.evaluate.arithmetic import (
 from derive.numeric.evaluate.comparison import Truth
 from derive.numeric.evaluate.duals import derivative
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
+from derive.numeric.evaluate.ledger import METER, Ledger
 from derive.numeric.evaluate.limits import infinite_side, taylor, vanishes
 from derive.numeric.evaluate.logic import truth
 from derive.numeric.evaluate.point import Key, Point, Value
@@ -31,22 +31,8 @@ from derive.tree import Expr, Op, Size, free_names
 _Result = TypeVar("_Result")
 
 DEFAULT_BITS = 128
-MOST_WORK = 600_000  # nodes evaluated at one point, which take about a second
-_WORK = [0]
+MOST_WORK = 500_000  # steps at one point, which take about a second
 _CONDITIONS_FROM = {Op.EXPECTATION: 1, Op.PROBABILITY: 1, Op.COVARIANCE: 2}
-
-
-@dataclass(slots=True)
-class Ledger:
-    """What a scope shares with its children."""
-
-    bits: int
-    limit: int
-    work: int = 0
-    estimated: bool = False
-    running: bool = False
-    quadratures: int = 0  # how many are in progress, one inside the other
-    enclosing: bool = False  # whether an integrand is being bounded over a wide ball
 
 
 class Scope:
@@ -78,10 +64,7 @@ class Scope:
         return self.ledger.work
 
     def spend(self, steps: int) -> None:
-        self.ledger.work += steps
-        _WORK[0] += steps
-        if self.ledger.work > self.ledger.limit:
-            raise Unsupported("evaluation takes too many steps")
+        self.ledger.spend(steps)
 
     def binding(self, values: Mapping[Key, Value], hidden: frozenset[str] = frozenset()) -> Scope:
         """A child scope. Beyond `values`, it sees nothing of the `hidden` random variables."""
@@ -95,13 +78,13 @@ class Scope:
         if (found := self._memo.get(node)) is not None:
             return found
         ledger = self.ledger
-        if not ledger.running:
+        if METER.running is not ledger:
             return self.run(lambda: self.value(node))
         if self._parent is not None and self._is_unaffected(node):
             found = self._parent.value(node)
         else:
             try:
-                self.spend(1)
+                ledger.spend(1)
                 found = RULES[node.op](node, self)
             except NoValue as fault:
                 fault.node = fault.node or node
@@ -111,16 +94,16 @@ class Scope:
 
     def run(self, job: Callable[[], _Result]) -> _Result:
         """Do a job at this scope's precision."""
-        if self.ledger.running:
+        if (outer := METER.running) is self.ledger:
             return job()
-        self.ledger.running = True
+        METER.running = self.ledger
         try:
             with precision(self.bits):
                 return job()
         except RecursionError:
             raise Unsupported("the expression is nested too deeply") from None
         finally:
-            self.ledger.running = False
+            METER.running = outer
 
     def _is_unaffected(self, node: Expr) -> bool:
         if (names := _needs(node)) is not None:
@@ -216,11 +199,6 @@ def _needs(node: Expr) -> frozenset[str] | None:
     if node.op in ABOUT_LAWS or any(_needs(arg) is None for arg in node.args):
         return None
     return free_names(node)
-
-
-def work_done() -> int:
-    """The steps that all scopes of this process have spent."""
-    return _WORK[0]
 
 
 def evaluate(expr: Expr, point: Point, bits: int = DEFAULT_BITS) -> Value:

@@ -50,6 +50,7 @@ from derive.numeric.evaluate.functions import (
     sin,
     sqrt,
 )
+from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.matrices import inverse_by_adjugate
 from derive.numeric.evaluate.point import Value
 
@@ -78,6 +79,7 @@ class Approach:
     def series(
         self, terms: dict[Order, Value], bound: Order | None, scale: Value, zero: Value
     ) -> Value:
+        spend(2 + len(terms))
         orders = [
             o for o in sorted(terms) if (bound is None or o < bound) and not is_zero(terms[o])
         ]
@@ -290,6 +292,8 @@ class Series(Lifted):
         approach, counts = self.approach, [as_integer(value) for value in self.terms.values()]
         is_polynomial = all(p <= 0 and p == int(p) and not q for p, q in self.terms)
         exact = self.bound is None and is_zero(self.scale) and None not in counts
+        if approach.parity is None and self.terms.keys() - {CONSTANT}:
+            raise Undefined("a fractional power of a negative number")
         if approach.parity is None or not (is_polynomial and exact):
             raise self.refusal()
         approach.alternates = True

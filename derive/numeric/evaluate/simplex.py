@@ -62,7 +62,7 @@ def dirichlet_mean(function: Linear, weights: Sequence[Value]) -> Value | None:
             for logarithm, exponent in _logarithms(space, term.kernel):
                 exponents[logarithm.variable] += exponent
             if size > 1 and any(sure_sign(exponent) <= 0 for exponent in exponents):
-                if len(value.terms) > 1:  # the divergent terms may cancel
+                if len(value.terms) > 1 or any(orders):  # terms may cancel, and logarithms vanish
                     return None
                 raise Undefined("the expectation diverges")
             mass = with_logarithms(multivariate_beta, exponents, orders)

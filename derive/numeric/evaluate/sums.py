@@ -27,6 +27,7 @@ from derive.numeric.evaluate.arithmetic import (
     tame,
     total,
 )
+from derive.numeric.evaluate.duals import derivative
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.estimates import agreed, magnitude, widened
 from derive.numeric.evaluate.functions import exp, log
@@ -34,6 +35,7 @@ from derive.numeric.evaluate.integrals import diverges_at_infinity
 from derive.numeric.evaluate.limits import expanded, infinite_side, scalar_series
 from derive.numeric.evaluate.point import Value
 from derive.numeric.evaluate.series import Series
+from derive.numeric.evaluate.tails import eventual_shape
 from derive.tree import Expr, build
 
 if TYPE_CHECKING:
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 
 _MOST_TERMS = 4096  # that an infinite sum adds one by one
 _PROBES = 40
+_HIGHEST_DEGREE = 6
 
 
 def _ends(node: Expr, scope: Scope) -> tuple[Value | None, Value | None]:
@@ -110,6 +113,8 @@ def _infinite_product(factor: Linear, first: int, scope: Scope) -> Value:
 
 
 def infinite_sum(term: Linear, first: int, scope: Scope) -> Value:
+    if (found := _geometric(term, first, scope)) is not None:
+        return found
     if scope.ledger.enclosing:
         raise Unsupported("an infinite sum inside an enclosure")
     if _diverges(term, scope):
@@ -124,8 +129,27 @@ def infinite_sum(term: Linear, first: int, scope: Scope) -> Value:
         return _summed_directly(term, first, 2 ** max(faint, 3), scope)
     if 2**falling > _MOST_TERMS:
         raise Unsupported("the terms of a sum fall too late")
+    if not sizes[-1] * 2 < sizes[len(sizes) // 2]:  # acceleration would sum 1 - 1 + 1 - ...
+        raise Unsupported("the terms of a sum are not seen to fall")
     with precision(3 * ctx.prec):
         return _accelerated(term, first, 2**falling, scope)
+
+
+def _geometric(term: Linear, first: int, scope: Scope) -> Value | None:
+    """The sum, if the terms are in the end falling geometric sequences times powers."""
+    if (shape := eventual_shape(term, first)) is None:
+        return None
+    for coefficient, degree, slope in shape.monomials:
+        if not is_zero(coefficient) and (degree > _HIGHEST_DEGREE or sign(slope) != -1):
+            return None
+
+    def tail(degree: int, slope: Value) -> Value:
+        if is_zero(slope):
+            return ZERO
+        return derivative(lambda b: exp(b * shape.start) / (1 - exp(b)), slope, degree)
+
+    head = [_partial_sum(term, first, shape.start, scope)] if shape.start > first else []
+    return total([shape.image(tail), *head])
 
 
 def _sizes(term: Linear, first: int) -> list[Value]:
