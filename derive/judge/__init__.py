@@ -11,7 +11,7 @@ from derive import repair
 from derive.claim import Question
 from derive.read import ReadError, ShapeError, describe, read_problem
 from derive.results import Result, Verdict
-from derive.tree import Lemma, Op, walk
+from derive.tree import Lemma, Op, Problem, walk
 from derive.verdict import backends
 from derive.verdict.claim import decide, read_lemmas
 from derive.verdict.given import unneeded_lines
@@ -60,12 +60,11 @@ def _judge(
     if repairs and result.verdict is Verdict.REFUTED:
         result = backends.attempt(lambda: repair.explain(question, problem, trial, lemmas), result)
     if unneeded and result.verdict.passes:
-        spare = unneeded_lines(
-            question,
-            lambda *rest: (
-                decide(*rest, lemmas, values).result.verdict.strength >= result.verdict.strength
-            ),
-        )
-        result = replace(result, unneeded=spare)
+        strength = result.verdict.strength
+
+        def still_passes(fewer: Question, read: Problem) -> bool:
+            return decide(fewer, read, lemmas, values).result.verdict.strength >= strength
+
+        result = replace(result, unneeded=unneeded_lines(question, still_passes))
     reading = describe(question)
     return replace(result, statement=reading.statement, given=tuple(reading.given))

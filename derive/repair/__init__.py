@@ -45,7 +45,7 @@ def explain_misfit(
     result = replace(result, failed_step=misfits.first_failed_link(question))
     if not repairs:
         return result
-    repair = Mender(question, lemmas).mend_shapes(misfits.rewordings(question.check, result.place))
+    repair = Mender(question, lemmas).mend_shapes(misfits.rewordings(question, result.place))
     remarks = conventions.remarks_on_misfit(question, lemmas)
     return replace(result, repairs=(repair,) if repair else (), remarks=tuple(remarks))
 

@@ -79,6 +79,13 @@ def residual(link: Expr, context: Context) -> Expr | None:
     return difference if difference is not None and length(difference) < length(link) else None
 
 
+def _skeleton(node: Expr) -> object:
+    """What is left of a part without its transposes and the order of its arguments."""
+    if node.op is Op.TRANSPOSE:
+        return _skeleton(node.args[0])
+    return node.op, node.name, node.value, frozenset(map(_skeleton, node.args))
+
+
 def corrections(link: Expr, context: Context) -> Iterator[Expr]:
     """The link with a term added, with one term solved for, or with a new right side."""
     if not is_equation(link):
@@ -97,5 +104,6 @@ def corrections(link: Expr, context: Context) -> Iterator[Expr]:
     allowed = {node.op for node in written(right)}
     for side in sides:
         is_closed = all(node.op in allowed for node in written(side) if node.op in OPERATORS)
-        if is_closed and left not in written(side) and length(side) <= 2 * length(link):
+        is_circular = _skeleton(left) in map(_skeleton, written(side))
+        if is_closed and not is_circular and length(side) <= 2 * length(link):
             yield replace_at(link, (1,), side)

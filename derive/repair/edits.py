@@ -6,8 +6,11 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from itertools import combinations, permutations
 
+from derive.repair.brackets import bracket
 from derive.repair.parts import (
     ONE,
+    POWERS,
+    Options,
     Site,
     factors,
     inverted,
@@ -22,19 +25,15 @@ from derive.repair.parts import (
     total,
     transposed,
     unsigned,
-    with_child,
     written,
 )
 from derive.repair.stock import Stock, is_name
 from derive.tree import SCALAR, Expr, Op, build
 from derive.tree.linear import constant
 
-Options = Iterator[Expr | None]
 Edit = Callable[[Site, Stock], Options]
 
 _HALF, _TWO = Fraction(1, 2), build.number(2)
-_POWERS = (Op.POWER, Op.MATRIX_POWER)
-_WRAPPERS = (Op.FUNCTION, Op.TRACE, Op.DETERMINANT, Op.NORM, Op.SUM, Op.EXPECTATION, *_POWERS)
 _ORDERED_PAIRS = (Op.KRONECKER, Op.POWER, Op.DIV, Op.DISTRIBUTION, Op.COVARIANCE, Op.FUNCTION)
 _CONFUSED_FUNCTIONS = (
     ("exp", "log"),
@@ -79,12 +78,12 @@ def exponent(site: Site, stock: Stock) -> Options:
     node = site.node
     if site.is_index or not node.shape.is_square or node.op in (Op.NEG, Op.NUMBER, Op.IDENTITY):
         return
-    base, old = node.args if node.op in _POWERS else (node, ONE)
+    base, old = node.args if node.op in POWERS else (node, ONE)
     value = constant(old)
     if value is None:
         yield base
         return
-    if site.parent.op in _POWERS and site.path[-1] == 0:
+    if site.parent.op in POWERS and site.path[-1] == 0:
         return
     values = (value + 1, value - 1, 2 * value, value / 2, -value, Fraction(1))
     for new in dict.fromkeys((2, _HALF) if value == 1 else values):
@@ -200,73 +199,6 @@ def operator(site: Site, _: Stock) -> Options:
                     yield Expr(Op.HADAMARD, (head, tail), head.shape)
     elif node.op in (Op.DIV, Op.HADAMARD):
         yield product(args)
-
-
-def bracket(site: Site, _: Stock) -> Options:
-    """A bracket that opens or closes in the wrong place."""
-    node = site.node
-    if node.op is not Op.NEG:
-        yield from _narrowed(node)
-    if node.op is Op.ADD:
-        args = node.args
-        for i, j in combinations(range(len(args)), 2):
-            for widened in _widened(args[i], args[i + 1 : j + 1]):
-                yield widened and total([*args[:i], widened, *args[j + 1 :]])
-            yield total([*args[:i], *map(negated, args[i : j + 1]), *args[j + 1 :]])
-    elif node.op is Op.MUL:
-        yield from _moved_factors(factors(node))
-
-
-def _narrowed(node: Expr) -> Options:
-    """Terms leave the bracket at either end of a product."""
-    *before, last = factors(node)
-    is_wrapper = last.op in (*_WRAPPERS, Op.INVERSE, Op.TRANSPOSE, Op.DIV)
-    inner = terms(last.args[0] if is_wrapper else last)
-    for i in range(1, len(inner)):
-        head, tail = build.add(*inner[:i]), build.add(*inner[i:])
-        if is_wrapper or before:
-            kept = product([*before, with_child(last, 0, head) if is_wrapper else head])
-            yield kept and total([kept, *inner[i:]])
-        if is_wrapper and not before:
-            moved = signed_like(tail, with_child(last, 0, unsigned(tail)))
-            yield total([*inner[:i], moved])
-    first, *after = factors(node)
-    if after and first.op is Op.ADD:
-        kept = product([unsigned(first.args[-1]), *after])
-        yield kept and total([*first.args[:-1], signed_like(first.args[-1], kept)])
-
-
-def _widened(term: Expr, following: tuple[Expr, ...]) -> Options:
-    """The following terms join the last factor of `term`, or `term` joins their first."""
-    parts = factors(unsigned(term))
-    last = parts[-1]
-    if last.op in (*_WRAPPERS, Op.INVERSE, Op.DIV):
-        inside = total([*terms(last.args[0]), *following])
-        whole = product([*parts[:-1], inside and with_child(last, 0, inside)])
-        yield whole and signed_like(term, whole)
-    for cut in range(1, len(parts)):
-        tail = product(parts[cut:])
-        whole = product([*parts[:cut], tail and total([*terms(tail), *following])])
-        yield whole and signed_like(term, whole)
-    if len(following) == 1:
-        other = following[0]
-        first, *rest = factors(unsigned(other))
-        if rest:
-            yield product([total([term, signed_like(other, first)]), *rest])
-            yield product([first, total([term, signed_like(other, product(rest) or ONE)])])
-        if first.op in (*_POWERS, Op.INVERSE, Op.TRANSPOSE, Op.DIV):
-            inside = total([term, signed_like(other, first.args[0])])
-            yield product([inside and with_child(first, 0, inside), *rest])
-
-
-def _moved_factors(parts: list[Expr]) -> Options:
-    """The factors before a function, a power or an inverse go inside it."""
-    for j, part in enumerate(parts):
-        if part.op in (*_WRAPPERS, Op.INVERSE, Op.TRANSPOSE):
-            for i in range(j):
-                inside = product([*parts[i:j], *factors(part.args[0])])
-                if inside and inside.shape == part.args[0].shape:
-                    yield product([*parts[:i], with_child(part, 0, inside), *parts[j + 1 :]])
 
 
 def move(site: Site, _: Stock) -> Options:

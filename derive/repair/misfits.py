@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import combinations, pairwise
 
 from derive.claim import Question
+from derive.latex import latex
 from derive.read import ReadError, ShapeError, read_problem
 from derive.repair import tokens
 from derive.results import Place, Verdict
-from derive.tree import Span
+from derive.tree import Span, build
 from derive.verdict.claim import decide
+from derive.verdict.given import NOTHING
 
 _REWORDINGS = 60  # of each kind, on each side
 _SEPARATOR = re.compile(
@@ -20,6 +23,7 @@ _SEPARATOR = re.compile(
 )
 _CALL = re.compile(r"\\(operatorname.*|det|log|ln|exp|sqrt|math(bb|cal|rm)\{(E|N|[Tt]r)\})")
 _ACCENT = re.compile(r"\\(bar|hat|tilde|dot|overline|widehat|widetilde|vec|bm|boldsymbol)")
+_SIGN = re.compile(r"\s*[-+]\s*")
 _WRAPPER = re.compile(r"\\(begin|end)\s*\{(aligned|align\*?|split|gathered|equation\*?)\}")
 
 Patch = tuple[int, int, str]
@@ -36,15 +40,22 @@ class _Factor:
     is_name: bool
 
 
-def rewordings(text: str, place: Place) -> Iterator[str]:
+def rewordings(question: Question, place: Place) -> Iterator[str]:
     """Edited texts: the right side first, then by kind of edit, then the nearest first."""
 
     def distance(patches: list[Patch]) -> tuple[int, int]:
         start = patches[0][0]
         return max(place.start - start, start - place.end, 0), -start
 
+    text = question.check
     products = _products(text)
-    kinds = (_transposes, _swaps, _moved_transposes, _wrapped, _renamings, _drops, _insertions)
+    declared = read_problem(replace(question, check=NOTHING, wrt=())).context.variables.values()
+    unused = (latex(build.symbol(v.name)) for v in declared if not v.ranges and not v.integer)
+    names = list(dict.fromkeys((*_names(text, products), *unused)))
+    kinds: list[Callable[[str, list[list[_Factor]]], Iterator[list[Patch]]]] = [
+        *(_transposes, _swaps, _moved_transposes, _bracketed, _wrapped),
+        *(partial(_renamings, names), _drops, partial(_insertions, names)),
+    ]
     ends = [0, *(sign.start for sign in _relations(text)), len(text)]
     for start, end in reversed(list(pairwise(ends))):
         if start < place.end and place.start < end:
@@ -190,13 +201,21 @@ def _wrapped(text: str, products: list[list[_Factor]]) -> Iterator[list[Patch]]:
         yield from ([(start, end, form)] for form in (["I"] if words == "1" else forms))
 
 
+def _bracketed(text: str, products: list[list[_Factor]]) -> Iterator[list[Patch]]:
+    """A sum that has lost its brackets."""
+    starts = {run[0].start: run for run in products}
+    for run in products:
+        last = run
+        while (sign := _SIGN.match(text, last[-1].end)) and (last := starts.get(sign.end(), [])):
+            yield from ([(a.start, a.start, "("), (b.end, b.end, ")")] for a in run for b in last)
+
+
 def _names(text: str, products: list[list[_Factor]]) -> list[str]:
     names = (_base(text, factor)[2] for run in products for factor in run if factor.is_name)
     return [name for name in dict.fromkeys(names) if not re.match(r"\d|\\frac", name)]
 
 
-def _renamings(text: str, products: list[list[_Factor]]) -> Iterator[list[Patch]]:
-    names = _names(text, _products(text))
+def _renamings(names: list[str], text: str, products: list[list[_Factor]]) -> Iterator[list[Patch]]:
     for factor in (factor for run in products for factor in run if factor.is_name):
         yield from ([(*_base(text, factor)[:2], name)] for name in names)
     for match in re.finditer(r"(?<=I_)\w", text):
@@ -207,8 +226,9 @@ def _drops(text: str, products: list[list[_Factor]]) -> Iterator[list[Patch]]:
     return ([(f.start, f.end, "")] for run in products if len(run) > 1 for f in run)
 
 
-def _insertions(text: str, products: list[list[_Factor]]) -> Iterator[list[Patch]]:
-    names = _names(text, _products(text))
+def _insertions(
+    names: list[str], text: str, products: list[list[_Factor]]
+) -> Iterator[list[Patch]]:
     forms = [*names, *(name + _mark(text) for name in names if "^" not in name)]
     for run in products:
         yield from ([(f.start, f.start, f"{form} ")] for f in run for form in forms)

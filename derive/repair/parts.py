@@ -12,7 +12,9 @@ from derive.tree.linear import constant
 from derive.tree.walk import SCOPES, bound_variables, transform
 
 Path = tuple[int, ...]
+Options = Iterator[Expr | None]  # new values for a place; None for an edit that does not fit
 ONE = build.number(1)
+POWERS = (Op.POWER, Op.MATRIX_POWER)
 
 # The operators that the numeric side must work out, and what that costs in plain evaluations.
 OPERATORS = {

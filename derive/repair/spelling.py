@@ -186,7 +186,7 @@ class _Speller:
         if node.op not in (Op.TRANSPOSE, Op.INVERSE):
             return None
         mark = tokens.transpose_mark(self._text)
-        if {node.op, node.args[0].op} == {Op.TRANSPOSE, Op.INVERSE}:
+        if node.op is Op.TRANSPOSE and node.args[0].op is Op.INVERSE:
             return node.args[0].args[0], f"-{mark}"
         return node.args[0], mark if node.op is Op.TRANSPOSE else "-1"
 

@@ -13,7 +13,7 @@ from derive.results import Place, Result, Verdict
 from derive.tree import Problem, Property
 from derive.verdict import backends
 
-_NOTHING = "0 = 0"
+NOTHING = "0 = 0"  # a statement to read when only the given lines matter
 _PROPERTIES = re.compile(rf"\\text\s*\{{[^{{}}]*(?:{'|'.join(Property)})[^{{}}]*\}}")
 
 Test = Callable[[Question, Problem], bool]
@@ -22,7 +22,7 @@ Test = Callable[[Question, Problem], bool]
 @lru_cache(maxsize=256)
 def objection(given: tuple[str, ...], macros: str) -> Result | None:
     """Why no claim under these lines can stand, unless some point meets them all."""
-    question = Question(_NOTHING, given, macros=macros)
+    question = Question(NOTHING, given, macros=macros)
     context = read_problem(question).context
     if backends.satisfiable(context):
         return None
