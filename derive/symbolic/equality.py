@@ -2,18 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from derive.evidence import Move, Proof
 from derive.symbolic.constancy import constant_ratio, varying_part
 from derive.symbolic.form.cases import Case, Split
 from derive.symbolic.form.facts import Facts
-from derive.symbolic.form.matrices import Matrix, finer, positions
-from derive.symbolic.form.poly import Poly, Unsupported
+from derive.symbolic.form.matrices import Space, finer, positions
+from derive.symbolic.form.poly import Unsupported
 from derive.symbolic.form.rings import sum_is_zero
 from derive.symbolic.form.scope import scope
-from derive.symbolic.rewrite.goals import Zero
+from derive.symbolic.rewrite.goals import Zero, zeros
 from derive.symbolic.rewrite.induction import by_induction
 from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.premises import RULES, Setting, setting
@@ -22,7 +22,7 @@ from derive.symbolic.translate.translator import Rule
 from derive.tree import Context, Expr, Op, build, walk
 
 _MOST_CASES = 4  # nested splits
-_LONGEST_SHOWN = 40
+_LONGEST_SHOWN = 16
 _WORK = {
     Op.DERIVATIVE: "differentiate",
     Op.PDF: "write out the density",
@@ -83,10 +83,6 @@ def _by_cases(
         return moves
 
 
-def zeros(matrix: Matrix, patterns: tuple[Poly, ...] = ()) -> Iterator[Zero]:
-    return (Zero(entry, r.indices, c.indices, patterns) for entry, r, c in matrix.entries())
-
-
 def solver_for(known: Setting) -> Solver:
     assumed: list[Zero] = []
     for equation in known.equations:
@@ -95,19 +91,38 @@ def solver_for(known: Setting) -> Solver:
     return Solver(assumed, known.diagonalized)
 
 
-def _derivation(statement: Expr, known: Setting) -> list[Move] | None:
+def _sides(statement: Expr, known: Setting) -> tuple[Space, Space, list[list[Zero]]]:
+    """The blocks of both sides, on the same indices."""
     left, right = map(known.to, statement.args)
     rows, columns = finer(left.rows, right.rows), finer(left.columns, right.columns)
     places = [(r, c) for r in positions(rows) for c in positions(columns)]
     sides = [[Zero(m.entry(r, c), r.indices, c.indices) for r, c in places] for m in (left, right)]
+    return rows, columns, sides
+
+
+def _derivation(statement: Expr, known: Setting) -> list[Move] | None:
+    if statement.op is Op.AND:  # equalities that are best proved with one set of rules
+        pairs = [
+            pair for part in statement.args for pair in zip(*_sides(part, known)[2], strict=True)
+        ]
+        reasons = _reasons(statement.args[0], pairs, known)
+        using = f"by {_listed(reasons)}, " if reasons else ""
+        return (
+            None
+            if reasons is None
+            else [Move(f"{using}each difference is zero (SymPy)", build.number(0))]
+        )
+    rows, columns, sides = _sides(statement, known)
     pairs = [(a, b) for a, b in zip(*sides, strict=True) if not sum_is_zero([a.entry, -b.entry])]
     reasons = _reasons(statement, pairs, known) if pairs else []
     if reasons is None:
         return None
 
-    render, moves = Renderer(known.to.context, known.diagonalized), []
+    render = Renderer(known.to.context, known.diagonalized)
+    moves: list[Move] = []
     for name, node, entries in zip(("left", "right"), statement.args, sides, strict=True):
-        if sum(len(z.entry.terms) for z in entries) <= _LONGEST_SHOWN and node.args:
+        same = name == "right" and sides[0] == sides[1] and moves
+        if sum(len(z.entry.terms) for z in entries) <= _LONGEST_SHOWN and node.args and not same:
             with suppress(Unsupported):
                 form = render.matrix(rows, columns, [(z.entry, z.rows, z.columns) for z in entries])
                 if form != node and not (moves and moves[-1].result == form):

@@ -72,9 +72,10 @@ class _Match:
         """Let each variable that is still open stand for its namesake, and check all shapes."""
         for name, variable in self.lemma.variables.items():
             own = context.variables.get(name)
-            if self.is_open(name) and name not in self.values and own and not own.integer:
-                if own.ranges or not self.bind(name, variable.shape, build.symbol(name, own.shape)):
-                    return False
+            if not own or own.integer or name in self.values or not self.is_open(name):
+                continue
+            if own.ranges or not self.bind(name, variable.shape, build.symbol(name, own.shape)):
+                return False
         letters = {n for v in self.lemma.variables.values() for n in v.shape.letters}
         for name in letters & self.values.keys():
             value = self.values[name]

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from derive.evidence import Move, Proof
 from derive.symbolic.equality import prove_equality
@@ -35,14 +36,14 @@ def prove_directly(statement: Expr, context: Context, lemmas: Sequence[Lemma] = 
     """As `prove`, for one relation, and without the rules of general probability."""
     if not _is_equality(statement):
         return _by_order(statement, context, lemmas)
-    proof = prove_equality(statement, context) or _by_lemmas(statement, context, lemmas)
-    if proof or statement.op is not Op.RELATION:
-        return proof
-    return (
-        _by_reduction(statement, context)
-        or _by_analysis(statement, context)
-        or _by_order(statement, context, lemmas)
-    )
+    if statement.op is not Op.RELATION:
+        return prove_equality(statement, context) or _by_lemmas(statement, context, lemmas)
+    attempts: list[Callable[[Expr, Context], Proof | None]]
+    attempts = [prove_equality, partial(_by_lemmas, lemmas=lemmas), _by_reduction]
+    if any(side.op is Op.PSEUDOINVERSE and side.args[0].args for side in statement.args):
+        attempts.reverse()  # checking a pseudoinverse is much quicker than finding it
+    attempts += [_by_analysis, partial(_by_order, lemmas=lemmas)]
+    return next(filter(None, (attempt(statement, context) for attempt in attempts)), None)
 
 
 def is_equal(a: Expr, b: Expr, context: Context) -> bool:
@@ -116,7 +117,7 @@ def _by_analysis(statement: Expr, context: Context) -> Proof | None:
 
 def _by_reduction(statement: Expr, context: Context) -> Proof | None:
     for rule, goals in reductions(statement, context):
-        if proof := _joined(("", prove_equality(goal, context)) for goal in goals):
+        if proof := prove_equality(build.conjunction(*goals), context):
             return replace(proof, moves=(Move(rule, build.conjunction(*goals)), *proof.moves))
     return None
 

@@ -18,6 +18,7 @@ from derive.symbolic.form.poly import (
     as_poly,
     bare,
     constant,
+    magnitude,
     product,
     shared_head,
     total,
@@ -60,7 +61,7 @@ def _turn(angle: Poly) -> tuple[Poly, Poly]:
     """The cosine and sine, by the addition formulas."""
     cos, sin = ONE, ZERO
     for monomial, c in angle.terms.items():
-        unit, count = as_poly(monomial), abs(c)
+        unit, count = as_poly(monomial), magnitude(c)
         if unit.is_a(Kind.PI) and (4 * c).denominator == 1:
             step, count = (power(constant(2), -HALF),) * 2, 4 * count % 8
         elif count.denominator == 1 and count <= _LONGEST_SHIFT and monomial:
@@ -85,7 +86,7 @@ def _odd(name: str) -> Callable[[Poly], Poly]:
 
 
 def _shift(x: Poly) -> tuple[Poly, list[Poly], int]:
-    """Move x by whole steps until its constant is in (0, 1]: the start, the steps and their sign."""
+    """Move x until its constant is in (0, 1]: the start, the steps and their signed count."""
     count = ceil(x.constant_term) - 1
     start = x - count
     if x.value is not None and x.value <= 0 and x.value.denominator == 1:
@@ -115,7 +116,7 @@ def _polygamma(order: Poly, x: Poly) -> Poly:
     if not isinstance(k := order.value, int):
         return _atom("polygamma", order, x)
     start, steps, count = _shift(x)
-    scale = (-1) ** k * factorial(k) * (1 if count > 0 else -1)
+    scale: int = (-1) ** k * factorial(k) * (1 if count > 0 else -1)
     return _atom("polygamma", order, start) + total(power(s, -k - 1) for s in steps) * scale
 
 

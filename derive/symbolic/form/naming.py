@@ -17,7 +17,7 @@ Graph = list[tuple[int, list[tuple[int, int]]]]
 def canonical(monomial: Monomial, bound: Sequence[Poly]) -> tuple[Poly, list[Poly]]:
     """The monomial on canonical indices. It is zero if a symmetry changes its sign."""
     body = as_poly(monomial)
-    level = max(body.level, *(i.level for i in bound)) + 1
+    level = max([body.level, *[i.level for i in bound]]) + 1
     orders = [[0]] if len(bound) == 1 else _labellings(monomial, bound)
     found: dict[Poly, list[Poly]] = {}
     for order in orders:
@@ -26,7 +26,9 @@ def canonical(monomial: Monomial, bound: Sequence[Poly]) -> tuple[Poly, list[Pol
             for place, old in enumerate(order)
         ]
         named = substitute(body, {bound[old].name: i for old, i in zip(order, new, strict=True)})
-        if found and -named in found:
+        if len(orders) == 1:
+            return named, new
+        if -named in found:
             return ZERO, new
         found[named] = new
     best = min(found, key=lambda p: hash(as_poly(next(iter(p.terms), ()))))

@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from fractions import Fraction
-from functools import cached_property
 from typing import Any
 from zlib import crc32
 
 Rational = int | Fraction
 MOST_TERMS = 20_000
+_NO_NAMES: frozenset[str] = frozenset()
 
 
 class Unsupported(Exception):
@@ -47,7 +47,7 @@ class Kind(IntEnum):
     INTEGRAL = auto()
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False, slots=True)
 class Head:
     """What an atom is, apart from its arguments. Heads are compared by identity."""
 
@@ -70,13 +70,12 @@ class Head:
     derivative: Callable[[Atom, Any], Poly] | None = None  # given the `Derivation`
     render: Callable[[Atom, Callable[[Poly], Any]], Any] | None = None  # given how to render parts
 
-    @cached_property
-    def rank(self) -> int:
-        return crc32(f"{self.kind.value} {self.name}".encode())
+    rank: int = field(init=False)
+    binds: bool = field(init=False)
 
-    @cached_property
-    def binds(self) -> bool:
-        return self.kind in (Kind.SUM, Kind.MATRIX)
+    def __post_init__(self) -> None:
+        self.rank = crc32(self.name.encode(), self.kind)
+        self.binds = self.kind is Kind.SUM or self.kind is Kind.MATRIX
 
     def __call__(self, *args: Poly) -> Poly:
         return self.build(args) if self.build else self.atom(*args).poly
@@ -107,26 +106,37 @@ def forget_atoms() -> None:
 class Atom:
     """A head on arguments. Equal atoms are one object, and `rank` orders them the same anywhere."""
 
-    __slots__ = ("_look", "args", "head", "kind", "level", "names", "poly", "rank")
+    __slots__ = ("_look", "args", "fixed", "head", "kind", "level", "names", "poly", "rank")
 
     def __init__(self, head: Head, args: tuple[Poly, ...]) -> None:
         self.head, self.args, self.kind = head, args, head.kind
-        names, level, ranks = head.depends, 0, [head.rank]
+        fixed, indices, level, ranks = head.depends, [], 0, [head.rank]
         for arg in args:
-            names = names | arg.names
-            ranks.append(hash(arg))
-            if arg.level > level:
-                level = arg.level
+            if (atom := arg.atom) is None:
+                fixed, inner = fixed | arg.names, arg.level
+                ranks.append(hash(arg))
+            else:
+                inner = atom.level
+                ranks.append(atom.rank)
+                if atom.kind is Kind.INDEX and atom.args[0] is ONE:
+                    fixed = fixed | atom.args[1].names
+                    indices.append(atom.head.name)
+                else:
+                    fixed = fixed | atom.names
+            if inner > level:
+                level = inner
         if head.binds:
-            names = names.difference(index.name for index in args[1:])
+            names = fixed = fixed.difference([index.name for index in args[1:]])
             level += 1
+        else:
+            names = fixed.union(indices) if indices else fixed
+        self.fixed: frozenset[str] = fixed  # its names, but for indices that are whole arguments
         self.names: frozenset[str] = names - head.hides if head.hides else names
         self.level: int = level  # how deeply binders nest inside
-        self.rank = hash(tuple(ranks))
+        self.rank: int = hash(tuple(ranks))
         self._look: int | None = None
-        self.poly = Poly({((self, 1),): 1})
-        self.poly.atom, self.poly._names, self.poly._level = self, self.names, level
-        self.poly._hash = self.rank
+        self.poly = poly = Poly({((self, 1),): 1})
+        poly.atom, poly._names, poly._level, poly._hash = self, self.names, level, self.rank
 
     @property
     def look(self) -> int:
@@ -151,6 +161,10 @@ def exact(value: Rational) -> Rational:
     return value.numerator if value.denominator == 1 else value
 
 
+def magnitude(value: Rational) -> Rational:
+    return -value if value < 0 else value
+
+
 def _by_rank(factor: Factor) -> int:
     return factor[0].rank
 
@@ -173,6 +187,8 @@ class Poly:
             ((monomial, coefficient),) = terms.items()
             if coefficient == 1 and len(monomial) == 1 and monomial[0][1] == 1:
                 return monomial[0][0].poly
+            if coefficient == 1 and not monomial:
+                return ONE
         return Poly(terms)
 
     def __hash__(self) -> int:
@@ -196,13 +212,13 @@ class Poly:
     @property
     def names(self) -> frozenset[str]:
         if self._names is None:
-            self._names = frozenset().union(*(atom.names for atom in self.atoms()))
+            self._names = _NO_NAMES.union(*[atom.names for m in self.terms for atom, _ in m])
         return self._names
 
     @property
     def level(self) -> int:
         if self._level is None:
-            self._level = max((atom.level for atom in self.atoms()), default=0)
+            self._level = max([atom.level for m in self.terms for atom, _ in m], default=0)
         return self._level
 
     @property
@@ -267,13 +283,21 @@ class Poly:
             if other == 1 or not other:
                 return self if other else ZERO
             return Poly.of({m: exact(c * other) for m, c in self.terms.items()})
+        if self is ONE or other is ONE:
+            return other if self is ONE else self
+        if len(self.terms) == 1 == len(other.terms):
+            ((left, a),), ((right, b),) = self.terms.items(), other.terms.items()
+            terms: dict[Monomial, Rational]
+            terms = _merged(left + right) if left and right else {left or right: 1}
+            scale = b if a == 1 else a if b == 1 else a * b
+            return Poly.of(terms if scale == 1 else {m: exact(c * scale) for m, c in terms.items()})
         if (number := self.value) is not None:
             return other * number
         if (number := other.value) is not None:
             return self * number
         if len(self.terms) * len(other.terms) > MOST_TERMS:
             raise Unsupported("the expansion is too large")
-        terms: dict[Monomial, Rational] = {}
+        terms = {}
         for left, a in self.terms.items():
             for right, b in other.terms.items():
                 _accumulate(terms, _merged(left + right), a * b)
@@ -291,7 +315,7 @@ ONE = Poly({(): 1})
 
 
 def constant(value: Rational) -> Poly:
-    return Poly({(): exact(value)}) if value else ZERO
+    return Poly.of({(): exact(value)}) if value else ZERO
 
 
 def _term_rank(item: tuple[Monomial, Rational]) -> int:
@@ -359,6 +383,8 @@ def linearly(poly: Poly, image: Callable[[Monomial], Poly]) -> Poly:
     """Extend a map of monomials to polynomials."""
     terms: dict[Monomial, Rational] = {}
     for monomial, c in poly.terms.items():
+        if c == 1 and len(poly.terms) == 1:
+            return image(monomial)
         _accumulate(terms, image(monomial).terms, c)
     return Poly.of(terms)
 
@@ -369,8 +395,11 @@ def is_natural(exponent: Rational) -> bool:
 
 def split(monomial: Monomial, names: frozenset[str] | set[str]) -> tuple[Monomial, Monomial]:
     """The factors that mention any of these names, and the others."""
-    inside = tuple(f for f in monomial if not names.isdisjoint(f[0].names))
-    return inside, tuple(f for f in monomial if names.isdisjoint(f[0].names))
+    inside: list[Factor] = []
+    outside: list[Factor] = []
+    for factor in monomial:
+        (outside if names.isdisjoint(factor[0].names) else inside).append(factor)
+    return tuple(inside), tuple(outside)
 
 
 def as_poly(monomial: Monomial) -> Poly:

@@ -16,6 +16,7 @@ from derive.symbolic.form.poly import (
     ONE,
     Atom,
     Kind,
+    Monomial,
     Poly,
     Rational,
     Unsupported,
@@ -26,6 +27,7 @@ from derive.symbolic.form.poly import (
 
 Powers = dict[Atom, Rational]
 _MOST_TO_FACTOR = 24
+_PRIME = 2**31 - 1
 
 
 @cache
@@ -75,12 +77,12 @@ def _rational(value: Any) -> Rational:
 
 def lowest_powers(poly: Poly) -> Powers:
     """The exponents of the greatest monomial that divides every term."""
-    lowest = dict(next(iter(poly.terms)))
+    uses: dict[Atom, list[Rational]] = {}
     for monomial in poly.terms:
-        powers = dict(monomial)
-        for atom in {**lowest, **powers}:
-            lowest[atom] = min(lowest.get(atom, 0), powers.get(atom, 0))
-    return {atom: e for atom, e in lowest.items() if e}
+        for atom, e in monomial:
+            uses.setdefault(atom, []).append(e)
+    everywhere = len(poly.terms)
+    return {a: e for a, es in uses.items() if (e := min(es)) < 0 or len(es) == everywhere}
 
 
 def divided(poly: Poly, powers: Powers) -> Poly:
@@ -132,7 +134,37 @@ def _cleared(poly: Poly, base: Atom, count: Rational) -> Poly:
 def sum_is_zero(polys: Sequence[Poly]) -> bool:
     ring = Ring(polys)
     rest = sum(map(ring.element, polys), ring.ring.zero)
-    return not rest or not together(ring.poly(rest))[0]
+    return not rest or clears_to_zero(ring.poly(rest))
+
+
+def clears_to_zero(poly: Poly) -> bool:
+    """The zero test for rational functions. Atoms outside all denominators split it into parts."""
+    bases = [a for a in poly.atoms() if a.kind is Kind.BASE or a.kind is Kind.ABS]
+    if not bases or _residue(poly):
+        return not poly
+    inside = {inner for base in bases for inner in base.poly.deep_atoms()}
+    parts: dict[Monomial, dict[Monomial, Rational]] = {}
+    for monomial, c in poly.terms.items():
+        key = tuple(f for f in monomial if f[0] not in inside)
+        parts.setdefault(key, {})[tuple(f for f in monomial if f[0] in inside)] = c
+    return not any(together(Poly.of(part))[0] for part in parts.values())
+
+
+def _residue(poly: Poly) -> int | None:
+    """The value modulo a prime at one point. It can only show that a fraction is not zero."""
+    value = 0
+    for monomial, c in poly.terms.items():
+        part = c.numerator * pow(c.denominator, -1, _PRIME)
+        for atom, e in monomial:
+            if atom.kind is Kind.BASE and type(e) is int:
+                base = _residue(atom.args[0])
+            else:
+                base = None if atom.head.settle or type(e) is not int else atom.rank % _PRIME
+            if not base:
+                return None
+            part = part * pow(base, int(e), _PRIME) % _PRIME
+        value += part
+    return value % _PRIME
 
 
 def primitive(poly: Poly) -> tuple[Rational, Poly]:

@@ -26,6 +26,7 @@ from derive.symbolic.form.poly import (
     as_poly,
     bare,
     constant,
+    magnitude,
     product,
     term,
     total,
@@ -73,7 +74,7 @@ def reciprocal(poly: Poly) -> Poly:
 
 
 def power(base: Poly, exponent: Rational) -> Poly:
-    if abs(exponent) > LARGEST_EXPONENT:
+    if magnitude(exponent) > LARGEST_EXPONENT:
         raise Unsupported("the exponent is too large")
     if exponent.denominator != 1:
         return _root(base, exponent)
@@ -155,7 +156,7 @@ def exp(poly: Poly) -> Poly:
 
 def _exp_term(monomial: Monomial, coefficient: Rational) -> Poly:
     argument = as_poly(monomial)
-    if argument.is_a(Kind.LOG) and abs(coefficient) <= LARGEST_EXPONENT:
+    if argument.is_a(Kind.LOG) and magnitude(coefficient) <= LARGEST_EXPONENT:
         return _magnitude(argument.args[0], coefficient)
     return bare(EXP.atom(argument), coefficient)
 
@@ -241,7 +242,7 @@ def raised(base: Poly, exponent: Poly) -> Poly:
         return ZERO
     if known.may_divide_by(base):
         if known.nonnegative(base) or not known.is_whole(exponent * 720):
-            # With a real exponent the base is not negative, unless the exponent happens to be whole.
+            # Under a real exponent the base is not negative.
             if known.nonnegative(base) or not _may_be_whole(exponent):
                 return _scaled_exp(base, exponent)
         elif known.is_whole(exponent):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import count
 from typing import Any
 
@@ -17,7 +18,6 @@ from derive.symbolic.form.poly import (
     Poly,
     Unsupported,
     forget_atoms,
-    shared_head,
 )
 
 STEPS = 60_000
@@ -68,5 +68,9 @@ def fresh_name() -> str:
 def index(last: Poly, first: Poly = ONE, name: str = "") -> Poly:
     """An index over this range; a new one unless it is named."""
     name = name or fresh_name()
-    head = shared_head(name, lambda: Head(Kind.INDEX, name, depends=frozenset({name})))
-    return head.atom(first, last).poly
+    return _index_head(name).atom(first, last).poly
+
+
+@cache
+def _index_head(name: str) -> Head:
+    return Head(Kind.INDEX, name, depends=frozenset({name}))

@@ -85,11 +85,11 @@ def separated(body: Poly, left: set[str], right: set[str]) -> tuple[Poly, Poly] 
     second = divided(first, common)
     lead, lead_c = next(iter(second.terms.items()))
     target, parts = split(lead, right), []
-    for mine, others in sums.items():
-        for monomial, c in others.terms.items():
+    for mine, row in sums.items():
+        for monomial, c in row.terms.items():
             if split(monomial, right)[0] == target[0]:
                 scale = divided(as_poly(split(monomial, right)[1]), dict(target[1]))
-                if scale * second * Fraction(c, lead_c) == others:
+                if scale * second * Fraction(c, lead_c) == row:
                     parts.append(as_poly(mine) * scale * Fraction(c, lead_c))
                     break
         else:

@@ -10,6 +10,7 @@ from derive.symbolic.form.poly import (
     Monomial,
     Poly,
     Unsupported,
+    as_poly,
     linearly,
     product,
     term,
@@ -32,15 +33,43 @@ def map_atoms(poly: Poly, image: Callable[[Atom], Poly]) -> Poly:
                 simple.append((new.atom or atom, e))
             else:
                 others.append(power(new, e))
+        if not others and tuple(simple) == monomial:
+            return as_poly(monomial)
         return product([term(simple), *others])
 
     return image(poly.atom) if poly.atom else linearly(poly, of_monomial)
+
+
+def _reindexed(poly: Poly, values: Mapping[str, Value]) -> Poly | None:
+    """The common case: one monomial, in which only indices that are whole arguments change."""
+    if len(poly.terms) != 1:
+        return None
+    ((monomial, c),) = poly.terms.items()
+    names, factors = values.keys(), []
+    for factor in monomial:
+        atom = factor[0]
+        if not names.isdisjoint(atom.names):
+            if not names.isdisjoint(atom.fixed):
+                return None
+            new = atom.head(*[_new_index(arg, values) for arg in atom.args]).atom
+            if new is None or new.head is not atom.head:
+                return None
+            factor = (new, factor[1])
+        factors.append(factor)
+    return term(factors) * c
+
+
+def _new_index(arg: Poly, values: Mapping[str, Value]) -> Poly:
+    value = values.get(arg.atom.head.name) if arg.atom and arg.atom.kind is Kind.INDEX else None
+    return value if isinstance(value, Poly) else arg
 
 
 def substitute(poly: Poly, values: Mapping[str, Value]) -> Poly:
     names = values.keys()
     if names.isdisjoint(poly.names):
         return poly
+    if (renamed := _reindexed(poly, values)) is not None:
+        return renamed
     done: dict[Atom, Poly] = {}
 
     def image(atom: Atom) -> Poly:

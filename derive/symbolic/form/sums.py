@@ -27,6 +27,7 @@ from derive.symbolic.form.poly import (
     is_natural,
     linear_in,
     linearly,
+    magnitude,
     product,
     split,
     term,
@@ -40,6 +41,9 @@ SUM = Head(Kind.SUM, build=lambda args: summed(args[0], args[1:]))
 _LONGEST_WRITTEN_OUT = 200
 _LONGEST_PEEL = 8
 _INDEXED = (Kind.VARIABLE, Kind.APPLY, Kind.OPAQUE, Kind.DENSITY)
+
+
+_TENSORS = (*_INDEXED, Kind.INVERSE, Kind.PSEUDOINVERSE, Kind.ROOT)
 
 
 def length(i: Poly) -> Poly:
@@ -93,8 +97,7 @@ def _flat_sum(monomial: Monomial, bound: list[Poly]) -> Poly:
         return simpler
     if (simpler := _permuted(monomial, bound)) is not None:
         return simpler
-    parts = list(_components(monomial, bound))
-    return product(_connected_sum(*part) for part in parts)
+    return product([_connected_sum(*part) for part in _components(monomial, bound)])
 
 
 def _contracted(monomial: Monomial, bound: list[Poly]) -> Poly | None:
@@ -144,17 +147,16 @@ def _permuted(monomial: Monomial, bound: list[Poly]) -> Poly | None:
 
 
 def _components(monomial: Monomial, bound: list[Poly]) -> Iterator[tuple[Monomial, list[Poly]]]:
-    left = {i.name: i for i in bound}
-    while left:
-        names = {next(iter(left))}
-        while True:
-            inside, outside = split(monomial, names)
-            reached = {name for atom, _ in inside for name in atom.names if name in left}
-            if reached <= names:
-                break
-            names |= reached
-        yield inside, [left.pop(name) for name in list(left) if name in names]
-        monomial = outside
+    names = frozenset([i.name for i in bound])
+    groups: list[frozenset[str]] = []
+    for atom, _ in monomial:
+        if joined := atom.names & names:
+            apart = [group for group in groups if joined.isdisjoint(group)]
+            groups = [*apart, joined.union(*[group for group in groups if group not in apart])]
+    groups += [frozenset({i.name}) for i in bound if not any(i.name in group for group in groups)]
+    for group in groups:
+        inside, monomial = split(monomial, group)
+        yield inside, [i for i in bound if i.name in group]
     if monomial:
         yield monomial, []
 
@@ -162,6 +164,8 @@ def _components(monomial: Monomial, bound: list[Poly]) -> Iterator[tuple[Monomia
 def _connected_sum(monomial: Monomial, bound: list[Poly]) -> Poly:
     if not bound or not monomial:
         return length(bound[0]) if bound else as_poly(monomial)
+    if _is_regular(monomial, bound):
+        return _named(monomial, bound)
     body = as_poly(monomial)
     for i in bound:
         if (aligned := _aligned(body, i, [j for j in bound if j is not i])) is not None:
@@ -176,6 +180,14 @@ def _connected_sum(monomial: Monomial, bound: list[Poly]) -> Poly:
             mirrored = substitute(body, {i.name: i.args[0] + i.args[1] - i})
             forms.append(linearly(mirrored, lambda m: _named(m, bound)))
     return min(forms, key=hash)
+
+
+def _is_regular(monomial: Monomial, bound: list[Poly]) -> bool:
+    """Whether every index runs from 1 to a letter, and only ever stands alone in a tensor."""
+    names = {i.name for i in bound}
+    return all(i.args[0] is ONE and i.args[1].atom for i in bound) and all(
+        atom.kind in _TENSORS and names.isdisjoint(atom.fixed) for atom, _ in monomial
+    )
 
 
 def _named(monomial: Monomial, bound: list[Poly]) -> Poly:
@@ -204,9 +216,9 @@ def _uses(body: Poly, i: Poly, kinds: Sequence[Kind]) -> list[tuple[int, Poly]]:
                 continue
             if slot is i:
                 uses.append((1, ZERO))
-            elif not slot.atom and i.name in slot.names and (line := linear_in(slot, i.atom)):
-                if line[0].value in (1, -1) and i.name not in line[1].names:
-                    uses.append((int(line[0].value), line[1]))
+            elif i.name in slot.names and not slot.atom and (line := linear_in(slot, i.atom)):
+                slope, offset = line[0].value, line[1]
+                uses += [(s, offset) for s in (1, -1) if s == slope and i.name not in offset.names]
     return uses
 
 
@@ -237,8 +249,8 @@ def _aligned(body: Poly, i: Poly, others: list[Poly]) -> Poly | None:
         return None
     if shift := _shift(body, i, {j.name for j in others}):
         slope, offset = shift
-        ends = (first * slope + offset, last * slope + offset)
-        return over(*ends[::slope], slope, offset)
+        low, high = (first * slope + offset, last * slope + offset)[::slope]
+        return over(low, high, slope, offset)
     return _trimmed(body, i, over, at)
 
 
@@ -270,7 +282,7 @@ def _trimmed(
     first, last = i.args
     known = facts()
     if first != ONE:
-        if (start := first.value) is not None and abs(start - 1) <= _LONGEST_PEEL:
+        if (start := first.value) is not None and magnitude(start - 1) <= _LONGEST_PEEL:
             if start < 1 and known.nonnegative(last):
                 return over(ONE, last) + total(at(constant(k)) for k in range(int(start), 1))
             if start > 1 and _extends(body, i, ONE, last):

@@ -31,6 +31,9 @@ def tensor_head(template: Head, key: object = ()) -> Head:
 
 def ordered(head: Head, args: Sequence[Poly]) -> Poly:
     """The atom with its interchangeable indices sorted."""
+    if head.roles == (0, 0) and not head.skew:
+        in_order = hash(args[-2]) <= hash(args[-1])
+        return (head.atom(*args) if in_order else head.atom(*args[:-2], args[-1], args[-2])).poly
     start, slots = len(args) - len(head.roles), list(args)
     if head.skew:
         if slots[-1] == slots[-2]:

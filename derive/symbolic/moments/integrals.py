@@ -57,6 +57,7 @@ def integral(poly: Poly, x: Poly, lower: Limit, upper: Limit) -> Poly:
 
 
 def _around(kink: Poly, poly: Poly, x: Poly, lower: Limit, upper: Limit, atom: Atom) -> Poly:
+    pieces: list[tuple[Limit, Limit, int]]
     if lower is not None and decide_nonnegative(lower - kink):
         pieces = [(lower, upper, 1)]
     elif upper is not None and decide_nonnegative(kink - upper):

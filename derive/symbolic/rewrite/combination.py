@@ -15,7 +15,7 @@ from derive.symbolic.form.scope import facts, index
 from derive.symbolic.form.structure import spanned
 from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.network import PROBES
-from derive.symbolic.rewrite.words import probed
+from derive.symbolic.rewrite.reading import probed
 
 Vector = dict[Monomial, Poly]
 _MOST_MULTIPLES = 40

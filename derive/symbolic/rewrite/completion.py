@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -105,17 +105,24 @@ class System:
         scale = reciprocal(words[lead])
         if scale != ONE:
             words = {word: cancelled(c * scale) for word, c in words.items()}
-            certificate = [(c * scale, *rest) for c, *rest in certificate]  # type: ignore[misc]
+            certificate = [(c * scale, u, source, v) for c, u, source, v in certificate]
         rule = Relation(words, certificate, lead=lead)
-        for other in [other for other in self.rules if lead in other]:
-            self._push(-1, [(ONE, "", self.rules.pop(other), "")])
+        for longer in [word for word in self.rules if lead in word]:
+            self._push(-1, [(ONE, "", self.rules.pop(longer), "")])
         self.rules[lead] = rule
         self.version += 1
         self._normal.clear()
         for other in self.rules.values():
-            for first, second in dict.fromkeys([(rule, other), (other, rule)]):
-                for size, multiples in _overlaps(first, second):
-                    self._push(size, multiples)
+            if other.lead[0] in lead:
+                self._push_overlaps(rule, other)
+            if other is not rule and lead[0] in other.lead:
+                self._push_overlaps(other, rule)
+
+    def _push_overlaps(self, first: Relation, second: Relation) -> None:
+        a, b = first.lead, second.lead
+        for shared in range(1, min(len(a), len(b))):
+            if a.endswith(b[:shared]) and (size := len(a) + len(b) - shared) <= LONGEST_OVERLAP:
+                self._push(size, [(ONE, "", first, b[shared:]), (-ONE, a[:-shared], second, "")])
 
     def match(self, word: str) -> tuple[str, Relation, str] | None:
         for lead, rule in self.rules.items():
@@ -125,7 +132,9 @@ class System:
         return None
 
     def _reduced(self, words: Words) -> tuple[Words, list[Multiple]]:
-        pending, done, applied = dict(words), {}, []
+        pending = dict(words)
+        done: Words = {}
+        applied: list[Multiple] = []
         while pending:
             word = max(pending, key=order)
             if (found := self.match(word)) is None:
@@ -153,6 +162,13 @@ class System:
                 self.used.append(Relation(change, applied))
         return found
 
+    def normal_sum(self, terms: Iterable[tuple[str, Poly]]) -> Words:
+        words: Words = {}
+        for word, c in terms:
+            for normal, d in self.normal(word).items():
+                add_to(words, normal, c * d)
+        return words
+
     def reasons(self) -> list[str] | None:
         """Have SymPy replay all that was used. The assumptions it rests on, or None if it fails."""
         seen: dict[Relation, None] = {}
@@ -165,13 +181,6 @@ class System:
             if not relation.reason and not _replays(relation):
                 return None
         return list(dict.fromkeys(relation.reason for relation in seen if relation.reason))
-
-
-def _overlaps(first: Relation, second: Relation) -> Iterator[tuple[int, list[Multiple]]]:
-    a, b = first.lead, second.lead
-    for shared in range(1, min(len(a), len(b))):
-        if a.endswith(b[:shared]) and (size := len(a) + len(b) - shared) <= LONGEST_OVERLAP:
-            yield size, [(ONE, "", first, b[shared:]), (-ONE, a[:-shared], second, "")]
 
 
 def _replays(relation: Relation) -> bool:

@@ -16,7 +16,7 @@ from derive.symbolic.form.scalars import log, power
 from derive.symbolic.form.scope import facts, index
 from derive.symbolic.form.structure import may_invert, multiple_of_identity
 from derive.symbolic.form.substitute import substitute
-from derive.symbolic.rewrite.words import probed
+from derive.symbolic.rewrite.reading import probed
 
 _RATIONAL = (Kind.VARIABLE, Kind.SUM, Kind.MATRIX, Kind.INVERSE, Kind.DETERMINANT, Kind.POWER)
 Simplify = Callable[[list[Poly]], Iterator[list[Poly]]]

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from derive.symbolic.form.matrices import Matrix
 from derive.symbolic.form.poly import Poly
 
 
@@ -19,3 +21,7 @@ class Zero:
     @property
     def places(self) -> tuple[Poly, ...]:
         return self.rows + self.columns
+
+
+def zeros(matrix: Matrix, patterns: tuple[Poly, ...] = ()) -> Iterator[Zero]:
+    return (Zero(entry, r.indices, c.indices, patterns) for entry, r, c in matrix.entries())

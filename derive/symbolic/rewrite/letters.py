@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from derive.symbolic.form.poly import ONE, Atom, Kind, Poly, Rational, bare, product
 from derive.symbolic.form.scalars import delta
@@ -26,6 +27,13 @@ class Letter:
     @property
     def is_vector(self) -> bool:
         return self.rows is None or self.columns is None
+
+    @cached_property
+    def source(self) -> Atom | None:
+        """The atom whose entries it holds, up to sign."""
+        atoms = list(self.entry.atoms())
+        single = len(atoms) == 1 and atoms[0].kind not in (Kind.DELTA, Kind.SUM)
+        return atoms[0] if single and not self.diagonal else None
 
     def at(self, row: Poly | None, column: Poly | None) -> Poly:
         places = {name: i for name, i in ((ROW, row), (COLUMN, column)) if i is not None}
@@ -105,7 +113,4 @@ class Alphabet:
         return summed(product(entries), bound)
 
     def source(self, symbol: str) -> Atom | None:
-        """The atom whose entries the letter holds, up to sign."""
-        atoms = list(self[symbol].entry.atoms())
-        single = len(atoms) == 1 and atoms[0].kind not in (Kind.DELTA, Kind.SUM)
-        return atoms[0] if single and not self[symbol].diagonal else None
+        return self[symbol].source

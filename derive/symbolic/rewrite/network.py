@@ -110,7 +110,7 @@ class Reader:
     def _gathered(
         self, monomial: Monomial, bound: list[Poly], axial: set[Poly]
     ) -> tuple[Monomial, list[Poly], list[_Piece]]:
-        pieces = []
+        pieces: list[_Piece] = []
         for t in [i for i in bound if i not in axial]:
             if t not in bound:
                 continue

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from derive.symbolic.form.matrices import disclosed, trace
-from derive.symbolic.form.poly import ONE, Kind, Poly
+from derive.symbolic.form.poly import ONE, Atom, Kind, Poly
 from derive.symbolic.form.substitute import map_atoms, replace_atoms, substitute
 from derive.symbolic.form.zero import is_zero, numerator
 from derive.symbolic.rewrite import determinants
 from derive.symbolic.rewrite.combination import is_combination
-from derive.symbolic.rewrite.goals import Zero
+from derive.symbolic.rewrite.goals import Zero, zeros
+from derive.symbolic.rewrite.reading import probed
 from derive.symbolic.rewrite.scalars import ScalarRules, index_slots, matches
 from derive.symbolic.rewrite.spectra import invariants
 from derive.symbolic.rewrite.summands import recombined
-from derive.symbolic.rewrite.words import Rewriter, probed
+from derive.symbolic.rewrite.words import Rewriter
 
 ASSUMED = "the assumptions"
 _ROUNDS = (0, 6, 20, 60, 150, 400)
+_MOST_TURNS = 6
 
 
 class Solver:
@@ -45,7 +47,7 @@ class Solver:
         if not zero.places:
             self.scalars.solve(entry, indices)
             if not zero.patterns:
-                self.words.assume_scalar(entry, ASSUMED)
+                self.words.axioms.assume_scalar(entry, ASSUMED)
         elif self.scalars.solve(entry, indices, entries=not zero.patterns or not _is_mean(entry)):
             return
         elif zero.patterns:
@@ -56,7 +58,7 @@ class Solver:
     def _assume_words(self, entry: Poly, zero: Zero) -> None:
         if len(zero.rows) <= 1 >= len(zero.columns):
             row, column = (side[0] if side else None for side in (zero.rows, zero.columns))
-            if self.words.assume(entry, row, column, ASSUMED):
+            if self.words.axioms.assume(entry, row, column, ASSUMED):
                 return
         self.scalars.solve(entry, zero.places)
 
@@ -80,14 +82,14 @@ class Solver:
         yield polys
         system, version, solved = self.words.system, -1, -1
         for poly in polys:
-            self.words.prepare(poly)
+            self.words.axioms.prepare(poly)
         self._instantiate()
         for steps in _ROUNDS:
             if steps == _ROUNDS[2 if self.assumed else 4] or (steps and system.finished):
-                self.words.name_inverses()
+                self.words.axioms.name_inverses()
             if steps in _ROUNDS[2:4]:
-                self.words.intertwine()
-            self.words.describe_letters()
+                self.words.axioms.intertwine()
+            self.words.axioms.describe()
             system.advance(steps)
             if system.version != version:
                 version = system.version
@@ -116,15 +118,18 @@ class Solver:
             self.reasons["a linear combination of the assumptions"] = None
             return True
         poly = probed(poly, list(goal.places))
-        for _ in range(6):
-            for count, (poly,) in enumerate(self.rounds([part(poly)])):  # noqa: B020
-                if self._is_zero(part(poly)) or (count > 1 and self.words.annuls(goal)):
+        for _ in range(_MOST_TURNS):
+            simpler = None
+            for count, forms in enumerate(self.rounds([part(poly)])):
+                poly = part(forms[0])
+                if self._is_zero(poly) or (count > 1 and self.words.annuls(goal)):
                     return True
-                if count in (1, 2) and (simpler := self._other_ways(part(poly))) is not None:
+                # Early on, so that rewriting does not use up its steps in vain.
+                if count in (1, 2) and (simpler := self._other_ways(poly)) is not None:
                     break
-            else:
-                simpler = self._other_ways(part(poly))
-            if simpler is None:
+            if simpler is None and (simpler := self._other_ways(poly)) is None:
+                simpler = self.words.reduce_arguments(poly)
+            if simpler == poly:
                 break
             poly = simpler
         self.remainder = poly
@@ -139,31 +144,28 @@ class Solver:
         """A change that rewriting alone would not find."""
         if (simpler := recombined(poly)) != poly:
             return simpler
-        for atom in poly.atoms():
-            if atom.kind is Kind.RANK and (matrix := disclosed(atom.args[0])).is_square:
-                gaps = (matrix @ matrix - matrix).entries()
-                if all(self.vanishes(Zero(v, r.indices, c.indices)) for v, r, c in gaps):
-                    self.reasons["the rank of a projection being its trace"] = None
-                    return map_atoms(
-                        poly, {**{a: a.poly for a in poly.atoms()}, atom: trace(matrix)}.__getitem__
-                    )
+        if (simpler := map_atoms(poly, self._rank_as_trace)) != poly:
+            self.reasons["the rank of a projection being its trace"] = None
+            return simpler
         if (simpler := invariants(poly)) != poly:
             self.reasons["the spectral forms of trace, determinant and rank"] = None
             return simpler
         if poly not in self._tried and (found := determinants.relation(poly, self.rounds)):
-            self.reasons[
-                "a relation between determinants, whose logarithms have equal gradients"
-            ] = None
+            self.reasons["log-determinants with equal gradients"] = None
             atom, value = found
             return replace_atoms(poly, lambda a: value if a is atom else None, atom.names)
         self._tried.add(poly)
-        if (simpler := self.words.reduce_arguments(poly)) != poly:
-            return simpler
         return None
+
+    def _rank_as_trace(self, atom: Atom) -> Poly:
+        if atom.kind is not Kind.RANK or not (matrix := disclosed(atom.args[0])).is_square:
+            return atom.poly
+        is_projection = all(map(self.vanishes, zeros(matrix @ matrix - matrix)))
+        return trace(matrix) if is_projection else atom.poly
 
     def is_absurd(self) -> bool:
         """Whether the assumptions of this case contradict each other."""
-        self.words.describe_letters()
+        self.words.axioms.describe()
         self.words.system.advance(_ROUNDS[1])
         return any(self.words.reduce(zero).value for zero in self._scalar_zeros)
 

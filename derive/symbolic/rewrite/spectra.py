@@ -20,7 +20,7 @@ def invariants(poly: Poly) -> Poly:
 
 def product_over_spectrum(factor: Poly, i: Poly) -> Poly | None:
     matrix = _as_matrix(factor, i)
-    return matrix and determinant(matrix)
+    return None if matrix is None else determinant(matrix)
 
 
 def _invariant(atom: Atom) -> Poly | None:
@@ -46,9 +46,9 @@ def _invariant(atom: Atom) -> Poly | None:
             base = factor.args[0]
         elif factor.head.name == "pow" and i.name not in factor.args[1].names:
             base, exponent = factor.args[0], factor.args[1] * e
-        if not facts().is_whole(exponent) or not (matrix := _as_matrix(base, i)):
+        if not facts().is_whole(exponent) or not (whole := _as_matrix(base, i)):
             return None
-        powers.append(matrix_power(matrix, exponent))
+        powers.append(matrix_power(whole, exponent))
     return trace(reduce(matmul, powers)) * c
 
 

@@ -38,7 +38,8 @@ class Traces:
 
     def normal(self, word: str) -> Words:
         """The trace of the word, as a combination of other traces."""
-        pending, done = {self.key(word): ONE}, {}
+        pending = {self.key(word): ONE}
+        done: Words = {}
         seen: set[str] = set()
         while pending:
             word = max(pending, key=order)

@@ -180,8 +180,8 @@ def _integrated(to: Translator, body: Expr, variable: Expr, lower: Limit, upper:
 def _total(to: Translator, node: Expr) -> Matrix:
     body, over = node.args
     if len(over.args) > 1:
-        inner = node.with_args((body, build.group(*over.args[1:])))
-        return _total(to, node.with_args((inner, build.group(over.args[0]))))
+        others = node.with_args((body, build.group(*over.args[1:])))
+        return _total(to, node.with_args((others, build.group(over.args[0]))))
     (variable,) = over.args
     declared = to.context.variables.get(variable.name, Variable(variable.name))
     restricted = any(variable.name in free_names(a) for a in to.context.assumptions)

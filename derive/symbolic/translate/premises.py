@@ -265,7 +265,7 @@ def _equations(to: Translator, clause: Expr, patterns: tuple[Poly, ...]) -> Iter
         inner, i = running(to, *clause.args[1:])
         yield from _equations(inner, clause.args[0], (*patterns, i))
     elif clause.op is Op.RELATION and clause.name == "=":
-        for a, b in consequences(*clause.args, to.context):
+        for a, b in consequences(clause.args[0], clause.args[1], to.context):
             yield Equation(to(a) - to(b), patterns)
     elif clause.name in ("succ", "succeq", *_SYMMETRIC) and clause.op in (
         Op.RELATION,

@@ -25,7 +25,7 @@ from derive.symbolic.form.substitute import opened
 from derive.symbolic.form.substitute import substitute as moved
 from derive.symbolic.rewrite.letters import COLUMN, ROW, Alphabet
 from derive.symbolic.rewrite.network import PROBES, Network, Reader
-from derive.symbolic.rewrite.words import probed
+from derive.symbolic.rewrite.reading import probed
 from derive.tree import ONE as UNIT_SIZE
 from derive.tree import SCALAR, Context, Expr, Op, Shape, Size, build, substitute
 
@@ -102,13 +102,15 @@ class Renderer:
         return c < 0, build.mul(*parts or [build.number(1)])
 
     def _factors(self, monomial: Monomial) -> tuple[list[Expr], list[Expr]]:
-        above, below, exponents = [], [], []
+        above: list[Expr] = []
+        below: list[Expr] = []
+        exponents = []
         powers: dict[Poly, list[Poly]] = {}
         for atom, e in sorted(monomial, key=lambda f: (f[0].level, f[0].kind, f[0].head.name)):
             if atom.kind is not Kind.EXP:
                 base = self._atom(atom)
                 (above if e > 0 else below).append(
-                    base if abs(e) == 1 else build.power(base, abs(e))
+                    base if abs(e) == 1 else build.power(base, max(e, -e))
                 )
                 continue
             inner = next(iter(atom.args[0].terms))

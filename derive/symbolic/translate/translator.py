@@ -104,7 +104,8 @@ class Translator:
 
     def depends(self, node: Expr) -> frozenset[str]:
         """The names that a node depends on, through the laws of its random variables too."""
-        names, pending = set(), [node]
+        names: set[str] = set()
+        pending = [node]
         while pending:
             for name in free_names(pending.pop()) - names:
                 names.add(name)
