@@ -57,10 +57,10 @@ def to_sympy(question: Question) -> Any:
     """The statement, unevaluated. Of the assumptions it keeps only what is real or an integer."""
     problem = read(question)
     statement = expand(problem.statement)
-    return _Converter(statement, problem.context).convert(statement)
+    return Converter(statement, problem.context).convert(statement)
 
 
-class _Converter:
+class Converter:
     def __init__(self, statement: Expr, context: Context) -> None:
         nodes = list(walk(statement))
         self.names = plain_names([*context.variables, *context.functions, *self._bound(nodes)])
