@@ -9,7 +9,7 @@ from derive.claim import Question
 from derive.latex import latex
 from derive.repair import conventions, misfits
 from derive.repair.closed_form import answer, residual
-from derive.repair.mending import Mender
+from derive.repair.mending import Mender, reading
 from derive.results import Result, Verdict
 from derive.tree import Lemma, Op, Problem
 from derive.verdict.claim import Trial, links
@@ -21,10 +21,12 @@ def explain(question: Question, problem: Problem, trial: Trial, lemmas: Sequence
     """A refuted claim's result, with all that can be said about the slip."""
     result, number = trial.result, trial.result.failed_step or 1
     link = links(problem.statement)[number - 1]
-    difference = residual(link, problem.context)
     mender = Mender(question, lemmas, trial.rulings)
     first = mender.mend(question, problem, trial)
     second = first and mender.mend_right_side(problem, first)
+    edited = first and not first.given and reading(replace(question, check=first.check))
+    mended = links(edited.statement)[number - 1] if edited else None
+    difference = residual(link, problem.context, mended)
     remarks = [*conventions.remarks(link, problem.context, lemmas)]
     if problem.statement.op is Op.CHAIN:
         remarks += _carried([ruling.verdict for ruling in trial.rulings], number)

@@ -12,12 +12,21 @@ from itertools import combinations
 
 from derive.repair import edits
 from derive.repair.collect import length
-from derive.repair.parts import ONE, OPERATORS, Site, cost, replace_all, replace_at, sites, written
+from derive.repair.parts import (
+    STATEMENTS,
+    Path,
+    Site,
+    cost,
+    replace_all,
+    replace_at,
+    sites,
+    written,
+)
 from derive.repair.screen import TOLERANCE, Screen, is_equation
 from derive.repair.solve import Solver
-from derive.repair.stock import Stock, is_name
+from derive.repair.stock import Stock
+from derive.repair.triviality import is_trivial
 from derive.tree import Expr, Op, free_names
-from derive.tree.linear import constant, linear
 
 _STEPS = 1200  # plain evaluations for each round of the search
 _NEXT_RELATIONS = {
@@ -50,7 +59,9 @@ class Candidates:
         self._link, self._screen = link, screen
         self._stock = Stock(link, screen.context)
         everywhere = sorted(sites(link), key=lambda site: site.path[0] == 0)
-        self._sites = [site for site in everywhere if may_edit_left or site.path[0] > 0]
+        self._sites = [
+            site for site in everywhere if may_edit_left or _is_on_right(link, site.path)
+        ]
         self._plain = [site for site in self._sites if site.cost == 1]
         self._repeats = Counter((site.path[0], site.node) for site in self._sites)
         self._gap = screen.gap(link) if is_equation(link) else None
@@ -205,6 +216,14 @@ class Candidates:
                     yield edited
 
 
+def _is_on_right(statement: Expr, path: Path) -> bool:
+    """Whether the path leads into a right side, and not into a premise."""
+    if statement.op not in (Op.AND, Op.OR, Op.CHAIN, Op.FOR_ALL) and path[0] == 0:
+        return False
+    inner = statement.args[path[0]]
+    return inner.op not in STATEMENTS or _is_on_right(inner, path[1:])
+
+
 def _curved_arguments(node: Expr) -> Iterator[Expr]:
     """The parts in which an expression is not a polynomial."""
     for part in written(node):
@@ -212,36 +231,3 @@ def _curved_arguments(node: Expr) -> Iterator[Expr]:
             yield part.args[-1]
         elif part.op is Op.POWER and (part.args[1].op is not Op.NUMBER or part.args[1].value % 1):
             yield part
-
-
-def is_trivial(edited: Expr, original: Expr, screen: Screen) -> bool:
-    """Whether it holds only because it no longer says anything."""
-    left, right = edited.args[0], edited.args[-1]
-    if edited.op is Op.RELATION:
-        sides = linear(left), linear(right)
-        if left == right or (sides[0] == sides[1] and any(map(_is_atom, edited.args))):
-            return True
-    new = set(written(edited)).difference(written(original))
-    if any(map(_is_degenerate, new)):
-        return True
-    if any(map(is_name, written(original))) and not any(map(is_name, written(edited))):
-        return True
-    # The terms of a sum may well cancel, but an integral or a derivative is just emptied.
-    was_zero = left.op not in OPERATORS and any(not linear(side) for side in original.args)
-    is_new_zero = left != original.args[0] and is_equation(edited) and screen.value(left) == 0
-    return is_new_zero and not was_zero
-
-
-def _is_atom(side: Expr) -> bool:
-    return side in linear(side)
-
-
-def _is_degenerate(node: Expr) -> bool:
-    """What nobody writes: a zero term or factor, `1 x`, `x / 1`, an integral over nothing."""
-    if node.op is Op.MUL and ONE in node.args:
-        return True
-    if node.op in (Op.ADD, Op.MUL):
-        return not all(map(linear, (node, *node.args)))
-    if node.op is Op.DIV:
-        return constant(node.args[1]) == 1 or node.args[0] == node.args[1]
-    return node.op is Op.INTEGRAL and node.args[2] == node.args[3]

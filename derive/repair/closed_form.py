@@ -8,13 +8,14 @@ from dataclasses import replace
 from derive.claim import Question
 from derive.latex import latex
 from derive.read import ReadError, describe, needed, read_problem
-from derive.repair.collect import length
-from derive.repair.parts import OPERATORS, negated, replace_at, terms, written
+from derive.repair.collect import collect, length
+from derive.repair.parts import OPERATORS, negated, replace_at, rescaled, terms, written
 from derive.repair.screen import is_equation
 from derive.repair.tidy import tidy
 from derive.results import Result, Verdict
 from derive.tree import Context, Expr, Lemma, Op, Problem, Property, build, expand, walk
 from derive.tree.linear import linear
+from derive.verdict.backends import simplify
 from derive.verdict.claim import decide, links
 
 _MOST_TERMS = 8  # of a right side, that are each solved for
@@ -71,12 +72,30 @@ def _law(link: Expr, context: Context) -> Expr | None:
     )
 
 
-def residual(link: Expr, context: Context) -> Expr | None:
-    """Left minus right, if that comes out shorter than the link."""
+def residual(link: Expr, context: Context, mended: Expr | None) -> Expr | None:
+    """Left minus right, if that comes out shorter than the link.
+
+    Where a repair has changed only the right side, the change is the residual in the user's terms.
+    """
     if not is_equation(link):
         return None
-    difference = tidy(build.sub(*link.args), context)
+    left, right = link.args
+    if mended is not None and is_equation(mended) and mended.args[0] == left:
+        parts = linear(build.sub(mended.args[1], right))
+        if parts:
+            return collect(build.add(*(rescaled(*part) for part in parts.items())), context, 8)
+    difference = tidy(build.sub(left, right), context)
     return difference if difference is not None and length(difference) < length(link) else None
+
+
+def _with_right_blocks_kept(new: Expr, old: Expr, context: Context) -> Expr:
+    if new.op is old.op in (Op.BLOCKS, Op.TUPLE) and len(new.args) == len(old.args):
+        pairs = zip(new.args, old.args, strict=True)
+        return old.with_args(_with_right_blocks_kept(*pair, context) for pair in pairs)
+    is_right = new.shape == old.shape and simplify(
+        expand(build.sub(new, old)), context
+    ) == build.zero(old.shape)
+    return old if is_right else new
 
 
 def _skeleton(node: Expr) -> object:
@@ -100,7 +119,8 @@ def corrections(link: Expr, context: Context) -> Iterator[Expr]:
         rest = build.add(left, *map(negated, parts[:place] + parts[place + 1 :]))
         if (solved := tidy(rest, context, link)) is not None:
             sides.append(build.add(*parts[:place], *terms(solved), *parts[place + 1 :]))
-    sides += filter(None, [tidy(left, context, link)])
+    if (whole := tidy(left, context, link)) is not None:
+        sides.append(_with_right_blocks_kept(whole, right, context))
     allowed = {node.op for node in written(right)}
     for side in sides:
         is_closed = all(node.op in allowed for node in written(side) if node.op in OPERATORS)

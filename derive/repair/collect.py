@@ -256,6 +256,8 @@ def _as_expr(term: Term, shape: Shape) -> Expr:
         above = [build.div(product(top + above) or ONE, build.mul(*bottom, *below))]
     elif weight != 1:
         above = [rational(weight), *above]
+    if above and not word and sum(factor.op is Op.MUL for factor in above) == 1:
+        above, word = above[:-1], list(_word(above[-1]) or above[-1:])
     node = build.mul(*above, *word) if above or word else ONE
     return build.neg(node) if term.weight < 0 else node
 

@@ -231,9 +231,9 @@ def insert_factor(site: Site, stock: Stock) -> Options:
 def insert_scalar(site: Site, stock: Stock) -> Options:
     """For places where the factor cannot be solved for, such as inside a function."""
     if site.is_term and not site.is_index and site.parent.op is not Op.RELATION:
-        for name in stock.names(site, SCALAR):
-            yield product([name, *factors(site.node)])
-            yield product([inverted(name), *factors(site.node)])
+        parts = factors(site.node)
+        for name in (name for name in stock.names(site, SCALAR) if name not in parts):
+            yield from (product([form, *parts]) for form in (name, inverted(name)))
 
 
 def insert_term(site: Site, stock: Stock) -> Options:

@@ -6,27 +6,29 @@ import math
 from bisect import insort
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from operator import itemgetter
 
 from derive.claim import Question
 from derive.evidence import Counterexample
 from derive.latex import latex
-from derive.numeric import Effort
+from derive.numeric import Effort, holds_at
 from derive.read import ReadError, needed, read_problem
 from derive.repair import assumptions, closed_form, tokens
-from derive.repair.candidates import Candidates, is_trivial
+from derive.repair.candidates import Candidates
 from derive.repair.parts import OPERATORS
-from derive.repair.screen import Screen, is_equation
+from derive.repair.screen import Screen, is_equation, unless_malformed
 from derive.repair.spelling import spellings
+from derive.repair.triviality import is_trivial
 from derive.results import Repair, Verdict
-from derive.tree import Expr, Lemma, Problem, expand
+from derive.tree import Expr, Lemma, Op, Problem, expand
 from derive.tree.linear import linear
 from derive.verdict import backends
 from derive.verdict.claim import Trial, decide, links
 from derive.verdict.link import Ruling
 
-_FULL_CHECKS = 5  # that may fail, in the whole search
+_FULL_CHECKS = 4  # that may fail, in the whole search
 _SMALL = 4  # an edit of so few tokens is taken without looking for a smaller one
 _NEAR_MISSES = 2  # rewordings that fit but are false, from which the search goes on
 _INEQUALITIES = frozenset({"<", "<=", ">", ">=", "succ", "succeq"})
@@ -53,7 +55,8 @@ class Mender:
         assert isinstance(found, Counterexample)
         screen = Screen(link, problem.context, found.point)
         follows_another = place > 0 and link.args[0] == links(problem.statement)[place - 1].args[-1]
-        candidates = Candidates(link, screen, may_edit_left=not follows_another)
+        is_premise = link.op in (Op.IMPLIES, Op.IFF)  # an edit there can make it vacuous
+        candidates = Candidates(link, screen, may_edit_left=not follows_another and not is_premise)
 
         waiting: list[tuple[int, Question]] = []
 
@@ -112,7 +115,7 @@ class Mender:
             parts = links(problem.statement)
             if any(part.args[0] == part.args[-1] for part in parts):
                 continue
-            if _is_false(problem, parts):
+            if _is_false(problem, parts) or self._is_refuted_already(problem):
                 near_misses.append((question, problem))
             elif repair := self._checked(question, len(parts), None):
                 return repair
@@ -123,6 +126,15 @@ class Mender:
             ):
                 return repair
         return None
+
+    def _is_refuted_already(self, problem: Problem) -> bool:
+        """Whether it fails where an earlier attempt did."""
+        statement, context = expand(problem.statement), needed(problem)
+        found = (r.finding for r in self._settled if isinstance(r.finding, Counterexample))
+        return any(
+            unless_malformed(partial(holds_at, statement, context, each.point)) is False
+            for each in found
+        )
 
     def _checked(self, question: Question, place: int, screen: Screen | None) -> Repair | None:
         """The question as a repair, if it passes or can be made to by mending later links."""

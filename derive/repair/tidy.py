@@ -54,7 +54,7 @@ def _finished(plain: Expr, context: Context, kept: dict[str, Expr]) -> Expr:
 
 
 def _as_written(node: Expr) -> Expr:
-    """A derivative at a variable as one by that variable, and a sum's square as a norm."""
+    """Usual forms for a derivative at a variable, a norm, and an inverse with two transposes."""
     if node.op is Op.AT and node.args[0].op is Op.DERIVATIVE:
         derivative, dummy, value = node.args
         if value.op is Op.SYMBOL and value.name not in free_names(derivative):
@@ -63,6 +63,9 @@ def _as_written(node: Expr) -> Expr:
         base, exponent = node.args[0].args
         if base.op is Op.NORM and exponent.value == 2:
             return base
+    if node.op is Op.TRANSPOSE and node.args[0].op is Op.INVERSE:
+        matrix = node.args[0].args[0]
+        return build.inverse(matrix.args[0]) if matrix.op is Op.TRANSPOSE else node
     inner = node.args[0] if node.op is Op.TRACE else node
     if inner.op is not Op.MUL or not node.shape.is_scalar or inner.args[0].shape.is_scalar:
         return node

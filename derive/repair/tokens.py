@@ -131,15 +131,20 @@ class _Quoter:
 
     def starts_badly(self, start: int, end: int) -> bool:
         depths = accumulate(map(depth_change, self.words[start:end]))
-        if start == len(self.words) or min(depths, default=0) < 0:
+        cuts_a_norm = self._bars(start, end) % 2 and self._bars(0, start) % 2
+        if start == len(self.words) or min(depths, default=0) < 0 or cuts_a_norm:
             return True
         return self._is_glued(start) and self.words[start - 1][-1] not in "(["
 
     def ends_badly(self, start: int, end: int) -> bool:
         words = self.words[start:end]
-        if not words or words[-1] in "+-" or sum(map(depth_change, words)) > 0:
+        is_open = sum(map(depth_change, words)) > 0 or self._bars(start, end) % 2
+        if not words or words[-1] in "+-" or is_open:
             return True
         return self._is_glued(end) and self.words[end][-1] not in ")],"
+
+    def _bars(self, start: int, end: int) -> int:
+        return self.words[start:end].count(r"\|")
 
     def _is_glued(self, place: int) -> bool:
         return self._spans[place - 1].end == self._spans[place].start
