@@ -1,8 +1,8 @@
 """The value of an expression at a point: exact where it can be, and else a rigorous ball.
 
-`rules` gives each operator its meaning. Derivatives, limits and integrals evaluate the same rules
-at lifted values: `duals`, `series` and `forms`. Where only an estimate is to be had, the scope
-says so.
+`rules` gives each operator its meaning, over the arithmetic in `algebra`. Derivatives, limits and
+integrals evaluate the same rules at lifted values: duals, series and forms. Where only an estimate
+is to be had, the scope says so.
 """
 
 from derive.numeric.evaluate.arithmetic import (
@@ -12,7 +12,9 @@ from derive.numeric.evaluate.arithmetic import (
     divide,
     entries,
     entry,
+    inverse,
     is_exact,
+    is_matrix,
     level,
     matrix,
     multiply,
@@ -30,6 +32,7 @@ from derive.numeric.evaluate.duals import Dual
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.functions import apply, power
 from derive.numeric.evaluate.ledger import work_done
+from derive.numeric.evaluate.networks import declared_draw
 from derive.numeric.evaluate.point import Key, Model, Point, StandIn, Value
 from derive.numeric.evaluate.scope import Scope, evaluate
 from derive.numeric.evaluate.stand_ins import stand_in
@@ -51,13 +54,16 @@ __all__ = [
     "agreement",
     "apply",
     "compare",
+    "declared_draw",
     "dimensions",
     "divide",
     "entries",
     "entry",
     "evaluate",
     "has_property",
+    "inverse",
     "is_exact",
+    "is_matrix",
     "level",
     "matrix",
     "multiply",

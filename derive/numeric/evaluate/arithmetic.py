@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from flint import acb, acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.ledger import spend
+from derive.numeric.evaluate.ledger import METER, spend
 from derive.numeric.evaluate.point import Value
 
 if TYPE_CHECKING:
@@ -21,7 +21,6 @@ Bilinear = Callable[[Value, Value], Value]
 
 ZERO, ONE, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
 MATRICES = (fmpq_mat, arb_mat, acb_mat)  # complex balls occur only inside quadrature
-EXACT_BITS = 12_000  # a longer fraction becomes a ball
 MOST_ENTRIES = 1_000_000
 
 new_level = count(1).__next__
@@ -203,8 +202,8 @@ def finite(a: Value) -> Value:
 def tame(a: Value) -> Value:
     """A ball in place of a fraction that has grown too long."""
     if isinstance(a, fmpq):
-        return arb(a) if a.height_bits() > EXACT_BITS else a
-    if isinstance(a, fmpq_mat) and a[0, 0].height_bits() > EXACT_BITS:
+        return arb(a) if a.height_bits() > METER.exact_bits else a
+    if isinstance(a, fmpq_mat) and a[0, 0].height_bits() > METER.exact_bits:
         return arb_mat(a)
     return a
 

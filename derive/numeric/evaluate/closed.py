@@ -29,7 +29,7 @@ from derive.numeric.evaluate.forms import (
     Term,
     powers,
 )
-from derive.numeric.evaluate.functions import erfc, exp, gamma, log, pi, power, sqrt
+from derive.numeric.evaluate.functions import Function, erfc, exp, gamma, log, pi, power, sqrt
 from derive.numeric.evaluate.point import Value
 from derive.numeric.evaluate.simplex import multivariate_beta, with_logarithms
 from derive.numeric.evaluate.spectra import real_roots
@@ -73,7 +73,7 @@ class Line(Space):
         super().__init__(1)
         self.low = low
         self.high = high
-        self.arguments: list[Form] = []  # of the functions that have no form
+        self.calls: list[tuple[Function, Form]] = []  # those that have no form
 
     def _side(self, point: Value) -> int:
         if self.low is not None and order_of(point, self.low) <= 0:
@@ -109,9 +109,9 @@ class Line(Space):
                 result *= self._side(ZERO) if atom == 0 else 0
         return result
 
-    def opaque(self, argument: Form) -> Form:
+    def opaque(self, function: Function, argument: Form) -> Form:
         """Evaluation goes on, so that later kinks and poles are still found."""
-        self.arguments.append(argument)
+        self.calls.append((function, argument))
         return self.atom(None)
 
 
@@ -231,7 +231,9 @@ def _two_roots(
     if not all(map(_is_positive, exponents)):
         # A logarithm may vanish at the other end, and tame a pole there.
         raise NotClosed(line) if any(known.order for known in factors) else _Diverges
-    return power(line.high - line.low, total(exponents) - 1) * multivariate_beta(exponents)
+    return power(factors[1].root - factors[0].root, total(exponents) - 1) * multivariate_beta(
+        exponents
+    )
 
 
 def _smooth(line: Line, degree: int, b: Value, c: Value) -> Value:

@@ -156,7 +156,8 @@ def _variable(item: Expr, key: Key, body: Expr, scope: Scope) -> _Variable:
 
 def _range(variable: Variable, key: Key, scope: Scope) -> tuple[Value | None, Value | None]:
     """The bounds that the assumptions put on a variable."""
-    lows, highs = [], []
+    lows: list[Value] = []
+    highs: list[Value] = []
     for relation, inner in _relations(scope.point.context.assumptions, variable.name, scope):
         if any(node.op in (Op.DENSITY, Op.EXPECTATION) for node in walk(relation)):
             continue

@@ -29,7 +29,7 @@ class Dual(Lifted):
     __slots__ = ("tangents", "value")
 
     def __init__(self, level: int, value: Value, tangents: Sequence[Value]) -> None:
-        spend(len(tangents) // 2)
+        spend((len(tangents) + 1) // 2)
         self.level = level
         self.value = value
         self.tangents = tangents

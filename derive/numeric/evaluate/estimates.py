@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from flint import acb, arb, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from derive.numeric.evaluate.arithmetic import (
     arrange,
@@ -19,6 +20,7 @@ from derive.numeric.evaluate.arithmetic import (
     total,
 )
 from derive.numeric.evaluate.errors import Unsupported
+from derive.numeric.evaluate.ledger import METER
 from derive.numeric.evaluate.point import Value
 
 if TYPE_CHECKING:
@@ -26,6 +28,16 @@ if TYPE_CHECKING:
 
 LEAST_BITS = 36  # an estimate that is rougher than this is not returned
 _MARGIN = 64
+
+
+@contextmanager
+def roughly() -> Iterator[None]:
+    """Where the result is an estimate anyway, long fractions are not worth their time."""
+    before, METER.exact_bits = METER.exact_bits, 2 * ctx.prec
+    try:
+        yield
+    finally:
+        METER.exact_bits = before
 
 
 def magnitude(a: Value) -> Value:

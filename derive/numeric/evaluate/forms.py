@@ -105,7 +105,7 @@ class Space:
         """Of a form that is neither one term nor affine in one variable."""
         raise NotClosed(self, form)
 
-    def opaque(self, argument: Form) -> Form:
+    def opaque(self, function: Function, argument: Form) -> Form:
         """Stands for a function of `argument` that has no form."""
         raise NotClosed(self, argument)
 
@@ -231,7 +231,7 @@ class Form(Lifted):
         if line := self._line():
             return log(absolute(line[1])) + distance(line[0], line[2])
         if len(self.terms) > 1:
-            return space.opaque(self)
+            return space.opaque(log, self)
         [(packed, coefficient)] = self.terms.items()
         parts = (
             (meaning.kernel if isinstance(meaning, Exponential) else distance(atom, ZERO)) * power
@@ -255,7 +255,7 @@ class Form(Lifted):
                 raise Undefined("the argument must be positive")
             return self._log_size()
         if function is not exp:
-            return self.space.opaque(self)
+            return self.space.opaque(function, self)
         kernel = Form(self.space, {packed: a for packed, a in self.terms.items() if packed})
         return multiply(exp(self.terms.get(0, ZERO)), self.space.atom(Exponential(kernel)))
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from math import factorial
-from typing import NamedTuple
 
 from flint import acb, arb, fmpq, fmpz
 
@@ -31,18 +31,20 @@ _LARGEST_EXACT_FACTORIAL = 1000
 _HUGE = arb(2) ** 4096
 
 
-class Function(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Function:
     """A function that is analytic inside its domain."""
 
     name: str
     on_ball: Callable[[Value], Value]
     derivative: Callable[[Value], Value]
-    check: Callable[[Value], None] = lambda _: None  # raises outside the domain
+    check: Callable[[Value], None] | None = None  # raises outside the domain
 
     def __call__(self, x: Value) -> Value:
         if isinstance(x, Lifted):
             return x.apply(self)
-        self.check(x)
+        if self.check is not None:
+            self.check(x)
         if isinstance(x, arb | acb):
             return finite(self.on_ball(x))
         result = finite(self.on_ball(arb(x)))
@@ -116,7 +118,6 @@ sinh: Function = Function("sinh", lambda x: x.sinh(), lambda x: cosh(x), _not_hu
 cosh: Function = Function("cosh", lambda x: x.cosh(), lambda x: sinh(x), _not_huge)
 erf = Function("erf", lambda x: x.erf(), lambda x: 2 * exp(-x * x) * _root_of(pi()))
 erfc = Function("erfc", lambda x: x.erfc(), lambda x: -erf.derivative(x))
-log_gamma = Function("log gamma", lambda x: x.lgamma(), polygamma(0), _positive)
 _gamma = Function("gamma", _gamma_on_ball, lambda x: gamma(x) * polygamma(0)(x), _off_poles)
 _ANALYTIC = (
     *(exp, log, sin, cos, sinh, cosh, erf),

@@ -140,7 +140,7 @@ def _closed(space: Space, value: Value, covariance: Value | None, scope: Scope) 
 def _tilted(
     space: Space, kernel: Value, covariance: Value | None
 ) -> tuple[Value, Value, Value] | None:
-    """The mass, mean and covariance after weighting by exp(kernel); None if the mass is infinite."""
+    """The mass, mean and covariance after weighting by exp(kernel), if the mass is finite."""
     size = space.count
     slope, curvature = zeros(size, 1), zeros(size, size)
     for packed, coefficient in space.terms(kernel).items():

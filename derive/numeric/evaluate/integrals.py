@@ -7,16 +7,18 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from derive.numeric.evaluate.arithmetic import HALF, ONE, ZERO, Linear, add, multiply, plain, total
 from derive.numeric.evaluate.closed import Line, Split, closed_integral, order_of
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.forms import Exponential, Form, NotClosed, monomial
+from derive.numeric.evaluate.functions import cos, pi, sin
 from derive.numeric.evaluate.limits import expanded, infinite_side, scalar_series
 from derive.numeric.evaluate.point import Value
 from derive.numeric.evaluate.quadrature import quadrature
 from derive.numeric.evaluate.series import Series
+from derive.numeric.evaluate.summation import estimated_sum
 from derive.tree import Expr, build
 
 if TYPE_CHECKING:
@@ -60,14 +62,14 @@ def integrate(function: Linear, low: Value | None, high: Value | None, scope: Sc
     ends = [low, *_peaks(line), high]
     if all(end is None for end in ends):
         ends.insert(1, fmpq(0))
-    return total(_numerically(function, a, b, scope) for a, b in pairwise(ends))
+    return total(_numerically(function, a, b, _half_period(line), scope) for a, b in pairwise(ends))
 
 
 def _peaks(line: Line) -> list[Value]:
     """The vertices of quadratics inside the line: quadrature could overlook a bump there."""
     found = set()
     kernels = [atom.kernel for atom in line.atoms if isinstance(atom, Exponential)]
-    for form in (*kernels, *line.arguments):
+    for form in (*kernels, *(argument for _, argument in line.calls)):
         if max(terms := form.terms) == 2 * monomial(0):
             with suppress(NoValue):
                 slope, curvature = (plain(terms.get(k * monomial(0), ZERO)) for k in (1, 2))
@@ -78,13 +80,33 @@ def _peaks(line: Line) -> list[Value]:
     return sorted(found)[:8]
 
 
-def _numerically(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value:
+def _half_period(line: Line) -> Value | None:
+    """Of the slowest sine or cosine of a multiple of the variable, if there is one."""
+    waves = [form.terms for function, form in line.calls if function in (sin, cos)]
+    rates = [terms.get(monomial(0)) for terms in waves if terms.keys() <= {0, monomial(0)}]
+    if not rates or not all(isinstance(rate, arb | fmpq) for rate in rates):
+        return None
+    return pi() / min(map(abs, rates))
+
+
+def _numerically(
+    function: Linear, low: Value | None, high: Value | None, step: Value | None, scope: Scope
+) -> Value:
     try:
         return quadrature(function, low, high, scope)
     except (Imprecise, Unsupported):
         if any(_diverges_at(function, end, side, scope) for end, side in ((low, -1), (high, 1))):
             raise Undefined("the integral diverges") from None
-        raise
+        if step is None or scope.ledger.quadratures or (low is not None and high is not None):
+            raise
+    start, step = (low, step) if high is None else (high, -step)
+
+    def lobe(k: Value) -> Value:
+        near = start + step * k if k else start
+        a, b = (near, near + step) if high is None else (near + step, near)
+        return quadrature(function, a, b, scope)
+
+    return estimated_sum(lobe, 0, scope, probes=16)
 
 
 def _diverges_at(function: Linear, end: Value | None, side: int, scope: Scope) -> bool:

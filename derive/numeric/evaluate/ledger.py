@@ -29,6 +29,7 @@ class Ledger:
 class _Meter:
     steps: int = 0
     running: Ledger | None = None
+    exact_bits: int = 12_000  # a longer fraction becomes a ball
 
 
 METER = _Meter()

@@ -22,7 +22,7 @@ from derive.numeric.evaluate.arithmetic import (
 from derive.numeric.evaluate.comparison import Truth, every, relate
 from derive.numeric.evaluate.duals import derivative
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.estimates import agreed, extrapolated, magnitude
+from derive.numeric.evaluate.estimates import agreed, extrapolated, magnitude, roughly
 from derive.numeric.evaluate.point import Value
 from derive.numeric.evaluate.series import Approach, Order, Series, Shallow
 from derive.tree import Expr, Op, build, walk
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 _Result = TypeVar("_Result")
 _DEPTHS = (3, 7, 14)
-_HIGHEST_DERIVATIVE = 6
 
 
 class _Unbounded(Undefined):
@@ -139,7 +138,7 @@ def _extrapolate(function: Linear, scope: Scope, *, far: bool, whole: bool) -> V
             offset = fmpq(8, 7)
         except Undefined:  # only integers will do after all
             pass
-    with precision(2 * ctx.prec):
+    with precision(2 * ctx.prec), roughly():
         distant = [function(1 / (n * stretch)) for n in (fmpq(512), 1024 + offset)]
         size = max(magnitude(distant[1]), magnitude(function(1 / (8 * stretch))))
         if magnitude(subtract(*distant)) <= size * arb(2) ** -60:
@@ -155,9 +154,24 @@ def _extrapolate(function: Linear, scope: Scope, *, far: bool, whole: bool) -> V
         return agreed(estimates[0], estimates[1], size, scope)
 
 
+def high_derivative(function: Linear, at: Value, order: int) -> Value:
+    """From the series on both sides, since nested duals cost 3^order."""
+    values = []
+    for side in (1, -1):
+        approach = Approach(order + 1)
+        series = approach.expansion(function(approach.monomial((1, 0), fmpq(side)) + at))
+        is_smooth = all(p >= 0 and p == int(p) and not q for p, q in series.terms if p <= order)
+        is_known = series.bound is None or series.bound > (order, 0)
+        if not (is_smooth and is_known and is_zero(series.scale)):
+            raise Unsupported("no series gives this derivative")
+        terms = [series.terms.get((k, 0), series.zero) for k in range(order + 1)]
+        values.append([multiply(fmpq(side**k), term) for k, term in enumerate(terms)])
+    if any(relate("=", a, b) is False for a, b in zip(*values, strict=True)):
+        raise Undefined("the derivatives from the two sides differ")
+    return multiply(fmpq(factorial(order)), values[0][order])
+
+
 def taylor(function: Linear, order: int) -> list[Value]:
-    if order > _HIGHEST_DERIVATIVE:
-        raise Unsupported("a derivative of too high an order")
     return [
         multiply(fmpq(1, factorial(k)), derivative(function, ZERO, k)) for k in range(order + 1)
     ]

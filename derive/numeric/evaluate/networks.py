@@ -122,7 +122,7 @@ class Network:
         return self._mean(integrand, self._stages(fixed), fixed)
 
     def _stages(self, fixed: Values) -> list[list[Key]]:
-        """Jointly Gaussian variables share a stage, as late as can be, and others have their own."""
+        """Jointly Gaussian variables share a stage, and each other variable has its own."""
         depth: dict[Key, int] = {}  # odd for a normal variable
         for key, draw in self.draws.items():
             if key not in fixed:

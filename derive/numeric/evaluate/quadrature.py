@@ -27,7 +27,9 @@ if TYPE_CHECKING:
 _MOST_EVALUATIONS = 2000
 _MOST_NESTED = 2
 _MOST_BITS = 256
+_ROUGH_BITS = 52  # what can be had across kinks and jumps
 _FINEST_HALVING = 7
+_OFFSET = fmpq(1, 37)  # keeps nodes off round numbers, where an integrand may have a hole
 _PROBES = (1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 70, 110, 180, 300, 600, 1500, 4000)
 
 
@@ -59,7 +61,11 @@ def _proper(function: Linear, low: Value | None, high: Value | None, scope: Scop
     if not all(isinstance(sample, arb | fmpq) for sample in samples):
         return None
     size = max(map(magnitude, samples)) * (high - low)
-    return _enclosure(function, low, high, size, min(scope.bits - 16, _MOST_BITS), scope)
+    found = _enclosure(function, low, high, size, min(scope.bits - 16, _MOST_BITS), scope)
+    if found is None:
+        found = _enclosure(function, low, high, size, _ROUGH_BITS, scope)
+        scope.ledger.estimated |= found is not None  # as with an estimate, more bits will not help
+    return found
 
 
 def _enclosure(
@@ -99,7 +105,7 @@ def _enclosure(
         raise faults[0]
     if faults or not result.is_finite():
         return None
-    return result if result.rad() <= (size + abs(result)) * arb(2) ** -LEAST_BITS else None
+    return result if result.rad() <= (size + abs(result)) * tolerance * 2**14 else None
 
 
 def _on_whole_line(function: Linear, low: Value | None, high: Value | None) -> Linear:
@@ -127,7 +133,7 @@ def _on_whole_line(function: Linear, low: Value | None, high: Value | None) -> L
 
 def _extent(integrand: Linear, bits: int) -> tuple[int, int, int, Value]:
     """Between which u the integrand matters, where it is largest, and its size there."""
-    sizes = {0: magnitude(integrand(arb(fmpq(1, 32))))}
+    sizes = {0: magnitude(integrand(arb(_OFFSET)))}
     for side in (-1, 1):
         faint = 0
         for distance in _PROBES:
@@ -151,10 +157,7 @@ def _extent(integrand: Linear, bits: int) -> tuple[int, int, int, Value]:
 def _improper(integrand: Linear, scope: Scope, *, is_outermost: bool) -> Value:
     """The part that matters is enclosed, or found by two rules, and the rest is taken as faint."""
     bits = max(LEAST_BITS + 8, min(scope.bits, _MOST_BITS) // 2 if is_outermost else 0)
-    try:
-        start, stop, peak, size = _extent(integrand, bits)
-    except Undefined:  # maybe at one point only
-        raise Unsupported("an integrand has no value at some point") from None
+    start, stop, peak, size = _extent(integrand, bits)
     tails = size * arb(2) ** (8 - bits)
     if is_outermost and isinstance(integrand(arb(peak) + HALF), arb | fmpq):
         found = _enclosure(integrand, fmpq(start), fmpq(stop), size, bits, scope)
@@ -162,7 +165,7 @@ def _improper(integrand: Linear, scope: Scope, *, is_outermost: bool) -> Value:
             return widened(found, tails, scope)
     if is_zero(size):
         raise Unsupported("an integrand is zero wherever it was tried")
-    first, rough = _trapezoids(integrand, start, stop, arb(peak), size)
+    first, rough = _trapezoids(integrand, start, stop, arb(peak) + _OFFSET, size)
     if is_outermost:
         rough, _ = _trapezoids(integrand, start, stop, arb(peak) + fmpq(3, 7), size)
     return widened(agreed(first, rough, size * 2**12, scope), tails, scope)
@@ -173,7 +176,8 @@ def _trapezoids(
 ) -> tuple[Value, Value]:
     """The trapezoid rule in v, where u = centre + sinh v, at the last two of ever finer steps."""
     first, last = (float((end - centre).asinh()) for end in (start, stop))
-    running, estimate = None, None
+    running: Value = None
+    estimate: Value = None
     for halving in range(1, _FINEST_HALVING + 1):
         count = 2**halving
         places = range(int(first * count) - 1, int(last * count) + 2)

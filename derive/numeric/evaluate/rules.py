@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from flint import fmpq
+from flint import arb, fmpq
 
 from derive.numeric.evaluate import densities, expectations, matrices, spectra
 from derive.numeric.evaluate.arithmetic import (
     HALF,
-    ONE,
     ZERO,
     arrange,
     as_matrix,
@@ -31,11 +31,11 @@ from derive.numeric.evaluate.arithmetic import (
     zeros,
 )
 from derive.numeric.evaluate.comparison import relate
-from derive.numeric.evaluate.duals import differentiate
+from derive.numeric.evaluate.duals import derivative, differentiate
 from derive.numeric.evaluate.errors import Undefined, Unsupported
 from derive.numeric.evaluate.functions import FUNCTIONS, absolute, maximum, pi, power, sqrt
 from derive.numeric.evaluate.integrals import integral
-from derive.numeric.evaluate.limits import limit
+from derive.numeric.evaluate.limits import high_derivative, limit
 from derive.numeric.evaluate.logic import cases, indicator
 from derive.numeric.evaluate.point import Value
 from derive.numeric.evaluate.sums import product_over, sum_over
@@ -45,6 +45,7 @@ if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
 
 Rule = Callable[[Expr, "Scope"], Value]
+_HIGHEST_BY_DUALS = 4
 
 
 def _fitted(node: Expr, value: Value) -> Value:
@@ -169,7 +170,7 @@ def _at(node: Expr, scope: Scope) -> Value:
 
 
 def _direction(properties: frozenset[Property], shape: tuple[int, int], i: int, j: int) -> Value:
-    """Moving along this gives entry (i, j) of the gradient, or of its symmetric or diagonal part."""
+    """The move that gives entry (i, j) of the gradient, or of its symmetric or diagonal part."""
     if i != j and Property.DIAGONAL in properties:
         return zeros(*shape)
     if i != j and Property.SYMMETRIC in properties:
@@ -177,12 +178,23 @@ def _direction(properties: frozenset[Property], shape: tuple[int, int], i: int, 
     return unit(*shape, i, j)
 
 
+def _scalar_derivative(body: Expr, variable: Expr, scope: Scope) -> Value:
+    order, at = 1, scope.value(variable)
+    while body.op is Op.DERIVATIVE and body.args[1] == variable:
+        order, body = order + 1, body.args[0]
+    function = scope.function(body, variable)
+    if order > _HIGHEST_BY_DUALS and isinstance(at, fmpq | arb):
+        with suppress(Unsupported):
+            return high_derivative(function, at, order)
+    return derivative(function, at, order)
+
+
 def _derivative(node: Expr, scope: Scope) -> Value:
     body, variable = node.args
+    if variable.op is Op.SYMBOL and variable.shape == SCALAR:
+        return _scalar_derivative(body, variable, scope)
     symbol = variable.args[0] if variable.op is Op.ENTRY else variable
     at, function = scope.value(symbol), scope.function(body, symbol)
-    if symbol.shape == SCALAR:
-        return differentiate(function, at, [ONE])[0]
     rows, columns = shape = dimensions(at)
     declared = scope.point.context.variables.get(symbol.name)
     properties = declared.properties if declared else frozenset()

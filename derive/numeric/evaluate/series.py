@@ -183,7 +183,7 @@ class Series(Lifted):
         return 0 if found is None else sign(found[1])
 
     def growth(self) -> int:
-        """1 if a scalar series grows without bound, -1 if it falls faster than any power, else 0."""
+        """1 if a scalar series is unbounded, -1 if it falls faster than any power, else 0."""
         if (direction := sure_sign(self.scale)) < 0:
             return -1
         return 1 if self.significant(None if direction else CONSTANT) else 0
@@ -264,7 +264,7 @@ class Series(Lifted):
             raise Unsupported("a series with an irrational power")
         growing = {order: value for order, value in self.terms.items() if order < _LOGARITHM}
         scale = approach.series(growing, None, ZERO, ZERO)
-        lead = {(-_rational(rate), 0): exp(self.terms.get(CONSTANT, ZERO))}
+        lead: dict[Order, Value] = {(-_rational(rate), 0): exp(self.terms.get(CONSTANT, ZERO))}
         steps = [fmpq(1, factorial(k)) for k in range(approach.depth)]
         first = approach.series(lead, None, scale if sign(scale) else ZERO, ZERO)
         return first * self._composed(steps, self._after(CONSTANT))
@@ -340,7 +340,7 @@ def _at_infinity(function: Function, x: Series) -> Value:
     if side > 0 and name == "erfc":
         steps = [rising(HALF, k) for k in range(depth)]
         return exp(-x * x) / (x * sqrt(pi())) * x._composed(steps, -inverse(x * x))
-    if side > 0 and (name in ("gamma", "log gamma") or name.startswith("polygamma")):
+    if side > 0 and (name == "gamma" or name.startswith("polygamma")):
         order = int(name.split()[1]) + 1 if name.startswith("polygamma") else 0
         if order <= 4:
             value = derivative(lambda y: _stirling(y, depth), x, order)
