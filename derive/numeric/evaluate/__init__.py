@@ -5,7 +5,7 @@ integrals evaluate the same rules at lifted values: duals, series and forms. Whe
 is to be had, the scope says so.
 """
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     Lifted,
     add,
     dimensions,
@@ -27,13 +27,13 @@ from derive.numeric.evaluate.arithmetic import (
     total,
     transpose,
 )
-from derive.numeric.evaluate.comparison import agreement, compare, has_property, relate
-from derive.numeric.evaluate.duals import Dual
+from derive.numeric.evaluate.algebra.comparison import agreement, compare, has_property, relate
+from derive.numeric.evaluate.algebra.duals import Dual
+from derive.numeric.evaluate.algebra.functions import apply, power
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
-from derive.numeric.evaluate.functions import apply, power
 from derive.numeric.evaluate.ledger import work_done
-from derive.numeric.evaluate.networks import declared_draw
 from derive.numeric.evaluate.point import Key, Model, Point, StandIn, Value
+from derive.numeric.evaluate.probability.networks import declared_draw
 from derive.numeric.evaluate.scope import Scope, evaluate
 from derive.numeric.evaluate.stand_ins import stand_in
 

@@ -7,10 +7,17 @@ from typing import TYPE_CHECKING
 
 from flint import arb, fmpq
 
-from derive.numeric.evaluate.arithmetic import ONE, ZERO
-from derive.numeric.evaluate.comparison import Truth, every, has_property, opposite, relate, some
+from derive.numeric.evaluate.algebra.arithmetic import ONE, ZERO
+from derive.numeric.evaluate.algebra.comparison import (
+    Truth,
+    every,
+    has_property,
+    opposite,
+    relate,
+    some,
+)
+from derive.numeric.evaluate.analysis.limits import infinite_side
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.limits import infinite_side
 from derive.numeric.evaluate.point import Value
 from derive.tree import Expr, Op
 

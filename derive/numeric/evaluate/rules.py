@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from flint import arb, fmpq
 
-from derive.numeric.evaluate import densities, expectations, matrices, spectra
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra import matrices, spectra
+from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
     ZERO,
     arrange,
@@ -30,15 +30,16 @@ from derive.numeric.evaluate.arithmetic import (
     unit,
     zeros,
 )
-from derive.numeric.evaluate.comparison import relate
-from derive.numeric.evaluate.duals import derivative, differentiate
+from derive.numeric.evaluate.algebra.comparison import relate
+from derive.numeric.evaluate.algebra.duals import derivative, differentiate
+from derive.numeric.evaluate.algebra.functions import FUNCTIONS, absolute, maximum, pi, power, sqrt
+from derive.numeric.evaluate.analysis.integrals import integral
+from derive.numeric.evaluate.analysis.limits import high_derivative, limit
+from derive.numeric.evaluate.analysis.sums import product_over, sum_over
 from derive.numeric.evaluate.errors import Undefined, Unsupported
-from derive.numeric.evaluate.functions import FUNCTIONS, absolute, maximum, pi, power, sqrt
-from derive.numeric.evaluate.integrals import integral
-from derive.numeric.evaluate.limits import high_derivative, limit
 from derive.numeric.evaluate.logic import cases, indicator
 from derive.numeric.evaluate.point import Value
-from derive.numeric.evaluate.sums import product_over, sum_over
+from derive.numeric.evaluate.probability import densities, expectations
 from derive.tree import SCALAR, Expr, Op, Property
 
 if TYPE_CHECKING:

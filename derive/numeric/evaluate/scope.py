@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from flint import fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     ZERO,
     Lifted,
     Linear,
@@ -18,11 +18,11 @@ from derive.numeric.evaluate.arithmetic import (
     multiply,
     precision,
 )
-from derive.numeric.evaluate.comparison import Truth
-from derive.numeric.evaluate.duals import derivative
+from derive.numeric.evaluate.algebra.comparison import Truth
+from derive.numeric.evaluate.algebra.duals import derivative
+from derive.numeric.evaluate.analysis.limits import infinite_side, taylor, vanishes
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.ledger import METER, Ledger
-from derive.numeric.evaluate.limits import infinite_side, taylor, vanishes
 from derive.numeric.evaluate.logic import truth
 from derive.numeric.evaluate.point import Key, Point, Value
 from derive.numeric.evaluate.rules import ABOUT_LAWS, RULES

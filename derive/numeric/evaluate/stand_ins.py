@@ -8,9 +8,16 @@ from random import Random
 
 from flint import fmpq_mat
 
-from derive.numeric.evaluate.arithmetic import add, column, entries, entry, identity, multiply
-from derive.numeric.evaluate.functions import exp
-from derive.numeric.evaluate.matrices import blocks, hadamard, reshape, vec
+from derive.numeric.evaluate.algebra.arithmetic import (
+    add,
+    column,
+    entries,
+    entry,
+    identity,
+    multiply,
+)
+from derive.numeric.evaluate.algebra.functions import exp
+from derive.numeric.evaluate.algebra.matrices import blocks, hadamard, reshape, vec
 from derive.numeric.evaluate.point import Value
 from derive.tree import Function, Property
 

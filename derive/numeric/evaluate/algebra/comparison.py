@@ -7,7 +7,7 @@ from math import log10
 
 from flint import arb, ctx
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     Lifted,
     as_integer,
     as_matrix,
@@ -21,10 +21,10 @@ from derive.numeric.evaluate.arithmetic import (
     subtract,
     transpose,
 )
+from derive.numeric.evaluate.algebra.matrices import determinant, rank
+from derive.numeric.evaluate.algebra.spectra import has_positive_spectrum
 from derive.numeric.evaluate.errors import Imprecise
-from derive.numeric.evaluate.matrices import determinant, rank
 from derive.numeric.evaluate.point import Value
-from derive.numeric.evaluate.spectra import has_positive_spectrum
 from derive.tree import Property
 
 Truth = bool | None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from flint import acb, arb, ctx, fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
     Linear,
     add,
@@ -16,8 +16,8 @@ from derive.numeric.evaluate.arithmetic import (
     subtract,
     total,
 )
+from derive.numeric.evaluate.analysis.estimates import LEAST_BITS, agreed, magnitude, widened
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
-from derive.numeric.evaluate.estimates import LEAST_BITS, agreed, magnitude, widened
 from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
 

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
 
-from derive.numeric.evaluate.arithmetic import entry, is_zero, multiply, transpose
+from derive.numeric.evaluate.algebra.arithmetic import entry, is_zero, multiply, transpose
+from derive.numeric.evaluate.algebra.functions import floor, log, maximum
+from derive.numeric.evaluate.algebra.matrices import reshape, shift
+from derive.numeric.evaluate.analysis.gaussian import flat_integral
+from derive.numeric.evaluate.analysis.integrals import integrate
+from derive.numeric.evaluate.analysis.sums import sum_between
 from derive.numeric.evaluate.errors import Undefined, Unsupported
-from derive.numeric.evaluate.functions import floor, log, maximum
-from derive.numeric.evaluate.gaussian import flat_integral
-from derive.numeric.evaluate.integrals import integrate
-from derive.numeric.evaluate.laws import DISCRETE, law_of
-from derive.numeric.evaluate.matrices import reshape, shift
-from derive.numeric.evaluate.networks import Draw, Network, Values, declared_draw
 from derive.numeric.evaluate.point import Key, Value
-from derive.numeric.evaluate.sums import sum_between
+from derive.numeric.evaluate.probability.laws import DISCRETE, law_of
+from derive.numeric.evaluate.probability.networks import Draw, Network, Values, declared_draw
 from derive.tree import Expr, Op, Shape, Variable, free_names, walk
 
 if TYPE_CHECKING:

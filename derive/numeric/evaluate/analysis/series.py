@@ -12,7 +12,7 @@ from math import factorial
 
 from flint import arb, ctx, fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
     ONE,
     ZERO,
@@ -34,9 +34,8 @@ from derive.numeric.evaluate.arithmetic import (
     total,
     zero_like,
 )
-from derive.numeric.evaluate.duals import derivative
-from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.functions import (
+from derive.numeric.evaluate.algebra.duals import derivative
+from derive.numeric.evaluate.algebra.functions import (
     FUNCTIONS,
     Function,
     cos,
@@ -50,8 +49,9 @@ from derive.numeric.evaluate.functions import (
     sin,
     sqrt,
 )
+from derive.numeric.evaluate.algebra.matrices import inverse_by_adjugate
+from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
 from derive.numeric.evaluate.ledger import spend
-from derive.numeric.evaluate.matrices import inverse_by_adjugate
 from derive.numeric.evaluate.point import Value
 
 Order = tuple[int | Fraction, int | Fraction]  # (p, q): the greater, the smaller the term

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     Linear,
     is_zero,
     multiply,
@@ -13,10 +13,17 @@ from derive.numeric.evaluate.arithmetic import (
     total,
     unit,
 )
-from derive.numeric.evaluate.duals import derivative
+from derive.numeric.evaluate.algebra.duals import derivative
+from derive.numeric.evaluate.algebra.functions import gamma, rising
+from derive.numeric.evaluate.analysis.forms import (
+    Form,
+    Logarithm,
+    NotClosed,
+    Space,
+    monomial,
+    powers,
+)
 from derive.numeric.evaluate.errors import Undefined
-from derive.numeric.evaluate.forms import Form, Logarithm, NotClosed, Space, monomial, powers
-from derive.numeric.evaluate.functions import gamma, rising
 from derive.numeric.evaluate.point import Value
 
 

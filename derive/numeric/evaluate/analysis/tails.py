@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from flint import fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     ZERO,
     Lifted,
@@ -17,9 +17,9 @@ from derive.numeric.evaluate.arithmetic import (
     multiply,
     total,
 )
+from derive.numeric.evaluate.algebra.functions import exp, floor
+from derive.numeric.evaluate.analysis.forms import Form, NotClosed, Space, monomial
 from derive.numeric.evaluate.errors import NoValue
-from derive.numeric.evaluate.forms import Form, NotClosed, Space, monomial
-from derive.numeric.evaluate.functions import exp, floor
 from derive.numeric.evaluate.point import Value
 
 _LATEST_START = 2000

@@ -6,7 +6,7 @@ from functools import cmp_to_key
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
     ZERO,
     Lifted,
@@ -25,10 +25,10 @@ from derive.numeric.evaluate.arithmetic import (
     trace,
     transpose,
 )
-from derive.numeric.evaluate.duals import Dual
+from derive.numeric.evaluate.algebra.duals import Dual
+from derive.numeric.evaluate.algebra.functions import require_positive, sqrt
+from derive.numeric.evaluate.algebra.matrices import invariants, kronecker, ones, reshape
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.functions import require_positive, sqrt
-from derive.numeric.evaluate.matrices import invariants, kronecker, ones, reshape
 from derive.numeric.evaluate.point import Value
 
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 
 from flint import fmpq, fmpq_mat
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     ZERO,
     Lifted,
@@ -33,9 +33,9 @@ from derive.numeric.evaluate.arithmetic import (
     transpose,
     zeros,
 )
-from derive.numeric.evaluate.duals import Dual
+from derive.numeric.evaluate.algebra.duals import Dual
+from derive.numeric.evaluate.algebra.functions import exp
 from derive.numeric.evaluate.errors import Imprecise, Undefined
-from derive.numeric.evaluate.functions import exp
 from derive.numeric.evaluate.point import Value
 
 

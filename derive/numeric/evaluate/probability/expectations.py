@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     arrange,
     divide,
     entries,
@@ -20,14 +20,14 @@ from derive.numeric.evaluate.arithmetic import (
     total,
     transpose,
 )
-from derive.numeric.evaluate.comparison import relate
+from derive.numeric.evaluate.algebra.comparison import relate
+from derive.numeric.evaluate.algebra.matrices import blocks, vec
+from derive.numeric.evaluate.analysis.limits import infinite_side
 from derive.numeric.evaluate.errors import Undefined, Unsupported
-from derive.numeric.evaluate.laws import DISCRETE
-from derive.numeric.evaluate.limits import infinite_side
 from derive.numeric.evaluate.logic import indicator
-from derive.numeric.evaluate.matrices import blocks, vec
-from derive.numeric.evaluate.networks import Integrand, Network, Values, declared_draw
 from derive.numeric.evaluate.point import Key, Value
+from derive.numeric.evaluate.probability.laws import DISCRETE
+from derive.numeric.evaluate.probability.networks import Integrand, Network, Values, declared_draw
 from derive.tree import Expr, Op, Shape, build, free_names, walk
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     ZERO,
     Bilinear,
@@ -28,10 +28,10 @@ from derive.numeric.evaluate.arithmetic import (
     total,
     zero_like,
 )
+from derive.numeric.evaluate.algebra.functions import Function, absolute, exp, log
+from derive.numeric.evaluate.algebra.matrices import inverse_by_adjugate
 from derive.numeric.evaluate.errors import Undefined
-from derive.numeric.evaluate.functions import Function, absolute, exp, log
 from derive.numeric.evaluate.ledger import spend
-from derive.numeric.evaluate.matrices import inverse_by_adjugate
 from derive.numeric.evaluate.point import Value
 
 # A monomial packs each atom's power into one signed digit, so that a product is a sum of ints.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from flint import fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     ZERO,
     add,
@@ -18,12 +18,12 @@ from derive.numeric.evaluate.arithmetic import (
     multiply,
     transpose,
 )
+from derive.numeric.evaluate.algebra.matrices import blocks, shift
+from derive.numeric.evaluate.analysis.gaussian import conditioned, gaussian_mean
+from derive.numeric.evaluate.analysis.limits import infinite_side
 from derive.numeric.evaluate.errors import Undefined, Unsupported
-from derive.numeric.evaluate.gaussian import conditioned, gaussian_mean
-from derive.numeric.evaluate.laws import Law, law_of
-from derive.numeric.evaluate.limits import infinite_side
-from derive.numeric.evaluate.matrices import blocks, shift
 from derive.numeric.evaluate.point import Key, Value
+from derive.numeric.evaluate.probability.laws import Law, law_of
 from derive.tree import Expr, Op, Variable, free_names
 from derive.tree import Law as Line
 from derive.tree.walk import bound_variables

@@ -9,7 +9,7 @@ from math import factorial
 
 from flint import acb, arb, fmpq, fmpz
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
     ZERO,
     Lifted,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from flint import arb, ctx, fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     ZERO,
     Linear,
@@ -19,12 +19,12 @@ from derive.numeric.evaluate.arithmetic import (
     precision,
     subtract,
 )
-from derive.numeric.evaluate.comparison import Truth, every, relate
-from derive.numeric.evaluate.duals import derivative
+from derive.numeric.evaluate.algebra.comparison import Truth, every, relate
+from derive.numeric.evaluate.algebra.duals import derivative
+from derive.numeric.evaluate.analysis.estimates import agreed, extrapolated, magnitude, roughly
+from derive.numeric.evaluate.analysis.series import Approach, Order, Series, Shallow
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.estimates import agreed, extrapolated, magnitude, roughly
 from derive.numeric.evaluate.point import Value
-from derive.numeric.evaluate.series import Approach, Order, Series, Shallow
 from derive.tree import Expr, Op, build, walk
 
 if TYPE_CHECKING:

@@ -9,16 +9,25 @@ from typing import TYPE_CHECKING
 
 from flint import arb, fmpq
 
-from derive.numeric.evaluate.arithmetic import HALF, ONE, ZERO, Linear, add, multiply, plain, total
-from derive.numeric.evaluate.closed import Line, Split, closed_integral, order_of
+from derive.numeric.evaluate.algebra.arithmetic import (
+    HALF,
+    ONE,
+    ZERO,
+    Linear,
+    add,
+    multiply,
+    plain,
+    total,
+)
+from derive.numeric.evaluate.algebra.functions import cos, pi, sin
+from derive.numeric.evaluate.analysis.closed import Line, Split, closed_integral, order_of
+from derive.numeric.evaluate.analysis.forms import Exponential, Form, NotClosed, monomial
+from derive.numeric.evaluate.analysis.limits import expanded, infinite_side, scalar_series
+from derive.numeric.evaluate.analysis.quadrature import quadrature
+from derive.numeric.evaluate.analysis.series import Series
+from derive.numeric.evaluate.analysis.summation import estimated_sum
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
-from derive.numeric.evaluate.forms import Exponential, Form, NotClosed, monomial
-from derive.numeric.evaluate.functions import cos, pi, sin
-from derive.numeric.evaluate.limits import expanded, infinite_side, scalar_series
 from derive.numeric.evaluate.point import Value
-from derive.numeric.evaluate.quadrature import quadrature
-from derive.numeric.evaluate.series import Series
-from derive.numeric.evaluate.summation import estimated_sum
 from derive.tree import Expr, build
 
 if TYPE_CHECKING:

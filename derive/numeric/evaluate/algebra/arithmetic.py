@@ -14,7 +14,7 @@ from derive.numeric.evaluate.ledger import METER, spend
 from derive.numeric.evaluate.point import Value
 
 if TYPE_CHECKING:
-    from derive.numeric.evaluate.functions import Function
+    from derive.numeric.evaluate.algebra.functions import Function
 
 Linear = Callable[[Value], Value]
 Bilinear = Callable[[Value, Value], Value]

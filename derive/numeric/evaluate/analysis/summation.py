@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from flint import arb, ctx, fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     Lifted,
     Linear,
     add,
@@ -22,8 +22,8 @@ from derive.numeric.evaluate.arithmetic import (
     tame,
     total,
 )
+from derive.numeric.evaluate.analysis.estimates import agreed, magnitude, roughly, widened
 from derive.numeric.evaluate.errors import Imprecise, Unsupported
-from derive.numeric.evaluate.estimates import agreed, magnitude, roughly, widened
 from derive.numeric.evaluate.point import Value
 
 if TYPE_CHECKING:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq, fmpz
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
     ONE,
     ZERO,
@@ -34,17 +34,25 @@ from derive.numeric.evaluate.arithmetic import (
     unit,
     zero_like,
 )
-from derive.numeric.evaluate.comparison import has_property, relate
-from derive.numeric.evaluate.duals import Dual
+from derive.numeric.evaluate.algebra.comparison import has_property, relate
+from derive.numeric.evaluate.algebra.duals import Dual
+from derive.numeric.evaluate.algebra.functions import (
+    absolute,
+    binomial,
+    exp,
+    gamma,
+    log,
+    power,
+    rising,
+)
+from derive.numeric.evaluate.analysis.forms import Form
+from derive.numeric.evaluate.analysis.gaussian import gaussian_mean, normal_density
+from derive.numeric.evaluate.analysis.integrals import integrate
+from derive.numeric.evaluate.analysis.simplex import dirichlet_mean, multivariate_beta
+from derive.numeric.evaluate.analysis.sums import infinite_sum
+from derive.numeric.evaluate.analysis.tails import eventual_shape, polynomial_shape
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.forms import Form
-from derive.numeric.evaluate.functions import absolute, binomial, exp, gamma, log, power, rising
-from derive.numeric.evaluate.gaussian import gaussian_mean, normal_density
-from derive.numeric.evaluate.integrals import integrate
 from derive.numeric.evaluate.point import Value
-from derive.numeric.evaluate.simplex import dirichlet_mean, multivariate_beta
-from derive.numeric.evaluate.sums import infinite_sum
-from derive.numeric.evaluate.tails import eventual_shape, polynomial_shape
 from derive.tree import Expr
 
 if TYPE_CHECKING:

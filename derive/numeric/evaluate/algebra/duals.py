@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     Bilinear,
     Lifted,
@@ -17,8 +17,8 @@ from derive.numeric.evaluate.arithmetic import (
     sign,
     zero_like,
 )
+from derive.numeric.evaluate.algebra.functions import Function, power
 from derive.numeric.evaluate.errors import Undefined, Unsupported
-from derive.numeric.evaluate.functions import Function, power
 from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
 

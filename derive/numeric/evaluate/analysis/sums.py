@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     ZERO,
     Linear,
@@ -19,15 +19,15 @@ from derive.numeric.evaluate.arithmetic import (
     tame,
     total,
 )
-from derive.numeric.evaluate.duals import derivative
+from derive.numeric.evaluate.algebra.duals import derivative
+from derive.numeric.evaluate.algebra.functions import exp, log
+from derive.numeric.evaluate.analysis.integrals import diverges_at_infinity
+from derive.numeric.evaluate.analysis.limits import expanded, infinite_side, scalar_series
+from derive.numeric.evaluate.analysis.series import Series
+from derive.numeric.evaluate.analysis.summation import estimated_sum, partial_sum
+from derive.numeric.evaluate.analysis.tails import eventual_shape
 from derive.numeric.evaluate.errors import NoValue, Undefined, Unsupported
-from derive.numeric.evaluate.functions import exp, log
-from derive.numeric.evaluate.integrals import diverges_at_infinity
-from derive.numeric.evaluate.limits import expanded, infinite_side, scalar_series
 from derive.numeric.evaluate.point import Value
-from derive.numeric.evaluate.series import Series
-from derive.numeric.evaluate.summation import estimated_sum, partial_sum
-from derive.numeric.evaluate.tails import eventual_shape
 from derive.tree import Expr, build
 
 if TYPE_CHECKING:

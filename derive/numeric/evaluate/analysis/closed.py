@@ -6,7 +6,7 @@ from math import comb
 
 from flint import acb, arb, fmpq, fmpq_poly
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
     ONE,
     ZERO,
@@ -18,9 +18,19 @@ from derive.numeric.evaluate.arithmetic import (
     sure_sign,
     total,
 )
-from derive.numeric.evaluate.duals import Dual
-from derive.numeric.evaluate.errors import Undefined
-from derive.numeric.evaluate.forms import (
+from derive.numeric.evaluate.algebra.duals import Dual
+from derive.numeric.evaluate.algebra.functions import (
+    Function,
+    erfc,
+    exp,
+    gamma,
+    log,
+    pi,
+    power,
+    sqrt,
+)
+from derive.numeric.evaluate.algebra.spectra import real_roots
+from derive.numeric.evaluate.analysis.forms import (
     Exponential,
     Form,
     Logarithm,
@@ -29,10 +39,9 @@ from derive.numeric.evaluate.forms import (
     Term,
     powers,
 )
-from derive.numeric.evaluate.functions import Function, erfc, exp, gamma, log, pi, power, sqrt
+from derive.numeric.evaluate.analysis.simplex import multivariate_beta, with_logarithms
+from derive.numeric.evaluate.errors import Undefined
 from derive.numeric.evaluate.point import Value
-from derive.numeric.evaluate.simplex import multivariate_beta, with_logarithms
-from derive.numeric.evaluate.spectra import real_roots
 
 
 class Split(NotClosed):

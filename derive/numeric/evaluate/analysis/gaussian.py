@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from flint import fmpq
 
-from derive.numeric.evaluate.arithmetic import (
+from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
     ONE,
     ZERO,
@@ -30,14 +30,14 @@ from derive.numeric.evaluate.arithmetic import (
     unit,
     zeros,
 )
+from derive.numeric.evaluate.algebra.functions import exp, pi, power, sqrt
+from derive.numeric.evaluate.algebra.matrices import determinant, pseudoinverse
+from derive.numeric.evaluate.algebra.spectra import has_positive_spectrum
+from derive.numeric.evaluate.analysis.forms import Form, NotClosed, Space, monomial, powers
+from derive.numeric.evaluate.analysis.integrals import integrate
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.forms import Form, NotClosed, Space, monomial, powers
-from derive.numeric.evaluate.functions import exp, pi, power, sqrt
-from derive.numeric.evaluate.integrals import integrate
 from derive.numeric.evaluate.ledger import spend
-from derive.numeric.evaluate.matrices import determinant, pseudoinverse
 from derive.numeric.evaluate.point import Value
-from derive.numeric.evaluate.spectra import has_positive_spectrum
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope

@@ -1,0 +1,1 @@
+"""Arithmetic, functions and matrices, on plain and lifted values alike."""

@@ -1,0 +1,1 @@
+"""Limits, infinite sums and integrals: in closed form, enclosed, or estimated."""

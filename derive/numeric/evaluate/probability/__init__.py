@@ -1,0 +1,1 @@
+"""The named laws, and expectations under them from their definitions."""
