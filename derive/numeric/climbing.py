@@ -12,16 +12,22 @@ from derive.numeric.evaluate import NoValue, Value, entries, precision, subtract
 from derive.numeric.sampling import Draft, Manner
 from derive.numeric.sampling.chart import Chart
 from derive.numeric.sampling.draft import BITS
-from derive.tree import Expr, Op
+from derive.numeric.sampling.matrices import FULL_RANK
+from derive.numeric.sampling.numbers import rounded
+from derive.tree import Expr, Op, build
 
 _MOST_COORDINATES = 30
+_SETTLED = fmpq(1, 10**12)
+_STRICT = ("<", ">", "succ")
 _ORDERS = ("<", "<=", ">", ">=", "succ", "succeq")
 
 
-def margin(statement: Expr, draft: Draft, bits: int = descent.BITS) -> arb | None:
-    """By how much the inequalities hold, relative to their sides; negative where one fails."""
+def margin(statement: Expr, draft: Draft, bits: int, relative: bool = True) -> arb | None:
+    """By how much the inequalities hold, which is negative where one fails."""
     if statement.op in (Op.AND, Op.CHAIN, Op.OR):
-        parts = [m for part in statement.args if (m := margin(part, draft, bits)) is not None]
+        parts = [
+            m for part in statement.args if (m := margin(part, draft, bits, relative)) is not None
+        ]
         return (max if statement.op is Op.OR else min)(parts, key=arb.mid, default=None)
     if statement.op is not Op.RELATION or statement.name not in _ORDERS or draft.model:
         return None
@@ -38,7 +44,7 @@ def margin(statement: Expr, draft: Draft, bits: int = descent.BITS) -> arb | Non
         squares = [sum((arb(x) * arb(x) for x in entries(side)), arb(0)) for side in (a, b)]
         # Against a zero side the ratio would be constant.
         scale = squares[0] + squares[1] + int(not all(square > 0 for square in squares))
-        result = least / scale.sqrt()
+        result = least / scale.sqrt() if relative else least
     return result if result.is_finite() else None
 
 
@@ -50,7 +56,9 @@ def _least_eigenvalue(matrix: Value) -> arb:
 def starts(statement: Expr, drafts: Sequence[Draft]) -> Iterator[Draft]:
     """In turn: the closest of the generic points, and the closest point of each small size."""
     ordinary = (draft for draft in drafts if draft.recipe.manner.is_ordinary)
-    margins = [(gap, d) for d in ordinary if (gap := margin(statement, d, BITS)) is not None]
+    margins = [
+        (gap, d) for d in ordinary if (gap := margin(_as_order(statement, d), d, BITS)) is not None
+    ]
     closest = [draft for _, draft in sorted(margins, key=lambda pair: pair[0].mid())]
     generic = [draft for draft in closest if draft.recipe.manner is Manner.GENERIC]
     by_size = {tuple(draft.sizes.values()): draft for draft in reversed(closest)}
@@ -58,19 +66,48 @@ def starts(statement: Expr, drafts: Sequence[Draft]) -> Iterator[Draft]:
     yield from filter(None, chain.from_iterable(zip_longest(generic[:8], small)))
 
 
-def climb(statement: Expr, draft: Draft) -> Draft | None:
-    """A point with a negative margin, if descent from the draft reaches one."""
+def climb(statement: Expr, draft: Draft, relative: bool) -> tuple[Draft | None, bool]:
+    """A point with a negative margin, if descent from the draft reaches one.
+
+    Also whether the sides of a strict relation seem to touch, at a point that is not rational.
+    """
     chart = Chart(draft, draft.layout.slots)
     if chart.size > _MOST_COORDINATES:
-        return None
+        return None, False
+    is_unequal = statement.name == "!="
+    statement = _as_order(statement, draft)
 
     def objective(x: list[fmpq]) -> arb | None:
         moved = chart.at(x)
-        return moved and margin(statement, moved)
+        return moved and margin(statement, moved, descent.BITS, relative)
 
-    for x, value in descent.descend(objective, [fmpq(0)] * chart.size, 40 * (chart.size + 2)):
+    previous = [fmpq(0)] * chart.size
+    for x, value in descent.descend(objective, previous, 200 + 30 * chart.size):
         if value < 0:
-            return chart.at(x)
+            return None if is_unequal else chart.at(x), False
         if max(map(abs, x)) > 10**9:
             break
-    return None
+        has_settled = max(abs(a - b) for a, b in zip(x, previous, strict=True)) < _SETTLED
+        if has_settled and value < _SETTLED**2 and statement.name in _STRICT:
+            return None, _is_interior(chart, x, objective)
+        previous = x
+    return None, False
+
+
+def _is_interior(chart: Chart, x: list[fmpq], objective: descent.Objective) -> bool:
+    """A margin may also vanish towards an edge or a hole of the domain, which is no failure."""
+    slots, constraints = chart.draft.layout.slots.values(), chart.draft.layout.constraints
+    if any(c.name == "!=" for c in constraints) or any(s.properties & FULL_RANK for s in slots):
+        return False
+    steps = (fmpq(1, 10**6), fmpq(-1, 10**6))
+    around = ([*x[:k], x[k] + step, *x[k + 1 :]] for k in range(chart.size) for step in steps)
+    rounded_off = chart.at([rounded(number, 10**6) for number in x])
+    return rounded_off is not None and all(objective(point) is not None for point in around)
+
+
+def _as_order(statement: Expr, draft: Draft) -> Expr:
+    """For `!=` of scalars, the strict inequality that holds at the draft."""
+    if statement.name != "!=" or not statement.args[0].shape.is_scalar:
+        return statement
+    below = build.relation("<", *statement.args)
+    return below if draft.holds(below) else build.relation(">", *statement.args)

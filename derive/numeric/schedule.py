@@ -79,6 +79,11 @@ def confirmation(space: Space) -> list[Recipe]:
     return _recipes(space, _MODEL_CONFIRM if space.needs_model else _CONFIRM, 3)
 
 
+def extras(space: Space) -> list[Recipe]:
+    manners = (_M.CONSTANTS, _M.POSITIVE, _M.GENERIC, _M.SPARSE, _M.SCALED, _M.GENERIC, _M.SMALL)
+    return _recipes(space, [(manner, (3, 2, 2)) for manner in manners], 600)
+
+
 def spares(space: Space, first_seed: int) -> Iterator[Recipe]:
     """More small points without end, for when the usual ones miss the assumptions."""
     for seed in count(first_seed):
@@ -93,7 +98,8 @@ def wide(space: Space) -> Iterator[Recipe]:
         sizes = (1, 2, 2) if turn < 16 else (2, 3, 3) if space.needs_model else (2, 2, 3, 3, 4, 5)
         largest = random.choice(sizes)
         wishes = _wishes(space, random, largest)
-        wishes |= {name: random.randint(1, 9) for name in wishes if name not in space.sizes}
+        reach = 9 if space.has_values or turn % 2 else random.choice((30, 100))
+        wishes |= {name: random.randint(1, reach) for name in wishes if name not in space.sizes}
         persistent = largest == 1 or turn % (3 if largest == 2 else 5) == 0
         manner = _WIDE[turn % len(_WIDE)]
         if space.needs_model and manner in (_M.SCALED, _M.EXTREME):
@@ -103,7 +109,10 @@ def wide(space: Space) -> Iterator[Recipe]:
 
 def hunts(space: Space) -> Iterator[Recipe]:
     """For solving the statement's opposite."""
-    return (replace(recipe, persistent=True) for recipe in islice(wide(space), 80))
+    return (
+        replace(recipe, persistent=True)
+        for recipe in islice(wide(space), 80 if space.has_values else 400)
+    )
 
 
 def stubborn(space: Space) -> Iterator[Recipe]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from itertools import islice, takewhile
+from itertools import chain, islice, product, takewhile
 from random import Random
 from typing import TypeVar
 
@@ -27,6 +27,7 @@ from derive.tree import Context, Expr
 
 # Budgets, in the evaluator's steps, each of which takes some microseconds.
 _STAGE_WORK = 4000
+_LEAST_WORK = 300  # a confirmation that is cheaper than this tries more points
 _SPARE_WORK = (2000, 25_000, 30_000)  # by effort
 _WIDE_WORK = 70_000
 _GROWTH_WORK = 80_000
@@ -67,7 +68,10 @@ class CaseSearch:
         elif effort is Effort.GLANCE:
             yield from self._visit(_within(_STAGE_WORK, schedule.glance(space), 2), effort)
         elif not space.is_single:
+            start = work_done()
             yield from self._visit(_within(_STAGE_WORK, schedule.confirmation(space), 1), effort)
+            if (spare := _LEAST_WORK + start - work_done()) > 0:
+                yield from self._visit(_within(spare, schedule.extras(space)), effort)
             if self.case.conclusion.name in ("!=", "<", ">"):  # these fail on thin sets
                 yield from self._hunt(schedule.glance(space)[:2], effort)
         spares = takewhile(lambda _: not self._is_enough(effort), range(_SPARES[effort]))
@@ -97,11 +101,14 @@ class CaseSearch:
         yield visit
         self.tally.count(self.case, visit)
 
-    def _hunt(self, recipes: Iterable[Recipe], zeal: int) -> Iterator[Visit]:
+    def _hunt(
+        self, recipes: Iterable[Recipe], zeal: int, near: Iterable[Draft] = ()
+    ) -> Iterator[Visit]:
         """Points solved for the conclusion's failure. They can refute it, but never support it."""
         if not (hunter := self.case.hunter):
             return
-        for draft in filter(None, map(hunter.sample, recipes)):
+        moved = (hunter.mended(draft, seed) for seed, draft in enumerate(near))
+        for draft in filter(None, chain(map(hunter.sample, recipes), moved)):
             if draft.supplied:  # solved against one outcome, which has probability zero
                 return
             visit = self.case.visit(self.case.sampler.adopted(draft), zeal)
@@ -115,7 +122,7 @@ class CaseSearch:
         if len(self.tally.unsupported) > 6 and not self.tally.held:
             return
         visits: list[Visit] = []
-        points = 1 if space.is_single else _WIDE_POINTS if space.has_values else 80
+        points = 1 if space.is_single else _WIDE_POINTS
         for visit in self._visit(_within(_WIDE_WORK, islice(schedule.wide(space), points)), effort):
             visits.append(visit)
             yield visit
@@ -133,16 +140,24 @@ class CaseSearch:
         if any(map(is_equality, space.constraints)):
             budget = _NARROW_WORK * (1 if len(drafts) > 20 else 5)
             yield from self._visit(_within(budget, schedule.stubborn(space)), effort)
-        yield from self._hunt(_within(_NARROW_WORK, schedule.hunts(space)), effort)
+        yield from self._hunt(
+            _within(_NARROW_WORK, schedule.hunts(space)),
+            effort,
+            _within(_NARROW_WORK // 2, drafts[:10] * 2),
+        )
         for sampler in _within(_NARROW_WORK, case.outside_domains()):
             for draft in filter(
                 None, map(sampler.sample, _within(_STAGE_WORK, schedule.hunts(space)))
             ):
                 if isinstance((visit := case.visit(case.sampler.adopted(draft), 0)).error, Gap):
                     self.tally.count(case, visit)
-        for draft in _within(_NARROW_WORK, starts(case.conclusion, drafts)):
-            if found := climb(case.conclusion, draft):
+        # A relative margin suits homogeneous claims, and a plain one those with a deep valley.
+        climbs = product(starts(case.conclusion, drafts), (True, False))
+        for draft, relative in _within(2 * _NARROW_WORK, climbs):
+            found, touches = climb(case.conclusion, draft, relative)
+            if found:
                 yield case.visit(found, effort)
+            self.tally.doubts += touches
 
     def _wander(self, drafts: list[Draft]) -> Iterator[Visit]:
         """Where points are hard to find, those that were found are special: look around them."""

@@ -77,10 +77,9 @@ class Tally:
 
         return [*self.gaps, *(node for node, sizes in self.thin_gaps.items() if not mended(sizes))]
 
-    def only_at_one(self, dimensions: frozenset[str]) -> list[str]:
+    def only_at_one(self) -> list[str]:
         missed = [sizes for sizes, error in self.undefined if not isinstance(error, Gap)]
-        stuck = (name for name in self.stuck_at_one() if name in dimensions)
-        return [name for name in stuck if any(sizes[name] > 1 for sizes in missed)]
+        return [name for name in self.stuck_at_one() if any(sizes[name] > 1 for sizes in missed)]
 
 
 def _is_moderate(draft: Draft) -> bool:
@@ -102,19 +101,23 @@ def summary(every: list[Tally], cases: list[Case], strict: bool) -> Support | No
         if 0 < len(tally.held) < _FEWEST_POINTS and tally.misses > 2 * _FEWEST_POINTS:
             return NoEvidence("too few points were found that meet the assumptions")
         stuck = tally.stuck_at_one()
+        if set(stuck) - set(tally.only_at_one()) and tally.misses > 2 * _FEWEST_POINTS:
+            return NoEvidence("the only points found that meet the assumptions have size 1")
         for sizes, reason in tally.unsupported:
             if not tally.held or any(sizes[name] > 1 for name in stuck):
                 return NoEvidence(f"it could not be evaluated at enough points: {reason}")
     digits = [tally.digits for tally in every if tally.digits is not None]
     ones = [
-        set(t.only_at_one(c.space.dimensions)) for t, c in zip(every, cases, strict=True) if t.held
+        c.space.dimensions.intersection(t.only_at_one())
+        for t, c in zip(every, cases, strict=True)
+        if t.held
     ]
     return Support(
         sizes=tuple({tuple(sizes.items()): sizes for sizes in held if sizes}.values()),
         samples=len(held),
         digits=min(digits, default=None),
         gaps=tuple(dict.fromkeys(node for tally in every for node in tally.lasting_gaps())),
-        only_at_one=tuple(sorted(set.intersection(*ones))),
+        only_at_one=tuple(sorted(frozenset.intersection(*ones))),
     )
 
 

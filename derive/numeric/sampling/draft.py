@@ -9,6 +9,7 @@ from random import Random
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
+from derive.numeric import models
 from derive.numeric.evaluate import (
     Imprecise,
     Key,
@@ -24,10 +25,10 @@ from derive.numeric.evaluate import (
     entry,
     has_property,
     is_exact,
+    is_matrix,
     multiply,
     precision,
 )
-from derive.numeric.evaluate.arithmetic import is_matrix
 from derive.numeric.sampling.matrices import ORTHONORMAL, Pattern, draw_matrix
 from derive.numeric.sampling.numbers import Interval, Manner, Palette
 from derive.numeric.sampling.outcomes import draw_outcome
@@ -99,6 +100,7 @@ class Draft:
     @cached_property
     def point(self) -> Point:
         functions = {key: self._corrected(key, base) for key, base in self.functions.items()}
+        functions = models.adapted(functions, self.model)
         values = {**self.layout.integers, **self.values}
         return Point(self.space.context, values, functions, self.model, self._supply)
 
@@ -131,14 +133,14 @@ class Draft:
     def moved(self, coordinates: Sequence[Coordinate], steps: Iterable[Value]) -> Draft:
         values: dict[Key, Value] = {}
         for (key, pattern), step in zip(coordinates, steps, strict=True):
-            value = values.get(key, self.values[key])
+            value: Value = values.get(key, self.values[key])
             if isinstance(value, fmpq | arb):
                 values[key] = value + step
                 continue
             if isinstance(step, arb) and isinstance(value, fmpq_mat):
                 value = arb_mat(value)
             elif key not in values:
-                value = type(value)(value)
+                value = (fmpq_mat if is_exact(value) else arb_mat)(value)
             for i, j, sign in pattern:
                 value[i, j] += sign * step
             values[key] = value

@@ -105,11 +105,12 @@ def _free(rows: int, columns: int, palette: Palette) -> fmpq_mat:
 
 
 def _normal_forms(size: int, palette: Palette) -> tuple[fmpq_mat, ...]:
-    """A diagonal matrix, a nilpotent one and their sum."""
+    """A diagonal matrix, a nilpotent one, their sum, and a cycle."""
     spectrum, chain = diagonal(palette.numbers(size)), fmpq_mat(size, size)
     for i in range(size - 1):
         chain[i, i + 1] = int(palette.random.random() < 0.8)
-    return spectrum, spectrum, chain, spectrum + chain
+    cycle = [int((i + 1) % size == j) for i in range(size) for j in range(size)]
+    return spectrum, spectrum, chain, spectrum + chain, fmpq_mat(size, size, cycle)
 
 
 def _flattened(matrix: fmpq_mat, properties: Set[str], random: Random) -> fmpq_mat:

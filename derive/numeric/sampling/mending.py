@@ -55,10 +55,15 @@ class Mender:
             # Solving an inequality for a margin finds thin sets, but it distorts the values.
             gently = not is_equality(broken[0]) and self.random.random() < 0.7
             better = self._by_chance(draft, broken[0], keys) if gently else None
-            better = better or (goal and self._solved(draft, goal, keys, met))
+            if not better and goal:
+                better = self._solved(draft, goal, keys, met)
             if not better and goal and may_use_newton:
                 may_use_newton = False
-                goals = dict.fromkeys(equalities) | self._slack(draft, goal, tight=0.7)
+                goals = (
+                    dict.fromkeys(equalities)
+                    | self._slack(draft, goal)
+                    | self._margins(draft, goal, keys)
+                )
                 better = newton.solve(draft, goals, self.free, self.random)
                 if not better and draft.recipe.manner.is_ordinary and is_equality(goal):
                     return None
@@ -148,7 +153,7 @@ class Mender:
         parts = [part for part in parts if draft.holds(part) is False]
         return self._goal(self.random.choice(parts), draft) if parts else None
 
-    def _slack(self, draft: Draft, goal: Expr, tight: float = 0.2) -> dict[Expr, linear.Slack]:
+    def _slack(self, draft: Draft, goal: Expr) -> dict[Expr, linear.Slack]:
         """The goal as an equation: an inequality's two sides are to differ by a random margin."""
         if goal.name == "=":
             return {goal: None}
@@ -163,9 +168,19 @@ class Mender:
             side = Interval(fmpq(0), None, strict)
             numbers = [palette.within(side) for _ in range(rows * columns)]
         scale = fmpq(-1 if goal.name[0] == "<" else 1, self.random.choice((1, 1, 4, 32)))
-        if not draft.recipe.manner.is_simple and self.random.random() < tight:
+        if not draft.recipe.manner.is_simple and self.random.random() < 0.2:
             scale /= 10 ** self.random.choice((3, 6, 12))
         return {goal: [number * scale for number in numbers]}
+
+    def _margins(self, draft: Draft, goal: Expr, keys: list[Key]) -> dict[Expr, linear.Slack]:
+        """The goal and the other scalar inequalities on its values, to hold by a small margin."""
+        margin = fmpq(1, 10 ** self.random.choice((1, 3, 5, 10)))
+        related = [c for c, used in draft.layout.constraints.items() if set(used) & set(keys)]
+        return {
+            c: [-margin if c.name[0] == "<" else margin]
+            for c in (goal, *related)
+            if c.name in ("<", "<=", ">", ">=") and c.args[0].shape.is_scalar
+        }
 
     def _solved(self, draft: Draft, goal: Expr, keys: list[Key], met: list[Expr]) -> Draft | None:
         """Solve the goal for some values in which it, and the equalities met so far, are linear."""

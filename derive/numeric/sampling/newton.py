@@ -3,15 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import prod
 from random import Random
 
 from flint import arb, arb_mat, fmpq, fmpq_mat
 
-from derive.numeric.evaluate import Key, NoValue, Value, entries, precision
-from derive.numeric.evaluate.arithmetic import level, new_level, subtract
-from derive.numeric.evaluate.duals import Dual
+from derive.numeric.evaluate import (
+    Dual,
+    Key,
+    NoValue,
+    Value,
+    entries,
+    level,
+    new_level,
+    precision,
+    subtract,
+)
 from derive.numeric.sampling.draft import POINT_BITS, Coordinate, Draft
 from derive.numeric.sampling.linear import Goals, residuals
 from derive.numeric.sampling.numbers import rounded
@@ -20,19 +29,23 @@ from derive.numeric.sampling.space import name_of
 MOST_UNKNOWNS = 40
 _ROUGH_BITS = 192
 _ROUGH_ERROR = arb(2) ** -130
+_SENSES = {">": 1, ">=": 1, "<": -1, "<=": -1}
 _BOX = arb(2) ** (200 - POINT_BITS)
 
 
 def solve(draft: Draft, goals: Goals, free: Set[Key], random: Random) -> Draft | None:
-    """A draft that meets the goals. Equalities that it does not vouch for may be approximate."""
+    """A draft that meets the goals. Equalities that it does not vouch for may be approximate.
+
+    An inequality is met by any margin beyond its slack.
+    """
     mentioned = [key for goal in goals for key in draft.layout.constraints.get(goal, free)]
     keys = [key for key in draft.layout.slots if key in free and key in mentioned]
-    equations = sum(prod(size.at(draft.sizes) for size in goal.args[0].shape) for goal in goals)
+    equations = _senses(draft, goals).count(0)
     names = list(dict.fromkeys(map(name_of, keys)))
     # Holding some values still keeps the method from sliding to the solution where all is zero.
     for name in random.sample(names, random.randrange(len(names) or 1)):
         others = [key for key in keys if name_of(key) != name]
-        if sum(len(draft.layout.slots[key].loose_patterns) for key in others) > equations:
+        if sum(len(draft.layout.slots[key].loose_patterns) for key in others) > equations > 0:
             keys = others
     coordinates = [(key, way) for key in keys for way in draft.layout.slots[key].loose_patterns]
     if not 0 < len(coordinates) <= MOST_UNKNOWNS:
@@ -43,6 +56,15 @@ def solve(draft: Draft, goals: Goals, free: Set[Key], random: Random) -> Draft |
             return _solve(System(_without(draft, keys), goals, coordinates), start, random)
     except (NoValue, ZeroDivisionError):
         return None
+
+
+def _senses(draft: Draft, goals: Goals) -> list[int]:
+    """For each residual: 1 if it may be positive, -1 if negative, 0 if it has to vanish."""
+    return [
+        _SENSES.get(goal.name, 0)
+        for goal in goals
+        for _ in range(prod(size.at(draft.sizes) for size in goal.args[0].shape))
+    ]
 
 
 def _without(draft: Draft, keys: Sequence[Key]) -> Draft:
@@ -67,7 +89,12 @@ class System:
         return self.origin.moved(self.coordinates, x)
 
     def values(self, x: Sequence[Value], bits: int) -> list[arb]:
-        return [arb(r) for r in residuals(self.at(x), self.goals, bits)]
+        found = zip(residuals(self.at(x), self.goals, bits), self.senses, strict=True)
+        return [arb(0 if sense * r > 0 else r) for r, sense in found]
+
+    @cached_property
+    def senses(self) -> list[int]:
+        return _senses(self.origin, self.goals)
 
     def jacobian(self, x: Sequence[Value], columns: Sequence[int], bits: int) -> arb_mat:
         """Over a box, it encloses the derivatives at every point of it."""
@@ -91,8 +118,8 @@ class System:
 
     def descend(
         self, x: list[Value], columns: Sequence[int], bits: int, steps: int
-    ) -> list[Value] | None:
-        """Levenberg and Marquardt's method, which copes with redundant equations."""
+    ) -> tuple[list[Value], bool]:
+        """Levenberg and Marquardt's method: where it ends, and whether that is a solution."""
         here, damping = self.values(x, bits), arb(1) / 64
         errors: list[arb] = []
         for _ in range(steps):
@@ -100,8 +127,12 @@ class System:
             if len(errors) > 6 and error > errors[-5] / 4:
                 break
             if error < (_ROUGH_ERROR if bits == _ROUGH_BITS else _BOX**2 / 2**200):
-                return x
-            jacobian = self.jacobian(x, columns, bits).mid()
+                return x, True
+            table = self.jacobian(x, columns, bits).mid().tolist()
+            idle = (sense and r.is_zero() for sense, r in zip(self.senses, here, strict=True))
+            jacobian = arb_mat(
+                [[0] * len(columns) if i else row for i, row in zip(idle, table, strict=True)]
+            )
             across = jacobian.transpose()
             for _ in range(8):
                 normal = across * jacobian
@@ -121,7 +152,7 @@ class System:
                 damping *= 16
             else:
                 break
-        return None
+        return x, False
 
     def exactly(self, x: Sequence[Value], denominator: int) -> Draft | None:
         draft = self.at([rounded(number, denominator) for number in x])
@@ -134,18 +165,25 @@ def _squares(numbers: Sequence[arb]) -> arb:
 
 def _solve(system: System, start: list[Value], random: Random) -> Draft | None:
     everything = range(len(start))
-    if (rough := system.descend(start, everything, _ROUGH_BITS, 24)) is None:
-        return None
+    rough, converged = system.descend(start, everything, _ROUGH_BITS, 24)
     for denominator in (4, 1000, 10**12):
         if found := system.exactly(rough, denominator):
             return found
+    sides = [goal for goal in system.goals if goal.name in _SENSES]
+    system = replace(
+        system, goals={g: slack for g, slack in system.goals.items() if g not in sides}
+    )
+    if not (converged and system.goals):
+        return None
     rows, columns = _pivots(system.jacobian(rough, everything, _ROUGH_BITS), arb(10) ** -9)
-    for denominator in (random.choice((1, 2, 4)), 30, 10**6):
+    for denominator in (random.choice((1, 2, 4)), 30, 10**12) if columns else ():
         # With the other coordinates at simple fractions, the pivots are often rational too.
         x = [rough[k] if k in columns else rounded(rough[k], denominator) for k in everything]
-        near = system.descend(x, columns, _ROUGH_BITS, 12) if columns else None
-        if near and (fine := system.descend(near, columns, POINT_BITS, 12)):
-            break
+        near, converged = system.descend(x, columns, _ROUGH_BITS, 12)
+        if converged and all(map(system.at(near).holds, sides)):
+            fine, converged = system.descend(near, columns, POINT_BITS, 12)
+            if converged:
+                break
     else:
         return None
     if found := system.exactly(fine, 10**40):

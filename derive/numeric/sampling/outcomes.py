@@ -60,6 +60,14 @@ def _normal(palette: Palette, mean: Value, covariance: Value) -> Value:
     return free if has_property("invertible", covariance) else add(mean, multiply(covariance, free))
 
 
+def _uniform(palette: Palette, low: Value, high: Value) -> Value:
+    return add(low, multiply(palette.within(_UNIT), subtract(high, low)))
+
+
+def _poisson(palette: Palette, rate: Value) -> Value:
+    return fmpq(min((2 * abs(palette.number())).floor(), 100) if sign(rate) else 0)
+
+
 def _bernoulli(palette: Palette, chance: Value) -> Value:
     return _binomial(palette, fmpq(1), chance)
 
@@ -87,8 +95,8 @@ _SUPPORTS: dict[str, Callable[..., Value]] = {
     "exponential": lambda palette, *_: palette.positive(),
     "chi2": lambda palette, *_: palette.positive(),
     "beta": lambda palette, *_: palette.within(_UNIT),
-    "uniform": lambda palette, a, b: add(a, multiply(palette.within(_UNIT), subtract(b, a))),
-    "poisson": lambda palette, rate: fmpq(palette.random.randrange(5) if sign(rate) else 0),
+    "uniform": _uniform,
+    "poisson": _poisson,
     "bernoulli": _bernoulli,
     "binomial": _binomial,
     "categorical": _categorical,

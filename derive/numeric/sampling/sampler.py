@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from random import Random
 
 from flint import fmpq, fmpq_mat
@@ -17,13 +18,21 @@ from derive.numeric.sampling.numbers import Manner, Palette
 from derive.numeric.sampling.recipe import Recipe
 from derive.numeric.sampling.space import Layout, Slot, Space, name_of
 
-_DEGREES = {Manner.SPARSE: (0, 1), Manner.TIED: (1, 2), Manner.SMALL: (1, 2, 2, 3)}
+_DEGREES = {
+    Manner.SPARSE: (0, 1),
+    Manner.TIED: (1, 2),
+    Manner.SMALL: (1, 2, 2, 3),
+    Manner.UNEVEN: (5, 6, 9),
+}
 
 
 class Sampler:
     def __init__(self, space: Space) -> None:
         self.space = space
-        self.integers = IntegerSampler(space)
+
+    @cached_property
+    def integers(self) -> IntegerSampler:
+        return IntegerSampler(self.space)
 
     def sample(self, recipe: Recipe) -> Draft | None:
         random = Random(recipe.seed)
@@ -35,7 +44,7 @@ class Sampler:
         if values is None:
             return None
         for name, pin in recipe.pins.items():
-            if name in values and layout.slots[name].scalar:
+            if name in values and layout.slots[name] == Slot(1, 1, scalar=True):
                 values[name] = fmpq(pin.numerator, pin.denominator)
         functions = {key: self._function(key, integers, recipe, random) for key in layout.functions}
         draft = Draft(self.space, layout, recipe, values, functions)
@@ -45,8 +54,10 @@ class Sampler:
         """A point that differs from the draft only in these values, functions and densities."""
         random = Random(recipe.seed)
         counted = [key for key in keys if key in draft.layout.integers]
-        if counted and not (draft := self._recounted(draft, counted, random)):
-            return None
+        if counted:
+            if (recounted := self._recounted(draft, counted, random)) is None:
+                return None
+            draft = recounted
         layout = draft.layout
         free = [key for key in layout.slots if key in keys or (key[0] == "#" and key[1] in keys)]
         values = self._values(layout, free, recipe, random)
@@ -98,8 +109,21 @@ class Sampler:
             steps = [(draft.at(c) or 1) * n * way for c, n in zip(coordinates, noise, strict=True)]
             yield Mender(draft.layout.slots.keys(), random).mend(draft.moved(coordinates, steps))
 
+    def mended(self, draft: Draft, seed: int) -> Draft | None:
+        """A point of this space, found by starting from one of a wider space."""
+        start = self.adopted(draft)
+        if start is draft or not draft.values.keys() >= start.layout.slots.keys():
+            return None
+        start = replace(start, recipe=replace(draft.recipe, persistent=True))
+        keeps_properties = all(map(start.has_properties, start.layout.slots))
+        return (
+            Mender(start.layout.slots.keys(), Random(seed)).mend(start)
+            if keeps_properties
+            else None
+        )
+
     def adopted(self, draft: Draft) -> Draft:
-        """The draft of a narrower space, as one of this space."""
+        """The draft of a like space, as one of this space."""
         layout = self.space.layout(draft.sizes)
         return draft if layout is None else replace(draft, space=self.space, layout=layout)
 

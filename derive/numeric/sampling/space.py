@@ -13,7 +13,19 @@ from derive.numeric import models
 from derive.numeric.evaluate import Key, NoValue, Point, Scope, Unsupported
 from derive.numeric.sampling import conditions
 from derive.numeric.sampling.matrices import ORTHONORMAL, RIGID, Pattern, patterns
-from derive.tree import Context, Expr, IndexRange, Op, Property, Shape, build, free_names, walk
+from derive.tree import (
+    Context,
+    Expr,
+    Function,
+    IndexRange,
+    Op,
+    Property,
+    Shape,
+    Variable,
+    build,
+    free_names,
+    walk,
+)
 
 MOST_MEMBERS = 20_000
 MOST_ENTRIES = 250_000
@@ -101,7 +113,7 @@ class Space:
         # With nothing to vary, and no rivals to draw, one point is all there is.
         optima = (node.op in (Op.OPTIMUM, Op.OPTIMIZER) for node in walk(subject))
         self.is_single = not self.names and not any(optima)
-        declared = [*variables.values(), *context.functions.values()]
+        declared: list[Variable | Function] = [*variables.values(), *context.functions.values()]
         shapes = [item.shape for item in declared]
         shapes += [shape for f in context.functions.values() for shape in f.arguments]
         shapes += [node.shape for node in walk(subject) if node.op in (Op.IDENTITY, Op.ONES)]

@@ -14,13 +14,13 @@ from derive.numeric.evaluate import (
     Undefined,
     Value,
     has_property,
+    inverse,
     is_exact,
     matrix,
     multiply,
     precision,
     transpose,
 )
-from derive.numeric.evaluate.arithmetic import inverse
 from derive.numeric.sampling import Draft
 from derive.numeric.sampling.numbers import Interval
 from derive.numeric.statements.tails import Tail, constant
@@ -109,11 +109,11 @@ def _line_stays_above(objective: Expr, name: str, draft: Draft, target: Value) -
             return False
 
     with precision(scope.bits):
-        ends = [
+        low, high = [
             _cut(objective, name, end, way, scope, target, exceeds)
             for end, way in ((interval.low, 1), (interval.high, -1))
         ]
-        return None not in ends and _boxes_exceed(exceeds, min(ends), max(ends))
+        return low is not None and high is not None and _boxes_exceed(exceeds, low, high)
 
 
 def _cut(

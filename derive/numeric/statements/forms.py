@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from fractions import Fraction
 
 from flint import fmpq
 
@@ -13,6 +14,7 @@ from derive.numeric.evaluate import (
     Undefined,
     Unsupported,
     has_property,
+    is_exact,
     precision,
     subtract,
 )
@@ -21,7 +23,7 @@ from derive.numeric.sampling.space import MOST_MEMBERS
 from derive.numeric.statements import optima, pairs
 from derive.numeric.statements.trial import Trial
 from derive.numeric.statements.truth import DIGITS, Ruling, Truth, of, related, right_side, weakest
-from derive.tree import Expr, Op, build
+from derive.tree import Expr, Op, build, substitute
 
 Rule = Callable[[Expr, Draft, Scope, Trial], Ruling]
 
@@ -115,10 +117,25 @@ def _approximately(statement: Expr, draft: Draft, scope: Scope, trial: Trial) ->
 
 def _up_to_order(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
     left, right, small, order = statement.args
-    truth = scope.vanishes(build.sub(left, right), small, scope.integer(order))
+    gap, exponent = build.sub(left, right), scope.value(order)
+    if not is_exact(exponent):
+        raise Unsupported("the order is irrational", order)
+    if way := _only_side(small, draft, scope):
+        # Its square reaches only the side that the assumptions allow.
+        square = build.mul(build.number(way), build.power(small, 2))
+        gap, exponent = substitute(gap, {small.name: square}), 2 * exponent
+    truth = scope.vanishes(gap, small, Fraction(int(exponent.p), int(exponent.q)))
     if truth is None:
         return Ruling(Truth.LIKELY, digits=DIGITS)
     return Ruling(of(truth), note="" if truth else "the sides differ at a lower order")
+
+
+def _only_side(small: Expr, draft: Draft, scope: Scope) -> int:
+    """1 or -1 if the variable can near zero only from above or only from below, and else 0."""
+    key = scope.key(small)
+    if key not in draft.layout.slots:
+        return 0
+    return sum(way for way in (1, -1) if draft.changed({key: fmpq(way, 10**60)}).is_valid([key]))
 
 
 def _law(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:

@@ -159,7 +159,7 @@ class Contest:
         """The objective, signed so that lower is better."""
         bits = bits or self.bits
         try:
-            value = rival and rival.scope(bits).value(self.body)
+            value = rival.scope(bits).value(self.body) if rival else None
         except NoValue:
             return None
         with precision(bits):
