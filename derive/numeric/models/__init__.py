@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from random import Random
 
 from derive.evidence import Shown
-from derive.numeric.evaluate import NoValue, Point, Scope, Value, is_exact
+from derive.numeric.evaluate import Key, Model, NoValue, Point, Scope, StandIn, Value, is_exact
 from derive.numeric.models.conclusions import are_independent, is_distributed
 from derive.numeric.models.densities import Densities
 from derive.numeric.models.fitting import Fitting
@@ -24,6 +24,7 @@ from derive.numeric.models.survey import (
 from derive.tree import Expr, Op, free_names
 
 __all__ = [
+    "adapted",
     "complete",
     "describe",
     "is_about_laws",
@@ -76,7 +77,8 @@ def _completed(point: Point, statement: Expr, seed: int) -> Point | None:
             return None
         model.outcomes = table
         values |= Random(seed).choice(table.rows)[1]
-    point = replace(point, values=values, model=model)
+    functions = model.densities.stepped(point.functions)
+    point = replace(point, values=values, functions=functions, model=model)
     if unmet := [instance for instance in assumed if not _holds(instance, Scope(point), model)]:
         if not all(_name_the_moment(instance, point, model) for instance in unmet):
             return None
@@ -107,6 +109,11 @@ def _name_the_moment(instance: Instance, point: Point, model: _Model) -> bool:
                     point.values[scope.key(own)] = value
                     return True
     return False
+
+
+def adapted(functions: dict[Key, StandIn], model: Model | None) -> dict[Key, StandIn]:
+    """The functions as the model needs them: some are made constant on its bins."""
+    return model.densities.stepped(functions) if isinstance(model, _Model) else functions
 
 
 def _table(point: Point) -> Outcomes | None:

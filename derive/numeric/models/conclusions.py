@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, product
 
-from flint import fmpq, fmpq_mat
+from flint import arb, fmpq, fmpq_mat
 
 from derive.numeric.evaluate import (
     Key,
@@ -16,6 +16,7 @@ from derive.numeric.evaluate import (
     Scope,
     Unsupported,
     Value,
+    declared_draw,
     entries,
     is_exact,
     multiply,
@@ -23,7 +24,6 @@ from derive.numeric.evaluate import (
     relate,
     sign,
 )
-from derive.numeric.evaluate.networks import declared_draw
 from derive.numeric.models.keys import keys_of, name_of, symbol_of
 from derive.numeric.models.outcomes import Outcomes
 from derive.tree import Context, Expr, Law, Op, Variable, build, free_names
@@ -195,15 +195,20 @@ def _items(item: Expr, scope: Scope) -> list[Expr]:
     return [symbol_of(key, scope.point.context) for key in scope.keys(item)]
 
 
+def _tag(number: Value) -> str:
+    """Equal numbers have equal tags, though their balls may differ."""
+    if is_exact(number):
+        number = arb(number)
+    return "0" if number.contains(0) else f"{float(number):.12e}"
+
+
 def _factorises(statement: Expr, scope: Scope, outcomes: Outcomes) -> bool | None:
     groups = [[x for item in part.args for x in _items(item, scope)] for part in statement.args]
     masses: dict[tuple[str | None, ...], Value] = defaultdict(fmpq)
     for mass, values in outcomes.marginal(outcomes.mentioned(statement, scope)):
         inner = scope.binding(values)
         seen = [[inner.value(item) for item in group] for group in groups]
-        if not all(is_exact(value) for group in seen for value in group):
-            return None
-        a, b, c = map(str, seen)
+        a, b, c = (str([_tag(x) for value in group for x in entries(value)]) for group in seen)
         for cell in ((a, b, c), (a, None, c), (None, b, c), (None, None, c)):
             masses[cell] += mass
     return all(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 from random import Random
 
@@ -12,6 +12,7 @@ from derive.evidence import Shown
 from derive.numeric.evaluate import (
     Key,
     Scope,
+    StandIn,
     Unsupported,
     Value,
     divide,
@@ -24,8 +25,14 @@ from derive.numeric.models import joint
 from derive.numeric.models.bins import Bins, Box, cut
 from derive.numeric.models.factors import Factor, Factors, arguments
 from derive.numeric.models.kernels import Smooth, Tabled
-from derive.numeric.models.keys import Instance, Range, label, name_of, range_of, symbol_of
-from derive.numeric.models.survey import has_density, needs_smoothness, plain_names
+from derive.numeric.models.keys import Instance, Range, keys_of, label, name_of, range_of, symbol_of
+from derive.numeric.models.steps import Stepped, stepped_calls
+from derive.numeric.models.survey import (
+    has_density,
+    integrated_names,
+    needs_smoothness,
+    plain_names,
+)
 from derive.tree import Expr, Op, Shape, build, free_names, substitute, walk
 
 _UNPINNED = fmpq(-1)
@@ -44,7 +51,9 @@ class Densities:
         self.context, self.seed, self._scope = scope.point.context, seed, scope
         nodes = [node for text in texts for node in walk(text)]
         self.factors = Factors(frozenset(n.name for n in nodes if n.op is Op.DENSITY), scope)
-        self._keys = list(dict.fromkeys(key for f in self.factors.all for key in f.keys))
+        keys = [key for factor in self.factors.all for key in factor.keys]
+        keys += [k for name in integrated_names(texts, self.context) for k in keys_of(name, scope)]
+        self._keys = list(dict.fromkeys(keys))
         self.names = frozenset(map(name_of, self._keys))
         self._ranges = {key: range_of(key, scope, self.names) for key in self._keys}
         continuous = frozenset(
@@ -68,6 +77,10 @@ class Densities:
         has_logarithm |= texts[0].op is Op.TUPLE  # the statement is not known yet
         size = sum(scope.size(self.context.variables[name_of(k)].shape.rows) for k in self._keys)
         self._is_skewed = seed % 3 == 2 and (size == 1 or not has_logarithm)
+        free = continuous - {name_of(key) for key, r in self._ranges.items() if r != Range()}
+        is_known = not self.smooth and texts[0].op is not Op.TUPLE
+        self._calls = stepped_calls(texts, free, self.context) if is_known else {}
+        self._stepped = free if self._calls else frozenset()
         self._bins: dict[Key, Bins] = {}
         self._kernels: dict[Factor, Tabled | Smooth] = {}
         self._open: list[Factor] = []
@@ -82,14 +95,28 @@ class Densities:
             if extent is None or (self.smooth and not (extent.values and extent.whole)):
                 return None
             variable = self.context.variables[name_of(key)]
+            is_stepped = variable.name in self._stepped  # those share their bins
             self._bins[key] = cut(
                 extent,
                 self._scope.size(variable.shape.rows) * self._scope.size(variable.shape.columns),
-                Random(f"{self.seed} {key}"),
+                Random(f"{self.seed} {'' if is_stepped else key}"),
                 narrow=self.seed % 3 == 2 and len(self._keys) <= 4,
-                cuts=2 if variable.name in self._plain else 1,
+                cuts=2 if variable.name in self._plain and not is_stepped else 1,
             )
         return self._bins[key]
+
+    def stepped(self, functions: Mapping[Key, StandIn]) -> dict[Key, StandIn]:
+        result = dict(functions)
+        for key, function in functions.items():
+            if call := self._calls.get(name_of(key)):
+                first = {name_of(key): key for key in self._keys}
+                bins = (
+                    self.bins(first[a.name]) if a.name in self._stepped else None
+                    for a in call.args[1:]
+                )
+                smooth = function.function if isinstance(function, Stepped) else function
+                result[key] = Stepped(smooth, tuple(bins))
+        return result
 
     def value(self, node: Expr, scope: Scope) -> Value | None:
         if node.op is Op.DENSITY:
@@ -199,7 +226,7 @@ class Densities:
         for cell, inner in self.cells(list(binned), scope):
             volume, integral = fmpq(1), body
             for (key, bins), number in zip(binned.items(), cell, strict=True):
-                if bins.edges and name_of(key) in varying:
+                if bins.edges and name_of(key) in varying - self._stepped:
                     integral = self._over_box(integral, key, bins.boxes[number], scope)
                 else:
                     volume *= bins.volumes[number]

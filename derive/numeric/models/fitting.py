@@ -51,11 +51,10 @@ class Fitting:
                 equations.append(instance)
         if not self.rules and not equations and self.seed % 4 != 3:
             return self._almost_surely(self._coupled())
+        each = min((max(map(len, self.masses)) - 1) ** 2, 16) if equations else 1
         changes = [
             {cell: table[cell] * step for cell, step in change.items()}
-            for change in joint.interactions(
-                self.masses, self.rules, self.rng, 4 if equations else 1
-            )
+            for change in joint.interactions(self.masses, self.rules, self.rng, each)
         ]
         unmet = []
         for equation in equations:
@@ -74,20 +73,24 @@ class Fitting:
             outcomes = self._shifted(equation, outcomes)
         return self._almost_surely(outcomes)
 
+    def _count(self, size: int) -> int:
+        """How many values a variable takes. With few, its higher moments follow from the lower."""
+        if self.seed % 5 == 0 or len(self.keys) > 5:
+            return 2
+        if len(self.keys) > 3:
+            return 3
+        return 5 if self.seed % 5 == 3 and len(self.keys) < 3 else min(size + 2, 4)
+
     def _draw_marginals(self) -> None:
         asked = asked_moments(self.assumptions, self.scope, self.names)
         for key in self.keys:
             variable = self.context.variables[name_of(key)]
             rows, columns = map(self.scope.size, variable.shape)
-            # Two values would make uncorrelated variables independent, so most seeds take more.
-            count = 2 if self.seed % 5 == 0 or len(self.keys) > 5 else min(rows * columns + 2, 4)
             twins = [k for k in self.keys if name_of(k) == variable.name] if variable.iid else [key]
             moments = next((asked[twin] for twin in twins if twin in asked), Moments())
             extent = range_of(twins[0], self.scope, self.names)
             rng = Random(f"{self.seed} {twins[0]}")
-            law = draw_marginal(
-                rows * columns, min(count, 3) if len(self.keys) > 3 else count, extent, moments, rng
-            )
+            law = draw_marginal(rows * columns, self._count(rows * columns), extent, moments, rng)
             self.masses.append([mass for mass, _ in law])
             self.values.append(
                 [x[0] if variable.shape.is_scalar else fmpq_mat(rows, columns, x) for _, x in law]

@@ -34,7 +34,7 @@ def _affine(inputs: Sequence[Value], rng: Random) -> Value:
 
 def _masses(count: int, inputs: Sequence[Value], rng: Random) -> list[Value]:
     """A positive law on `count` cells that is smooth in the `inputs`. Some are lopsided."""
-    choices = rng.choice([(1, 2, 3, 4), (1, 2, 3, 5), (1, 1, 2, 30)])
+    choices = rng.choice([(1, 2, 3, 4), (1, 2, 3, 5), (1, 1, 2, 30), (1, 9, 1000)])
     weights = [fmpq(rng.choice(choices)) for _ in range(count)]
     if count > 1 and len(set(weights)) == 1:
         weights[0] += 1

@@ -113,6 +113,10 @@ def _with_covariance(covariance: Value, count: int, rng: Random) -> Marginal | N
     rest = fmpq(1, rng.choice([2, 3])) if count > 2 else fmpq(0)
     if not axes:
         return [(fmpq(1), [fmpq(0)] * size)]
+    if count > 4:  # two pairs of steps on each axis
+        axes = [
+            (pivot * part, column) for pivot, column in axes for part in (fmpq(1, 5), fmpq(4, 5))
+        ]
     share = (1 - rest) / len(axes)
     law = [(rest, [fmpq(0)] * size)] if rest else []
     for pivot, column in axes:

@@ -53,9 +53,24 @@ def names_behind(statement: Expr, context: Context) -> frozenset[str]:
 
 
 def needs_model(statement: Expr, context: Context) -> bool:
+    if context.functions and integrated_names([statement], context):
+        return True
     if not context.densities and not arbitrary_variables(context):
         return False
     return any(is_about_laws(text, context) for text in texts_behind(statement, context))
+
+
+def integrated_names(texts: Iterable[Expr], context: Context) -> list[str]:
+    """The variables of totals that converge only if an arbitrary function falls off."""
+    return [
+        item.name
+        for text in texts
+        for node in walk(text)
+        if node.op is Op.TOTAL
+        for item in node.args[1].args
+        if (variable := context.variables.get(item.name)) and not variable.random
+        if not variable.integer and _decay(node.args[0], item.name, context) > 0
+    ]
 
 
 @lru_cache(maxsize=4096)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from itertools import combinations, permutations
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 from derive.symbolic.order import evident
@@ -31,7 +31,7 @@ def outer_nodes(statement: Expr) -> list[Expr]:
 
 def bounds(statement: Expr, context: Context) -> Iterator[Bound]:
     nodes = outer_nodes(statement)
-    for find in (_jensen, _markov, _squares, _cauchy_schwarz, _divergences):
+    for find in (_jensen, _markov, _squares, _cauchy_schwarz, _divergences, _masses):
         yield from find(nodes, context)
 
 
@@ -43,11 +43,11 @@ def _averages(nodes: list[Expr]) -> Iterator[tuple[Expr, Callable[[Expr], Expr],
     """Each mean's body, the mean as an operator, and what makes that an average."""
     for node in nodes:
         if node.op in (Op.EXPECTATION, Op.EXPECTATION_UNDER):
-            needs = _is_density(node.args[2], node.args[1]) if node.op is not Op.EXPECTATION else ()
+            needs = is_density(node.args[2], node.args[1]) if node.op is not Op.EXPECTATION else ()
             yield node.args[0], lambda u, n=node: Expr(n.op, (u, *n.args[1:]), u.shape), needs  # type: ignore[misc]
 
 
-def _is_density(density: Expr, over: Expr) -> tuple[Expr, ...]:
+def is_density(density: Expr, over: Expr) -> tuple[Expr, ...]:
     mass = build.relation("=", Expr(Op.TOTAL, (density, over)), number(1))
     return mass, build.relation("=", build.function("abs", density), density)
 
@@ -81,7 +81,12 @@ def _is(relation: str, expr: Expr, context: Context) -> bool:
 
 
 def _jensen(nodes: list[Expr], context: Context) -> Iterator[Bound]:
-    for body, mean, needs in _averages(nodes):
+    averages = list(_averages(nodes))
+    for body, mean, needs in averages[:]:
+        if body.op is Op.FUNCTION and body.name == "log" and body.args[0].op is Op.DIV:
+            upturned = body.with_args([body.args[0].with_args(body.args[0].args[::-1])])
+            averages.append((upturned, mean, needs))
+    for body, mean, needs in averages:
         terms = body.args[0] if body.op is Op.NEG else body
         if found := _curvature(terms, context):
             side, place = found
@@ -199,7 +204,23 @@ def weights(nodes: list[Expr]) -> list[tuple[Expr, Expr]]:
 
 
 def _divergences(nodes: list[Expr], context: Context) -> Iterator[Bound]:
-    for (p, over), (q, other) in permutations(weights(nodes), 2):
+    own = weights(nodes)
+    posteriors = [
+        (Expr(Op.DENSITY, (over, build.group(*rest), line.head.args[2]), name=line.head.name), over)
+        for over in dict.fromkeys(over for _, over in own)
+        for line in context.densities
+        if not line.ranges and set(over.args) < set(line.head.args[0].args)
+        for rest in [[v for part in line.head.args[:2] for v in part.args if v not in over.args]]
+    ]
+    for (p, over), (q, other) in (*permutations(own, 2), *product(own, posteriors)):
         if set(over.args) == set(other.args):
-            needs = _is_density(p, over) + _is_density(q, over)
+            needs = is_density(p, over) + is_density(q, over)
             yield Bound(_ZERO, Expr(Op.KL, (p, over, q)), "Gibbs' inequality", "gibbs", needs)
+
+
+def _masses(nodes: list[Expr], context: Context) -> Iterator[Bound]:
+    for node in nodes:
+        own = node.args[0].args if node.op is Op.DENSITY else ()
+        if own and all((v := context.variables.get(item.name)) and v.integer for item in own):
+            needs = is_density(node, node.args[0])
+            yield Bound(node, number(1), "a probability is at most 1", needs=needs)

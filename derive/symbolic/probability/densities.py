@@ -16,6 +16,7 @@ from derive.symbolic.probability.domains import domain_of
 from derive.symbolic.probability.integrals import Integrals
 from derive.symbolic.probability.marginals import Marginal, Marginals
 from derive.symbolic.probability.named import NamedDensities
+from derive.symbolic.probability.parts import by_parts
 from derive.symbolic.probability.products import as_exponentials, product_of, with_logarithms_split
 from derive.symbolic.probability.runs import Run, Runs, is_proper, joined, may_meet, minus
 from derive.symbolic.probability.sources import Source, find_source, independence_in
@@ -46,6 +47,8 @@ class Calculus:
                 self.marginals.independences += independence_in(clause, self.source)
 
     def _closed_form(self, monomial: Monomial, over: Runs) -> Poly | None:
+        if (moved := by_parts(monomial, over, self.marginals, self.to)) is not None:
+            return self.integrals.of(moved, over)
         if self.explicit and (found := self.named.integrate_one(monomial, over)):
             return self.integrals.of(*found)
         return self.named.without_densities(monomial, over)

@@ -11,7 +11,7 @@ from derive.symbolic.equality import prove_equality
 from derive.symbolic.form.cases import Split
 from derive.symbolic.form.poly import Kind, Poly, Unsupported, linear_in
 from derive.symbolic.form.scope import facts
-from derive.symbolic.probability.domains import OVER_A_RANGE, ranging_names
+from derive.symbolic.probability.domains import OVER_A_RANGE, bound_of, ranging_names
 from derive.symbolic.probability.lines import has_density
 from derive.symbolic.probability.rules import Rules, side
 from derive.symbolic.probability.runs import doubting
@@ -21,8 +21,6 @@ from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
 from derive.tree.walk import bound_variables
 
 _MOST_SPLITS = 2
-CONVERGENCE = "integrals and expectations are taken to converge"
-INTERCHANGE = "derivatives are taken to pass under integrals"
 
 
 def texts_of(statement: Expr, context: Context) -> list[Expr]:
@@ -38,17 +36,14 @@ def passes(statement: Expr, context: Context) -> Iterator[tuple[Rules, Context]]
     general = [
         clause
         for clause in context.assumptions
-        if names.isdisjoint(free_names(clause)) or has_density(clause) or _is_range(clause, names)
+        if names.isdisjoint(free_names(clause))
+        or has_density(clause)
+        or bound_of(clause, names, context)
     ]
     inner = replace(context, assumptions=tuple(general))
     yield Rules(names), inner
     if names and any(node.op is Op.PDF for text in texts for node in walk(text)):
         yield Rules(names, explicit=True), inner
-
-
-def _is_range(clause: Expr, names: frozenset[str]) -> bool:
-    """One that speaks of a single variable gives its range; any other, just its present value."""
-    return len(names & free_names(clause)) == 1
 
 
 def _hides_a_variable(statement: Expr, context: Context) -> bool:
@@ -77,11 +72,17 @@ def _hides_a_variable(statement: Expr, context: Context) -> bool:
 
 
 def provisos(statement: Expr, context: Context) -> tuple[str, ...]:
-    ops = {node.op for text in texts_of(statement, context) for node in walk(text)}
-    if not ops & {*OVER_A_RANGE, Op.EXPECTATION, Op.COVARIANCE}:
-        return ()
-    is_differentiated = ops & {Op.DERIVATIVE, Op.UP_TO_ORDER}
-    return (CONVERGENCE, INTERCHANGE) if is_differentiated else (CONVERGENCE,)
+    nodes = [node for text in texts_of(statement, context) for node in walk(text)]
+    ops = {node.op for node in nodes}
+    over = {item.name for n in nodes if n.op in OVER_A_RANGE for item in n.args[1].args}
+    by = {node.args[1].name for node in nodes if node.op is Op.DERIVATIVE}
+    applies = {
+        "integrals and expectations are taken to converge": True,
+        "derivatives are taken to pass under integrals": ops & {Op.DERIVATIVE, Op.UP_TO_ORDER},
+        "boundary terms at infinity are taken to vanish": over & by,
+    }
+    has_integral = ops & {*OVER_A_RANGE, Op.EXPECTATION, Op.COVARIANCE}
+    return tuple(text for text, is_needed in applies.items() if has_integral and is_needed)
 
 
 def prove_equation(statement: Expr, context: Context, splits: int = _MOST_SPLITS) -> Proof | None:

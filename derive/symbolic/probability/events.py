@@ -3,12 +3,25 @@
 from __future__ import annotations
 
 from itertools import permutations
+from itertools import product as choices
 
-from derive.symbolic.form.poly import ONE, ZERO, Atom, Kind, Monomial, Poly, as_poly, linearly
+from derive.symbolic.form.poly import (
+    ONE,
+    ZERO,
+    Atom,
+    Kind,
+    Monomial,
+    Poly,
+    as_poly,
+    linearly,
+    product,
+)
 from derive.symbolic.form.rings import primitive
 from derive.symbolic.form.scalars import negative
 from derive.symbolic.form.scope import facts
 from derive.symbolic.form.substitute import map_atoms
+
+_MOST_EVENTS = 8
 
 
 def _below(gap: Poly) -> Poly:
@@ -47,3 +60,30 @@ def _intersection(a: Atom, b: Atom) -> Poly | None:
     if facts().nonnegative(p + q):
         return ZERO
     return a.poly + b.poly - 1 if facts().positive(-p - q) else None
+
+
+def holds_in_every_case(poly: Poly) -> bool:
+    """Whether a sum of probabilities is not negative, by the truth table of their events."""
+
+    def unwrapped(monomial: Monomial) -> Poly | None:
+        means = [(atom, e) for atom, e in monomial if atom.kind is Kind.MEAN]
+        if not monomial:
+            return ONE
+        if len(monomial) > 1 or not means or means[0][1] != 1 or means[0][0].head.payload:
+            return None
+        return means[0][0].args[0]
+
+    bodies = {monomial: unwrapped(monomial) for monomial in poly.terms}
+    if None in bodies.values():
+        return False
+    body = linearly(poly, lambda monomial: bodies[monomial] or ZERO)
+    events = list(body.atoms())
+    if len(events) > _MOST_EVENTS or any(a.kind not in (Kind.NEGATIVE, Kind.DELTA) for a in events):
+        return False
+    for truths in choices((False, True), repeat=len(events)):
+        case = dict(zip(events, truths, strict=True))
+        if sum(c for m, c in body.terms.items() if all(case[atom] for atom, _ in m)) < 0:
+            region = product(a.poly if case[a] else ONE - a.poly for a in events)
+            if tidied(region, body.names):
+                return False
+    return True

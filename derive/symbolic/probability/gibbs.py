@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from fractions import Fraction
 from itertools import permutations
+from math import lcm
 
+from derive.symbolic.order import evident
 from derive.symbolic.probability.bounds import Bound, outer_nodes, weights
 from derive.symbolic.probability.lines import has_density
 from derive.tree import Context, Expr, Op, build, free_names, walk
@@ -23,6 +26,10 @@ def _weighted(total: Expr) -> tuple[Expr, Expr] | None:
     return None
 
 
+def _is_coefficient(expr: Expr) -> bool:
+    return expr.op is Op.SYMBOL and expr.shape.is_scalar
+
+
 def _ratio(expr: Expr) -> Expr:
     """The r whose logarithm is `expr` with all its averaging left out."""
     op, args = expr.op, expr.args
@@ -32,7 +39,9 @@ def _ratio(expr: Expr) -> Expr:
         return div(_ONE, _ratio(args[0]))
     if op is Op.SUM:
         return Expr(Op.PRODUCT, (_ratio(args[0]), *args[1:]))
-    if op is Op.MUL and args[0].op is Op.NUMBER:
+    if op is Op.MUL and (factor := _rational(args[0])) is not None:
+        return build.power(_ratio(args[1]), factor)
+    if op is Op.MUL and _is_coefficient(args[0]) and args[1].shape.is_scalar:
         return build.power(_ratio(args[1]), args[0])
     if op is Op.EXPECTATION_UNDER:
         return _ratio(args[0])
@@ -61,11 +70,19 @@ def _candidates(gap: Expr, context: Context) -> list[tuple[Expr, Expr]]:
 
 def gibbs_bounds(gap: Expr, context: Context) -> Iterator[Bound]:
     """Ways to show that `gap` is not negative."""
-    ratio = _ratio(gap)
+    yield from _as_one_mean(gap, gap, _ratio(gap), context)
+    scales = (n.args[0] for n in outer_nodes(gap) if n.op is Op.MUL and n.args[1].op is Op.KL)
+    for scale in dict.fromkeys(scales):
+        if evident(build.relation(">", scale, _ZERO), context):
+            ratio = build.power(_ratio(gap), div(_ONE, scale))
+            yield from _as_one_mean(gap, div(gap, scale), ratio, context)
+
+
+def _as_one_mean(gap: Expr, scaled: Expr, ratio: Expr, context: Context) -> Iterator[Bound]:
     for weight, over in _candidates(gap, context):
         mean = Expr(Op.EXPECTATION_UNDER, (build.function("log", ratio), over, weight))
         shape = (
-            build.relation("=", gap, mean),
+            build.relation("=", scaled, mean),
             *(build.relation("=", build.function("abs", x), x) for x in (weight, ratio)),
         )
         masses = (Expr(Op.TOTAL, (body, over)) for body in (div(weight, ratio), weight))
@@ -82,3 +99,32 @@ def gibbs_bounds(gap: Expr, context: Context) -> Iterator[Bound]:
             mass = Expr(Op.TOTAL, (div(_ONE, ratio), build.group(*items)))
             needs = (*shape, build.relation("=", mass, _ONE))
             yield Bound(_ZERO, gap, "a probability is at most 1", needs=needs)
+
+
+def without_logarithms(gap: Expr) -> tuple[Expr, Expr] | None:
+    """A smaller and a larger product whose order is the sign of a sum of logarithms."""
+    terms = list(_terms(gap, Fraction(1)))
+    if not terms or not all(term.op is Op.FUNCTION and term.name == "log" for _, term in terms):
+        return None
+    scale = lcm(*(factor.denominator for factor, _ in terms))
+    small, large = (
+        mul(_ONE, *(build.power(t.args[0], abs(c) * scale) for c, t in terms if c * side > 0))
+        for side in (-1, 1)
+    )
+    return small, large
+
+
+def _terms(expr: Expr, factor: Fraction) -> Iterator[tuple[Fraction, Expr]]:
+    if expr.op in (Op.ADD, Op.NEG):
+        for arg in expr.args:
+            yield from _terms(arg, -factor if expr.op is Op.NEG else factor)
+    elif expr.op is Op.MUL and (value := _rational(expr.args[0])) is not None:
+        yield from _terms(expr.args[1], factor * value)
+    elif expr != _ZERO:
+        yield factor, expr
+
+
+def _rational(expr: Expr) -> Fraction | None:
+    if expr.op is Op.DIV and all(arg.op is Op.NUMBER and arg.value for arg in expr.args):
+        return expr.args[0].value / expr.args[1].value
+    return expr.value if expr.op is Op.NUMBER else None

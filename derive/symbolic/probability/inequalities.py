@@ -16,9 +16,10 @@ from derive.symbolic.form.zero import is_zero
 from derive.symbolic.order import prove_order
 from derive.symbolic.probability.bounds import Bound, bounds, outer_squares
 from derive.symbolic.probability.equations import passes, prove_equation
-from derive.symbolic.probability.gibbs import gibbs_bounds
+from derive.symbolic.probability.events import holds_in_every_case
+from derive.symbolic.probability.gibbs import gibbs_bounds, without_logarithms
 from derive.symbolic.probability.lines import has_density
-from derive.symbolic.probability.pointwise import pointwise
+from derive.symbolic.probability.pointwise import at_one_outcome, pointwise
 from derive.symbolic.probability.rules import side
 from derive.symbolic.rewrite.solver import Zero
 from derive.symbolic.translate.premises import setting
@@ -41,9 +42,13 @@ def prove_inequality(small: Expr, large: Expr, context: Context) -> Proof | None
             return _proof([bound], [Move("as one mean of a logarithm", bound.needs[0].args[1])])
     if (used := _combination(gap, known, context, is_met)) is not None:
         return _proof(used, after=[Move("the gap is a sum of such terms, none negative", claim)])
+    if (sides := without_logarithms(gap)) and (proof := prove_inequality(*sides, context)):
+        first = Move("the logarithm is increasing", build.relation("<=", *sides))
+        return Proof((first, *proof.moves), proof.theorems)
     for _, general in islice(passes(claim, context), 1):
-        for goal in pointwise(small, large, context):
-            if proof := prove_order(goal, general):
+        for goal, needs in pointwise(small, large, context):
+            proof = prove_order(goal, at_one_outcome(goal, general))
+            if proof and all(prove_equation(need, context) for need in needs):
                 first = Move("it is enough that this holds at every point", goal)
                 return Proof((first, *proof.moves), proof.theorems)
     # What is left is not linear in the moments, as with a root of a variance.
@@ -88,7 +93,7 @@ def _combination(
 
 def _subtracted(goal: Poly, slacks: dict[Poly, Bound], depth: int) -> Iterator[list[Bound]]:
     if not depth:
-        if is_zero(goal) or facts().nonnegative(goal):
+        if is_zero(goal) or facts().nonnegative(goal) or holds_in_every_case(goal):
             yield []
         return
     mine = _by_unknowns(goal)

@@ -94,6 +94,11 @@ class _Layout(Density):
         return self.marginals.of(replace(self.read(atom.args), own=runs))
 
 
+def marginal_of(atom: Atom) -> Marginal | None:
+    layout = atom.head.payload
+    return layout.read(atom.args) if isinstance(layout, _Layout) else None
+
+
 class Marginals:
     """`entry` gives a general entry of one member of a variable, and its indices."""
 

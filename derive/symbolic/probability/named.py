@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from derive.symbolic.form.matrices import Matrix, disclosed, enclosed, scalar
+from derive.symbolic.form.matrices import ONLY, Matrix, at, disclosed, enclosed, scalar
 from derive.symbolic.form.poly import (
     ONE,
     Atom,
@@ -104,6 +104,14 @@ class NamedDensities:
         assert named
         return named.distribution(atom).log_density(self.point(named.own(atom)[0]))
 
+    def _formula(self, atom: Atom) -> Poly:
+        named = _named(atom)
+        assert named
+        if named.law != "categorical":
+            return exp(self._logarithm(atom))
+        (chances,) = named.distribution(atom).parameters
+        return chances.entry(at(chances.rows, self.point(named.own(atom)[0]).scalar), ONLY)
+
     def written_out(self, poly: Poly, *, only_logarithms: bool = False) -> Poly:
         """With each named density's formula in its place, outside integrals and products."""
 
@@ -111,7 +119,7 @@ class NamedDensities:
             if atom.kind is Kind.LOG and (inner := atom.args[0].atom) and _named(inner):
                 return self._logarithm(inner)
             is_wanted = _named(atom) and not only_logarithms
-            return exp(self._logarithm(atom)) if is_wanted else atom.poly
+            return self._formula(atom) if is_wanted else atom.poly
 
         def has_named(atom: Atom) -> bool:
             return atom.kind not in _UNKNOWN and any(map(_named, atom.poly.deep_atoms()))

@@ -3,30 +3,78 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
-from derive.symbolic.probability.bounds import unaveraged
+from derive.symbolic.probability.bounds import is_density, outer_nodes, unaveraged, weights
 from derive.symbolic.probability.densities import integrand
 from derive.symbolic.probability.domains import OVER_A_RANGE
+from derive.symbolic.probability.lines import has_density
 from derive.symbolic.probability.network import random_names
 from derive.tree import Context, Expr, Op, build, free_names, walk
+from derive.tree.walk import transform
 
 _ZERO, _ONE = build.number(0), build.number(1)
-Opening = Callable[[Expr], Expr | None]
+_AVERAGES = (*OVER_A_RANGE, Op.EXPECTATION, Op.PROBABILITY, Op.COVARIANCE)
+Opening = Callable[[Expr], Expr | None]  # what a term is the average of
+Way = tuple[Opening, Callable[[Expr], bool]]  # and which factors are constants
 
 
-def pointwise(small: Expr, large: Expr, context: Context) -> Iterator[Expr]:
+def pointwise(
+    small: Expr, large: Expr, context: Context
+) -> Iterator[tuple[Expr, tuple[Expr, ...]]]:
+    """Inequalities that are enough, each with the equations that it also needs."""
     claim = build.relation("<=", small, large)
-    ranges = dict.fromkeys(
-        n.args[1] for n in walk(claim) if n.op in OVER_A_RANGE and n.args[1].args
-    )
-    ways = [_under_the_mean(context), *(_under_the_integral(over) for over in ranges)]
-    for opened, is_fixed in ways:
+    nodes = outer_nodes(claim)
+    ranges = dict.fromkeys(n.args[1] for n in nodes if n.op in OVER_A_RANGE and n.args[1].args)
+    ways: list[tuple[Way, tuple[Expr, ...]]] = [(_under_the_mean(context), ())]
+    ways += [(_under_the_integral(over), ()) for over in ranges]
+    ways += [(_under(*weight), is_density(*weight)) for weight in weights(nodes)]
+    for (opened, is_fixed), needs in ways:
         sides = [_linearly(expr, opened, is_fixed) for expr in (small, large)]
         if sides[0] and sides[1] and sides != [small, large]:
-            yield claim.with_args((sides[0], sides[1]))
+            yield _with_mixtures(claim.with_args((sides[0], sides[1])), context), needs
 
 
-def _under_the_mean(context: Context) -> tuple[Opening, Callable[[Expr], bool]]:
+def _with_mixtures(expr: Expr, context: Context) -> Expr:
+    """With the definition of each density that is a sum in its place."""
+    lines = (line for line in context.densities if not line.ranges)
+    sums = {line.head: d for line in lines if (d := line.definition) and d.op is Op.ADD}
+    return transform(expr, lambda node: sums.get(node, node))
+
+
+def _is_free_of(expr: Expr, names: set[str]) -> bool:
+    return names.isdisjoint(free_names(expr)) and not has_density(expr)  # which may hide them
+
+
+def _under(density: Expr, over: Expr) -> Way:
+    names = {item.name for item in over.args}
+
+    def is_fixed(expr: Expr) -> bool:
+        return _is_free_of(expr, names)
+
+    def opened(node: Expr) -> Expr | None:
+        if node.op in OVER_A_RANGE and node.op is not Op.TOTAL and node.args[1] == over:
+            weight, body = integrand(node).args
+            return body if weight == density else None
+        return node if is_fixed(node) else None
+
+    return opened, is_fixed
+
+
+def at_one_outcome(goal: Expr, context: Context) -> Context:
+    """For a goal without averages, random variables are just unknowns."""
+
+    def has_average(expr: Expr) -> bool:
+        return any(node.op in (*_AVERAGES, Op.INDEPENDENT) for node in walk(expr))
+
+    if has_average(goal):
+        return context
+    plain = (replace(v, random=False) for v in context.variables.values() if not v.laws)
+    kept = tuple(clause for clause in context.assumptions if not has_average(clause))
+    return replace(context.declaring(*plain), assumptions=kept)
+
+
+def _under_the_mean(context: Context) -> Way:
     def is_fixed(expr: Expr) -> bool:
         return not random_names(context, *unaveraged(expr))
 
@@ -42,7 +90,7 @@ def _under_the_mean(context: Context) -> tuple[Opening, Callable[[Expr], bool]]:
     return opened, is_fixed
 
 
-def _under_the_integral(over: Expr) -> tuple[Opening, Callable[[Expr], bool]]:
+def _under_the_integral(over: Expr) -> Way:
     names = {item.name for item in over.args}
 
     def opened(node: Expr) -> Expr | None:
@@ -50,7 +98,7 @@ def _under_the_integral(over: Expr) -> tuple[Opening, Callable[[Expr], bool]]:
             return integrand(node)
         return node if node == _ZERO else None
 
-    return opened, lambda expr: names.isdisjoint(free_names(expr))
+    return opened, lambda expr: _is_free_of(expr, names)
 
 
 def _linearly(expr: Expr, opened: Opening, is_fixed: Callable[[Expr], bool]) -> Expr | None:
@@ -58,11 +106,10 @@ def _linearly(expr: Expr, opened: Opening, is_fixed: Callable[[Expr], bool]) -> 
         places = list(range(len(expr.args)))
     elif expr.op in (Op.MUL, Op.DIV) and all(arg.shape.is_scalar for arg in expr.args):
         options = [0] if expr.op is Op.DIV else [1, 0]
-        averages = (*OVER_A_RANGE, Op.EXPECTATION, Op.PROBABILITY, Op.COVARIANCE)
         places = [
             k
             for k in options
-            if is_fixed(expr.args[1 - k]) and any(n.op in averages for n in walk(expr.args[k]))
+            if is_fixed(expr.args[1 - k]) and any(n.op in _AVERAGES for n in walk(expr.args[k]))
         ][:1]
     else:
         places = []
