@@ -148,7 +148,8 @@ THEOREMS: dict[str, Theorem] = {
     ),
     "spectrum": _theorem(
         "The eigenvalues of a spectral decomposition",
-        rf"Q {_ORTHOGONAL}; v \in \mathbb{{R}}^n; v_j \le v_{{j+1}} \text{{ for }} j = 1, \dots, n - 1; "
+        rf"Q {_ORTHOGONAL}; v \in \mathbb{{R}}^n; "
+        r"v_j \le v_{j+1} \text{ for } j = 1, \dots, n - 1; "
         r"i \in \{1, \dots, n\}",
         r"\lambda_i(Q \operatorname{diag}(v) Q^\top) = v_i",
     ),
@@ -160,7 +161,8 @@ THEOREMS: dict[str, Theorem] = {
     ),
     "qr": _theorem(
         "The QR decomposition",
-        rf"A {_OBLONG}; k \le n; Q {_OBLONG}; R \in \mathbb{{R}}^{{k \times k}} \text{{ upper triangular}}",
+        rf"A {_OBLONG}; k \le n; Q {_OBLONG}; "
+        r"R \in \mathbb{R}^{k \times k} \text{ upper triangular}",
         r"A = Q R",
         r"Q^\top Q = I",
         exists="Q R",

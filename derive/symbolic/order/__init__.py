@@ -25,7 +25,8 @@ def prove_order(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ())
     if proof := prover.by_signs(statement, signs):
         return proof
     signs = signs.assuming(*(c for known in signs.statements for c in loewner.consequences(known)))
-    return guided.prove(statement, signs, lemmas) or prover.Search().prove(statement, signs)
+    led = guided.prove(statement, signs, lemmas) if lemmas else None
+    return led or prover.Search().prove(statement, signs)
 
 
 def contradictory(context: Context) -> bool:

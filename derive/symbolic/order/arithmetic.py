@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 
 from derive.evidence import Move, Proof
 from derive.symbolic.order import core, smt
@@ -37,11 +38,19 @@ def is_usable(statement: Expr) -> bool:
     return statement.op is Op.RELATION or not any(map(needs, parts))
 
 
+@dataclass
+class Budget:
+    """What one search has left."""
+
+    goals: int = 60  # that go beyond the sign rules
+    stalls: int = 4  # questions that z3 gives up on
+
+
 class System:
     """Statements that cannot all hold, if the claim that the first one denies is true."""
 
-    def __init__(self, denial: Expr, signs: Signs) -> None:
-        self.signs = signs
+    def __init__(self, denial: Expr, signs: Signs, budget: Budget) -> None:
+        self.signs, self.budget = signs, budget
         self.facts: dict[Expr, str] = {}
         self.atoms: dict[Expr, None] = {}
         self.is_hopeless = False
@@ -80,7 +89,7 @@ class System:
         for atom in [atom for atom in self.atoms if atom.args and atom not in self._linked]:
             value = core.normal(atom, self.signs)
             self._linked.update((atom, *smt.atoms(value)))
-            if value != atom:
+            if atom not in walk(value):
                 self._add(Fact(equal(atom, value)), 1)
 
     def add_theorems(self) -> None:
@@ -115,7 +124,11 @@ class System:
         return self._needed(kept + late, early) + late
 
     def _satisfiable(self, facts: Iterable[Expr]) -> bool | None:
-        return smt.satisfiable(list(facts), self.integers)
+        if self.budget.stalls <= 0:
+            return None
+        answer = smt.satisfiable(list(facts), self.integers)
+        self.budget.stalls -= answer is None
+        return answer
 
     @property
     def integers(self) -> list[Expr]:

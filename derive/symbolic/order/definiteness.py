@@ -42,6 +42,7 @@ def of_matrix(matrix: Expr, signs: Signs) -> Level:
         if shared is not None and level < Level.DEFINITE:
             rest = _of_sum(combine(form, known, -form[shared] / known[shared]), signs)
             level = max(level, _added([floor, rest]))
+    level = max([level, *map(signs.level, signs.equals(matrix))])
     if level is Level.SEMIDEFINITE and signs.assumed_injective(matrix):
         return Level.DEFINITE
     return level

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from derive.evidence import Proof
-from derive.symbolic.order import core
-from derive.symbolic.order.definiteness import LEVELS, Level
+from derive.symbolic.order import core, words
+from derive.symbolic.order.definiteness import LEVELS, Level, injective, is_diagonal
 from derive.symbolic.order.goal import Prove, first, step
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
@@ -35,6 +35,10 @@ def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Pr
             "multiply out",
             build.relation("succ" if strict else "succeq", plain, build.zero(plain.shape)),
         )
+    if middle := _middle(matrix, strict, signs):
+        claim, inside = middle
+        if proof := prove(claim, inside):
+            return step("it is enough that", claim, proof)
     rows = [row.args for row in matrix.args] if matrix.op is Op.BLOCKS else [(matrix,)]
     if any(len(row) != len(rows) or not row[i].shape.is_square for i, row in enumerate(rows)):
         rows = [(matrix,)]
@@ -54,6 +58,21 @@ def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Pr
     )
     proof = prove(claim := at_least(form, strict=strict), signs)
     return proof and step("as a quadratic form", claim, proof)
+
+
+def _middle(matrix: Expr, strict: bool, signs: Signs) -> tuple[Expr, Signs] | None:
+    """A diagonal matrix has the signs of its entries, and B'AB those of A."""
+    if is_diagonal(matrix, signs):
+        inside, entry = signs.any_entry(Expr(Op.DIAGONAL, (matrix,), Shape(matrix.shape.rows, ONE)))
+        return at_least(core.normal(entry, inside), strict=strict), inside
+    scalars, word = words.split(matrix, signs.symmetric)
+    if scalars or len(word) != 3 or words.transposed(word[2:], signs.symmetric) != word[:1]:
+        return None
+    if strict and not injective(word[2], signs):
+        return None
+    return has(
+        Property.POSITIVE_DEFINITE if strict else Property.POSITIVE_SEMIDEFINITE, word[1]
+    ), signs
 
 
 def quality(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:

@@ -7,7 +7,7 @@ from functools import partial
 
 from derive.evidence import Proof
 from derive.symbolic.order import core, loewner, optima, smt
-from derive.symbolic.order.arithmetic import System
+from derive.symbolic.order.arithmetic import Budget, System
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.goal import Goal, Prove, every, first, joined, step
 from derive.symbolic.order.methods import calculus, quadratic, series
@@ -31,7 +31,6 @@ from derive.symbolic.order.terms import (
 from derive.tree import Expr, Op, Property, build, free_names, walk
 from derive.tree.walk import transform
 
-_MOST_GOALS = 60  # that go beyond the sign rules, in one search
 _Method = Callable[[Goal], Proof | None]
 # Each with the depth of subgoals down to which it is tried.
 _EARLY: tuple[tuple[_Method, int], ...] = (
@@ -43,7 +42,6 @@ _EARLY: tuple[tuple[_Method, int], ...] = (
 _LATE: tuple[tuple[_Method, int], ...] = (
     (series.termwise, 3),
     (quadratic.in_one_dimension, 3),
-    (quadratic.least_value, 3),
     (quadratic.opened, 2),
     (calculus.joined_logarithms, 2),
     (calculus.slope, 4),
@@ -63,16 +61,16 @@ class Search:
     """One bounded search. The terms of every statement that it is given must be defined."""
 
     def __init__(self) -> None:
-        self._goals_left = _MOST_GOALS
+        self._budget = Budget()
 
     def prove(self, statement: Expr, signs: Signs, depth: int = 0) -> Proof | None:
         if proof := by_signs(statement, signs):
             return proof
         if statement.op in (Op.AND, Op.CHAIN, Op.OR, Op.IMPLIES, Op.IFF, Op.FOR_ALL):
             return _by_logic(statement, signs, partial(self.prove, depth=depth))
-        if self._goals_left <= 0:
+        if min(self._budget.goals, self._budget.stalls) <= 0:
             return None
-        self._goals_left -= 1
+        self._budget.goals -= 1
         deeper = partial(self.prove, depth=depth + 1)
         if statement.op is Op.HAS_PROPERTY:
             return loewner.quality(statement, signs, deeper) if depth < 4 else None
@@ -105,15 +103,19 @@ class Search:
         if not a.shape.is_scalar:
             return _entrywise(statement, signs, same)
         if name == "=":
-            return _by_arithmetic(statement, System(_denial(statement), signs), is_thorough=False)
+            return _by_arithmetic(
+                statement, System(_denial(statement), signs, self._budget), is_thorough=False
+            )
         if name == "!=":
             if a.op is Op.DETERMINANT and b == build.number(0) and not depth:
                 return deeper(has(Property.INVERTIBLE, a.args[0]), signs)
-            direct = _by_arithmetic(statement, System(_denial(statement), signs), is_thorough=False)
+            direct = _by_arithmetic(
+                statement, System(_denial(statement), signs, self._budget), is_thorough=False
+            )
             return direct or first(
                 deeper(at_least(*s, True), signs) for s in ((a, b), (b, a)) if not depth
             )
-        return _inequality(Goal(*gap_of(statement), signs, deeper), depth)
+        return _inequality(Goal(*gap_of(statement), signs, deeper), depth, self._budget)
 
 
 def _denial(relation: Expr) -> Expr:
@@ -137,7 +139,7 @@ def _by_arithmetic(statement: Expr, system: System, is_thorough: bool) -> Proof 
     return None
 
 
-def _inequality(goal: Goal, depth: int) -> Proof | None:
+def _inequality(goal: Goal, depth: int, budget: Budget) -> Proof | None:
     claim = goal.about(goal.gap)
     if any(atom.args for atom in smt.atoms(goal.gap)):
         plain = goal.about(core.normal(goal.gap, goal.signs))
@@ -147,9 +149,10 @@ def _inequality(goal: Goal, depth: int) -> Proof | None:
                 if proof.theorems
                 else step("multiply out", plain)
             )
-    system = System(_denial(claim), goal.signs)
+    system = System(_denial(claim), goal.signs, budget)
 
     def attempts() -> Iterator[Proof | None]:
+        yield None if depth else quadratic.least_value(goal)
         for is_thorough, methods in ((False, _EARLY), (True, _LATE)):
             yield _by_arithmetic(claim, system, is_thorough)
             if system.is_hopeless:

@@ -6,6 +6,7 @@ Every answer is "surely, wherever the expression is defined" or "don't know".
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property, reduce
@@ -30,12 +31,15 @@ from derive.tree.linear import UNIT, Linear, combine, constant, linear
 from derive.tree.walk import fresh
 
 _CHAINED = 3  # how many assumed bounds one answer may add up
+_DEEPEST = 30
 _Gap = tuple[Linear, bool]  # a sum that is above zero, and whether strictly
 
 
 class Signs:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, busy: list[Expr] | None = None) -> None:
         self.context = context
+        # What is being worked out, here or outside this sum: circular assumptions end at it.
+        self._busy = [] if busy is None else busy
         self._bounds: dict[Expr, Interval] = {}
         self._levels: dict[Expr, Level] = {}
         self._instances: dict[Expr, list[Expr]] = {}
@@ -47,7 +51,7 @@ class Signs:
 
     def assuming(self, *statements: Expr) -> Signs:
         new = [statement for statement in statements if statement not in self.statements]
-        return Signs(self.context.assuming(*new)) if new else self
+        return Signs(self.context.assuming(*new), self._busy) if new else self
 
     def forgetting(self, name: str) -> Signs:
         kept = tuple(known for known in self.statements if name not in free_names(known))
@@ -57,7 +61,8 @@ class Signs:
         """A new variable, of which nothing is known, with the shape of the symbol `like`."""
         mentioned = map(free_names, (*beside, *self.context.assumptions))
         symbol = fresh(like, set(self.context.variables).union(*mentioned))
-        return Signs(self.context.declaring(Variable(symbol.name, symbol.shape, integer))), symbol
+        context = self.context.declaring(Variable(symbol.name, symbol.shape, integer))
+        return Signs(context, self._busy), symbol
 
     def entering(self, binder: Expr, *beside: Expr) -> tuple[Signs, Expr, Expr]:
         """What is known inside a sum, product, `for` or rising integral; its body and variable."""
@@ -208,14 +213,27 @@ class Signs:
 
     def _of_atom(self, atom: Expr) -> Interval:
         if (result := self._bounds.get(atom)) is None:
-            self._bounds[atom] = REALS  # so that circular assumptions end
-            result = ranges.of_node(atom, self)
-            for gap, strict in self._gaps(atom):
+            if self._is_circular(atom):
+                return REALS
+            with self._working_on(atom):
+                result, gaps = ranges.of_node(atom, self), self._gaps(atom)
+            for gap, strict in gaps:
                 if gap.keys() <= {atom, UNIT}:
                     end = -gap.get(UNIT, Fraction(0))
                     result = result.meet(Interval(end, low_open=strict).scaled(1 / gap[atom]))
             self._bounds[atom] = result
         return result
+
+    def _is_circular(self, node: Expr) -> bool:
+        return bool(node.args) and (node in self._busy or len(self._busy) > _DEEPEST)
+
+    @contextmanager
+    def _working_on(self, node: Expr) -> Iterator[None]:
+        self._busy.append(node)
+        try:
+            yield
+        finally:
+            self._busy.pop()
 
     def _above(self, form: Linear, strict: bool, chained: int = _CHAINED) -> bool:
         whole = self._added_up(form)
@@ -227,9 +245,11 @@ class Signs:
         loose = [
             a for a, weight in form.items() if self._of_atom(a).scaled(weight).low == REALS.low
         ]
+        is_counting = not any(atom.args for atom in form) and self._is_integral(form)
         for atom in loose[:1] or form:
             for gap, is_strict in self._gaps(atom):
-                if len(gap) > 1 + (UNIT in gap) and gap[atom] * form[atom] > 0:
+                is_detour = is_counting and any(other.args for other in gap)
+                if len(gap) > 1 + (UNIT in gap) and gap[atom] * form[atom] > 0 and not is_detour:
                     rest = combine(form, gap, -form[atom] / gap[atom])
                     if self._above(rest, strict and not is_strict, chained - 1):
                         return True
@@ -269,8 +289,10 @@ class Signs:
 
     def level(self, matrix: Expr) -> Level:
         if matrix not in self._levels:
-            self._levels[matrix] = Level.UNKNOWN  # so that circular assumptions end
-            self._levels[matrix] = definiteness.of_matrix(matrix, self)
+            if self._is_circular(question := build.group(matrix)):
+                return Level.UNKNOWN
+            with self._working_on(question):
+                self._levels[matrix] = definiteness.of_matrix(matrix, self)
         return self._levels[matrix]
 
     def symmetric(self, matrix: Expr) -> bool:
@@ -294,6 +316,12 @@ class Signs:
                 gap, strict = gap_of(known)
                 yield linear(gap), Level.DEFINITE if strict else Level.SEMIDEFINITE
                 yield from ((linear(side), Level.SYMMETRIC) for side in known.args)
+
+    def equals(self, matrix: Expr) -> Iterator[Expr]:
+        """What it is assumed to be equal to."""
+        for known in self.about(matrix):
+            if known.op is Op.RELATION and known.name == "=" and matrix in known.args:
+                yield known.args[known.args[0] == matrix]
 
     def assumed_injective(self, matrix: Expr) -> bool:
         """Whether it is, or ends, a product that is assumed to have independent columns."""

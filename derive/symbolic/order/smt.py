@@ -12,7 +12,13 @@ from derive.tree import Expr, Op
 from derive.tree.linear import constant
 
 _HIGHEST_POWER = 24
-_WORK = 150_000  # z3's own count of its steps, for one attempt
+_METHODS: dict[str, tuple[str, dict[str, bool]]] = {
+    "linear": ("smt", {"arith.nl": False}),  # each product is one more unknown
+    "incremental": ("smt", {}),
+    "complete": ("qfnra-nlsat", {}),  # doubly exponential in the number of atoms
+}
+_NARROW, _WIDE = 12, 24  # numbers of atoms, which decide the methods
+_WORK = 60_000  # z3's own count of its steps, for one attempt
 # Steps are not counted inside z3's root isolation, so only this stops it there.
 _BACKSTOP_MILLISECONDS = 3000
 _CONNECTIVES = {
@@ -101,15 +107,19 @@ def _lines(statements: Sequence[Expr], integers: Sequence[Expr]) -> Iterator[str
         yield f"(assert {text(statement)})"
 
 
-def _solve(statements: Sequence[Expr], integers: Sequence[Expr], tactics: Sequence[str]) -> Any:
+def _solve(statements: Sequence[Expr], integers: Sequence[Expr], methods: Sequence[str]) -> Any:
     """z3's model, None if it proves that there is none, or False if it gives up."""
     import z3
 
-    for tactic in tactics:
+    text = "\n".join(_lines(statements, integers))
+    for method in methods:
         # In a context of its own, z3's search does not depend on what it was asked before.
-        solver = z3.Then("simplify", "solve-eqs", tactic, ctx=z3.Context()).solver()
+        context = z3.Context()
+        name, options = _METHODS[method]
+        last = z3.With(z3.Tactic(name, context), **options)
+        solver = z3.Then("simplify", "solve-eqs", last, ctx=context).solver()
         solver.set(rlimit=_WORK, timeout=_BACKSTOP_MILLISECONDS)
-        solver.from_string("\n".join(_lines(statements, integers)))
+        solver.from_string(text)
         answer = solver.check()
         if answer != z3.unknown:
             return solver.model() if answer == z3.sat else None
@@ -117,17 +127,19 @@ def _solve(statements: Sequence[Expr], integers: Sequence[Expr], tactics: Sequen
 
 
 def satisfiable(statements: Sequence[Expr], integers: Sequence[Expr] = ()) -> bool | None:
-    found = _solve(statements, (), ("qfnra-nlsat", "smt"))
+    width = len(atoms_of(statements))
+    methods = ["linear"] * (width > _NARROW) + ["complete"] * (width <= _WIDE) + ["incremental"]
+    found = _solve(statements, (), methods)
     if found is not None and found is not False and integers:
         values = _values(found, statements)
         if any(values.get(atom, Fraction(0)).denominator > 1 for atom in integers):
-            found = _solve(statements, integers, ("smt",))
+            found = _solve(statements, integers, ["incremental"])
     return None if found is False else found is not None
 
 
 def model(statements: Sequence[Expr], integers: Sequence[Expr]) -> dict[Expr, Fraction] | None:
     """Values of the atoms, with irrational ones rounded."""
-    found = _solve(statements, integers, ("smt",) if integers else ("qfnra-nlsat", "smt"))
+    found = _solve(statements, integers, ["complete"] * (not integers) + ["incremental"])
     return None if found is None or found is False else _values(found, statements)
 
 

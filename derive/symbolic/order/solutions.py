@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from derive.symbolic.order import core, smt
-from derive.symbolic.order.arithmetic import System, is_usable
+from derive.symbolic.order.arithmetic import Budget, System, is_usable
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
@@ -27,7 +27,7 @@ def contradictory(signs: Signs) -> bool:
     scalar = [*(s for s in _specialised(signs) if is_usable(s)), *_of_properties(signs)]
     if FALSE in scalar:
         return True
-    system = System(Expr(Op.AND, scalar), signs)
+    system = System(Expr(Op.AND, scalar), signs, Budget())
     if scalar and system.refuted():
         return True
     system.add_functions()
@@ -100,7 +100,7 @@ def counterexamples(statement: Expr, signs: Signs) -> list[dict[str, Fraction]]:
     defined = [
         need for relation in relations for need in needs(relation) if smt.is_arithmetic(need)
     ]
-    system = System(Expr(Op.AND, (implies(statement, FALSE), *defined)), signs)
+    system = System(Expr(Op.AND, (implies(statement, FALSE), *defined)), signs, Budget())
     variables = [atom for atom in system.atoms if atom.op is Op.SYMBOL and not atom.args]
     values = smt.model(list(system.facts), system.integers) if variables else None
     return [{v.name: values[v] for v in variables if v in values}] if values else []

@@ -10,13 +10,23 @@ from derive.symbolic.order import core, smt, words
 from derive.symbolic.order.definiteness import Level
 from derive.symbolic.order.goal import Fact
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import ONE, at_least, from_linear, inner, is_inner_product
+from derive.symbolic.order.terms import (
+    ONE,
+    ZERO,
+    at_least,
+    equal,
+    from_linear,
+    implies,
+    inner,
+    is_inner_product,
+)
 from derive.symbolic.order.words import Word
 from derive.tree import Expr, Op, Property, build, free_names
 from derive.tree.build import identity, mul, power, size, sub, transpose
 from derive.tree.linear import linear
 
 _Degree = frozenset[tuple[Expr, int]]
+_MOST_ATOMS = 30
 _MOST_VECTORS = 28
 _MOST_WEIGHTS = 8
 _MOST_PAIRS = 28  # for one weight
@@ -114,7 +124,7 @@ class _Table:
 
 def inner_products(atoms: Sequence[Expr], signs: Signs) -> Iterator[Fact]:
     table = _Table(atoms, signs)
-    if not (halves := vectors(atoms, signs)):
+    if len(atoms) > _MOST_ATOMS or not (halves := vectors(atoms, signs)):
         return
     gaps = dict(_gaps(atoms, signs))
     for gap, theorem in gaps.items():
@@ -137,16 +147,24 @@ def inner_products(atoms: Sequence[Expr], signs: Signs) -> Iterator[Fact]:
             value := table.entry(identity(gap.shape.rows), letter, gap)
         ):
             yield Fact(at_least(value), theorem)
+    lengths: dict[Expr, list[tuple[Expr, bool]]] = {}
     for weight in (None, *letters[:_MOST_WEIGHTS]):
-        yield from _cauchy_schwarz(halves, weight, table)
+        fitting = (p for p in halves if weight is None or weight.shape.columns == p.shape.rows)
+        squares = {p: square for p in fitting if (square := table.entry(p, p, weight))}
+        for p, square in squares.items():
+            lengths.setdefault(p, []).append((square, weight is None or signs.definite(weight)))
+        yield from _cauchy_schwarz(squares, weight, table)
+    for p, found in lengths.items():
+        for square, is_definite in found:
+            yield Fact(at_least(square, strict=is_definite and signs.nonzero(p)))
+            others = [equal(other, ZERO) for other, _ in found if other != square]
+            if is_definite and others:
+                yield Fact(implies(equal(square, ZERO), *others))
 
 
-def _cauchy_schwarz(halves: list[Expr], weight: Expr | None, table: _Table) -> Iterator[Fact]:
-    fitting = (p for p in halves if weight is None or weight.shape.columns == p.shape.rows)
-    squares = {p: square for p in fitting if (square := table.entry(p, p, weight))}
-    is_definite = weight is None or table.signs.definite(weight)
-    for p, square in squares.items():
-        yield Fact(at_least(square, strict=is_definite and table.signs.nonzero(p)))
+def _cauchy_schwarz(
+    squares: dict[Expr, Expr], weight: Expr | None, table: _Table
+) -> Iterator[Fact]:
     pairs = ((p, q) for p, q in combinations(squares, 2) if p.shape == q.shape)
     for p, q in islice(pairs, _MOST_PAIRS):
         if cross := table.entry(p, q, weight):

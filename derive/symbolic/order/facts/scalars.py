@@ -21,7 +21,7 @@ from derive.symbolic.order.terms import (
 )
 from derive.tree import Expr, Op, build, free_names
 from derive.tree.build import add, div, function, mul, neg, number, power, relation, sub
-from derive.tree.linear import constant
+from derive.tree.linear import constant, linear
 
 _MOST_PAIRED = 5  # calls of one function that are compared with each other
 _INCREASING = ("exp", "log", "tanh", "erf", "arctan", "sinh", "arsinh", "artanh", "arcsin")
@@ -48,6 +48,11 @@ def definitions(atom: Expr, signs: Signs) -> Iterator[Expr]:
             yield equal(atom, power(root, exponent.numerator))
     elif op is Op.NORM and atom.name == "2":
         yield equal(power(atom, 2), squared_length(args[0]))
+    elif is_call(atom, "exp") and linear(args[0]) != {args[0]: 1} and free_names(atom):
+        form = linear(args[0])
+        if all(abs(weight) <= 12 and weight.denominator <= 4 for weight in form.values()):
+            parts = (power(function("exp", part), weight) for part, weight in form.items())
+            yield equal(atom, mul(*parts) if form else ONE)
     elif is_call(atom, "floor", "ceil"):
         excess = sub(args[0], atom) if atom.name == "floor" else sub(atom, args[0])
         yield from (at_least(excess), at_least(ONE, excess, True))

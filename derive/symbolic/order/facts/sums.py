@@ -112,7 +112,7 @@ def _bounded_factor(body: Expr, run: Run) -> Iterator[Fact]:
 
 
 def _bend(call: Expr, signs: Signs) -> tuple[int, int]:
-    """1 if a call is convex in one argument and -1 if concave, else 0; and that argument's place."""
+    """1 if a call is convex in an argument, -1 if concave, else 0; and that argument's place."""
     if is_call(call, "exp", "abs", "cosh", "log") or call.op is Op.NORM:
         return (-1 if call.name == "log" else 1), 0
     if call.op is Op.POWER:
@@ -193,7 +193,9 @@ def _has_varying_divisor(expr: Expr) -> bool:
 
 
 def _cauchy_schwarz(bodies: Sequence[Expr], run: Run) -> Iterator[Fact]:
-    terms = [*dict.fromkeys(bodies), ONE]
+    # The normal form writes the sum of a vector's squared entries as its length, not as a sum.
+    squares = (power(body, 2) for body in bodies if body.op is Op.ENTRY)
+    terms = [*dict.fromkeys((*bodies, *squares)), ONE]
     for f, g in combinations([term for term in terms if run.inside.nonnegative(term)], 2):
         for h in terms:
             if h not in (f, g) and core.is_equal(power(h, 2), mul(f, g), run.inside):

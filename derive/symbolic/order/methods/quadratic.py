@@ -10,10 +10,13 @@ from derive.evidence import Proof
 from derive.symbolic.order import core, smt, words
 from derive.symbolic.order.definiteness import LEVELS
 from derive.symbolic.order.facts import gram
-from derive.symbolic.order.goal import Goal, step
+from derive.symbolic.order.goal import Goal, joined, step
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     MINUS_ONE,
+    ZERO,
+    contains,
+    equal,
     inner,
     is_call,
     monomials,
@@ -91,32 +94,38 @@ def in_one_dimension(goal: Goal) -> Proof | None:
 
 def least_value(goal: Goal) -> Proof | None:
     """Put in the value of a variable that makes the gap least, where that has a closed form."""
+    if not contains(goal.gap, [Op.DETERMINANT, Op.PDF, Op.KL, Op.ENTROPY]):
+        return None
     # The normal form takes a diagonal matrix apart, which hides its determinant.
     variables = goal.signs.context.variables.values()
     whole = (replace(v, properties=v.properties - {Property.DIAGONAL}) for v in variables)
     goal = goal._replace(signs=Signs(goal.signs.context.declaring(*whole)))
-    gap = core.normal(goal.gap, goal.signs)
-    logs = [
-        n.args[0].args[0] for n in walk(gap) if is_call(n, "log") and n.args[0].op is Op.DETERMINANT
-    ]
-    if not logs:
+    gap, theorems = core.normal(goal.gap, goal.signs), list[str]()
+    calls = (node.args[0] for node in walk(gap) if is_call(node, "log"))
+    logs = [call.args[0] for call in calls if call.op is Op.DETERMINANT]
+    if all(_is_free(a, gap) for a in logs):  # their tangents are among the facts
         return None
     vectors = [
         n
         for n in walk(gap)
-        if _is_free(n, gap) and n.shape.columns.fixed == 1 and n.shape.is_vector
+        if _is_free(n, gap) and n.shape.is_vector and n.shape.columns.fixed == 1
     ]
     matrices = [a for a in dict.fromkeys(logs) if _is_free(a, gap) and goal.signs.definite(a)]
+    moves = []
     for variable in (*vectors, *matrices):
         signs, x = goal.signs.declaring(variable, gap)
         if variable in matrices:
             signs = Signs(signs.context.declaring(Variable(x.name, x.shape, properties=_DEFINITE)))
         curve = substitute(gap, {variable.name: x})
-        if found := (_of_spread if variable in matrices else _of_vector)(curve, x, signs):
-            claim = goal.about(found[0])
-            proof = goal.prove(claim, goal.signs)
-            return proof and step("at its least value", claim, proof, theorems=found[1])
-    return None
+        if least := (_of_spread if variable in matrices else _of_vector)(curve, x, signs):
+            gap = core.normal(least, goal.signs)
+            theorems += ["log-det-tangent"] * (variable in matrices)
+            moves.append(step("take the least value over", variable, step("which leaves", gap)))
+    if not moves:
+        return None
+    closes = None if goal.strict else goal.prove(equal(gap, ZERO), goal.signs)
+    proof = closes or goal.prove(goal.about(gap), goal.signs)
+    return proof and joined([*moves, Proof((), tuple(theorems)), proof])
 
 
 def _is_free(node: Expr, gap: Expr) -> bool:
@@ -127,13 +136,13 @@ def _gradient(expr: Expr, x: Expr, shape: Shape, signs: Signs) -> Expr:
     return core.normal(Expr(Op.DERIVATIVE, (expr, x), shape), signs)
 
 
-def _of_vector(curve: Expr, x: Expr, signs: Signs) -> tuple[Expr, list[str]] | None:
+def _of_vector(curve: Expr, x: Expr, signs: Signs) -> Expr | None:
     slope = _gradient(curve, x, x.shape, signs)
     hessian = _gradient(slope, x, Shape(x.shape.rows, x.shape.rows), signs)
     if x.name in free_names(hessian) or not signs.definite(hessian) or not _is_plain(curve, x):
         return None
     value, slope = (substitute(part, {x.name: build.zero(x.shape)}) for part in (curve, slope))
-    return sub(value, build.div(inner(slope, mul(inverse(hessian), slope)), number(2))), []
+    return sub(value, build.div(inner(slope, mul(inverse(hessian), slope)), number(2)))
 
 
 def _is_plain(expr: Expr, x: Expr) -> bool:
@@ -145,7 +154,7 @@ def _is_plain(expr: Expr, x: Expr) -> bool:
     return (is_linear or is_scaled) and all(_is_plain(arg, x) for arg in expr.args)
 
 
-def _of_spread(curve: Expr, x: Expr, signs: Signs) -> tuple[Expr, list[str]] | None:
+def _of_spread(curve: Expr, x: Expr, signs: Signs) -> Expr | None:
     """tr(P S) - c log det S is least at S = c P^-1."""
     logarithm = function("log", determinant(x))
     terms = monomials(curve)
@@ -158,7 +167,7 @@ def _of_spread(curve: Expr, x: Expr, signs: Signs) -> tuple[Expr, list[str]] | N
         return None
     least = add(build.size(x.shape.rows), function("log", determinant(scaled)))
     value = substitute(rest, {x.name: build.zero(x.shape)})
-    return add(value, mul(number(-weight), least)), ["log-det-tangent"]
+    return add(value, mul(number(-weight), least))
 
 
 def _beside(atom: Expr, terms: list[list[Expr]]) -> Iterator[list[Expr]]:
