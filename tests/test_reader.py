@@ -52,6 +52,11 @@ def assumptions(check, given):
         (r"\sum_{k=1}^K p(k) = 1", r"k \in [K]; p(k) \text{ density}", r"\sum_{k} p(k) = 1"),
         (r"r_T = 1", r"r_t := \prod_{s=1}^t h_s", r"\prod_{s=1}^{T} h_s = 1"),
         (r"2 \boxed{a + b} = 1", "", r"2 (a + b) = 1"),
+        (
+            r"\prod_{t=2}^T a \prod_{t=1}^T h_t = 1",
+            "",
+            r"( \prod_{t=2}^{T} a ) \prod_{t=1}^{T} h_t = 1",
+        ),
         (r"r_2 = r_T", r"r_t := 2 h_t", r"2 h_2 = 2 h_T"),
         (r"r_2 = 1", r"r_{t+1} := h_t \text{ for } t = 1, \dots, T", r"h_{2-1} = 1"),
         (r"\frac{dF}{da} = 1", r"F(a) := a^2", r"\frac{\partial}{\partial a} a^2 = 1"),
@@ -277,6 +282,12 @@ def test_properties_are_closed():
         Property.SYMMETRIC,
         Property.INVERTIBLE,
     }
+
+
+def test_a_property_may_have_a_line_of_its_own():
+    claim = question("A = A", BASICS + r"A \text{ is diagonal}")
+    assert Property.SYMMETRIC in read_problem(claim).context.variables["A"].properties
+    assert describe(claim).given[-1] == r"A \text{ diagonal}"
 
 
 def test_a_chain_has_a_law_for_its_start():

@@ -100,6 +100,8 @@ class Printer:
         own = {variable.name for variable in variables}
         shown = frozenset[str]().union(*(names.visible(arg, self.known) for arg in node.args))
         taken = {outer.get(name, name) for name in shown - own}
+        if node.op is Op.PRODUCT:  # one with the letter of an outer product would read as beside it
+            taken.update(outer.values())
         self.renamed = dict(outer)
         for variable in variables:
             if "#" in variable.name:

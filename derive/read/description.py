@@ -53,7 +53,8 @@ def _needed_lines(scope: Scope, context: Context, uses: set[Entry]) -> list[Line
     waiting += [
         line
         for line in scope.lines
-        if line.form is Form.ASSUMPTION and facts.intersection(line.facts)
+        if line.form is Form.ASSUMPTION
+        and (facts.intersection(line.facts) or line.qualifies & names)
     ]
     found = set[Line]()
     while waiting:

@@ -46,6 +46,7 @@ class Line:
     parsed: Expr | None = None
     words: list[str] = field(default_factory=list)  # the properties, which start at `words_at`
     words_at: int | None = None
+    qualifies: set[str] = field(default_factory=set)  # variables that it gives a property
     uses: set[Entry] = field(default_factory=set)
     called: dict[Line, Expr] = field(default_factory=dict)
 

@@ -132,10 +132,25 @@ class Scope(Table):
                 raise p.error("`?` belongs in a statement.", line.body)
             ranges = p.indices.free_ranges() if p.indices.free else []
             for fact in _parts(bare(line.parsed)):
+                if self._take_as_property(fact):
+                    line.qualifies.add(fact.args[0].name)
+                    continue
                 used = [r for r in ranges if r.index.name in free_names(fact)]
                 fact = sets.for_all(fact, used)
                 line.facts.append(_with_bound_names(fact, len(used)))
         line.is_read = True
+
+    def _take_as_property(self, fact: Expr) -> bool:
+        r"""`A \text{ symmetric}` on a line of its own is as good as in A's declaration."""
+        if fact.op is not Op.HAS_PROPERTY or fact.name == "integer":
+            return False
+        subject = fact.args[0]
+        is_matrix = subject.shape.is_square and not subject.shape.is_scalar
+        if subject.op is not Op.SYMBOL or subject.args or not is_matrix:
+            return False
+        entry = self.by_name[subject.name]
+        entry.properties = variables.closed({*entry.properties, fact.name}, entry.shape)
+        return True
 
     def member_before(self, entry: Entry) -> Entry | None:
         """The `x_0` that is declared apart from a family that starts at `x_1`."""

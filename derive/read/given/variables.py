@@ -81,7 +81,7 @@ def read_variable(scope: Scope, entry: Entry) -> None:
     entry.integer = "integer" in shared
     entry.iid = "iid" in shared
     entry.random |= entry.iid or "random" in shared
-    entry.properties = _closed(shared, entry.shape)
+    entry.properties = closed(shared, entry.shape)
     if entry.laws and not all(_has_law(entry, piece, pieces) for piece in pieces):
         message = f"Only some members of `{entry.name}` have a law. Give the others one too."
         raise entry.lines[0].source.error(entry.lines[0].head.part, message)
@@ -213,7 +213,7 @@ def _has_law(entry: Entry, piece: _Piece, pieces: list[_Piece]) -> bool:
     )
 
 
-def _closed(words: set[str], shape: Shape | None) -> frozenset[Property]:
+def closed(words: set[str], shape: Shape | None) -> frozenset[Property]:
     found = [name for name in Property if name in words]
     if shape and shape.is_square and _RANKS & set(found):
         found.append(Property.INVERTIBLE)
@@ -239,4 +239,4 @@ def read_function(scope: Scope, entry: Entry, line: Line) -> None:
         message = "The properties of a scalar function are convex, concave and increasing."
         raise p.error(message, sides[1])
     entry.arguments = tuple(domain.shape for domain in domains)
-    entry.shape, entry.properties = result.shape, _closed(set(words), None)
+    entry.shape, entry.properties = result.shape, closed(set(words), None)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from derive.read.grammar import binders, densities, references, sets, statements
 from derive.read.grammar.trees import bare
 from derive.read.names import Key, Kind
+from derive.read.text.cursor import Cursor
 from derive.read.text.source import cut
 from derive.read.text.spelling import is_letter
 from derive.read.text.vocabulary import RELATIONS
@@ -48,11 +49,24 @@ def _big_operator(p: Parser) -> Expr:
     with ExitStack() as stack:
         ranges = sets.index_ranges(p, below, above, stack)
         guards = [statements.condition(p, part) for part in exclusions]
-        body = _guarded(op, _body(p, op), guards)
+        end, p.end = p.end, _next_product(p, below) if op is Op.PRODUCT else p.end
+        body, p.end = _guarded(op, _body(p, op), guards), end
     for span in reversed(ranges):
         binders.refuse_in_densities(p, body, span.index)
         body = Expr(op, (body, span.index, span.first, span.last), body.shape)
     return body
+
+
+def _next_product(p: Parser, below: range) -> int:
+    r"""Where a `\prod` over the same letter starts: it stands beside this one, not inside it."""
+    for position in p.source.outer(p.rest):
+        if p.texts[position] in ("+", "-"):
+            break
+        if p.texts[position] == r"\prod" and position > p.pos:
+            other = Cursor(p.source, range(position + 1, p.end)).scripts()[0]
+            if other and p.source.at(other)[:2] == p.source.at(below)[:2]:
+                return position - (p.texts[position - 1] in (r"\cdot", r"\times"))
+    return p.end
 
 
 def _over_a_density(p: Parser, below: range, above: range | None) -> Expr | None:
