@@ -54,7 +54,7 @@ def _least_eigenvalue(matrix: Value) -> arb:
 
 
 def starts(statement: Expr, drafts: Sequence[Draft]) -> Iterator[Draft]:
-    """In turn: the closest of the generic points, and the closest point of each small size."""
+    """In turn: the closest generic points, the closest of each small size, and of all."""
     ordinary = (draft for draft in drafts if draft.recipe.manner.is_ordinary)
     margins = [
         (gap, d) for d in ordinary if (gap := margin(_as_order(statement, d), d, BITS)) is not None
@@ -63,7 +63,7 @@ def starts(statement: Expr, drafts: Sequence[Draft]) -> Iterator[Draft]:
     generic = [draft for draft in closest if draft.recipe.manner is Manner.GENERIC]
     by_size = {tuple(draft.sizes.values()): draft for draft in reversed(closest)}
     small = [by_size[sizes] for sizes in sorted(by_size, key=lambda s: sum(abs(k - 2) for k in s))]
-    yield from filter(None, chain.from_iterable(zip_longest(generic[:8], small)))
+    yield from filter(None, chain.from_iterable(zip_longest(generic[:8], small, closest[:8])))
 
 
 def climb(statement: Expr, draft: Draft, relative: bool) -> tuple[Draft | None, bool]:
@@ -97,6 +97,8 @@ def climb(statement: Expr, draft: Draft, relative: bool) -> tuple[Draft | None, 
 def _is_interior(chart: Chart, x: list[fmpq], objective: descent.Objective) -> bool:
     """A margin may also vanish towards an edge or a hole of the domain, which is no failure."""
     slots, constraints = chart.draft.layout.slots.values(), chart.draft.layout.constraints
+    if chart.draft.supplied:  # the outcome of a random variable, which it hits with probability 0
+        return False
     if any(c.name == "!=" for c in constraints) or any(s.properties & FULL_RANK for s in slots):
         return False
     steps = (fmpq(1, 10**6), fmpq(-1, 10**6))

@@ -9,6 +9,7 @@ from flint import arb, arb_mat, fmpq
 from derive.numeric.evaluate import precision
 
 BITS = 512
+_FAR = 10**30
 _NUDGE = fmpq(1, 2**200)
 
 # None outside the domain. It is called with exact numbers and should give about `BITS` bits.
@@ -31,12 +32,14 @@ def descend(
             if last is not None:
                 curvature = _updated(curvature, last[0], (gradient - last[1]).mid())
             steepness = max(abs(slope) for slope in gradient.entries())
-            if not steepness > 2**-190:
+            if not steepness > 2**-190 or max(map(abs, x)) > _FAR:
                 return
             reach = max(arb(max(map(abs, x))), arb(1)) / 4
             direction = -(
                 gradient * (reach / steepness) if curvature is None else curvature * gradient
             )
+            longest = max(abs(length) for length in direction.entries())
+            direction *= min(arb(1), (reach * 4096 / longest).mid())
             for shortening in range(24):
                 calls -= 1
                 moved = [a + _short(d) for a, d in zip(x, direction.entries(), strict=True)]
@@ -55,7 +58,7 @@ def descend(
 def _short(number: arb) -> fmpq:
     """The leading bits, which keeps exact arithmetic quick."""
     with precision(48):
-        return (number.mid() * 1).mid().fmpq()
+        return (number.mid() * 1).mid().fmpq() if abs(number) > _NUDGE**2 else fmpq(0)
 
 
 def _gradient(objective: Objective, x: list[fmpq], value: arb) -> arb_mat:

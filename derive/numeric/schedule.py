@@ -118,9 +118,11 @@ def hunts(space: Space) -> Iterator[Recipe]:
 def stubborn(space: Space) -> Iterator[Recipe]:
     """Many tries of Newton's method at tiny sizes, since most end at a trivial solution."""
     for seed in range(4000, 4060):
-        wishes = _wishes(space, Random(seed), 1 + (seed % 4 == 3))
-        wishes |= {name: 2 + seed % 3 for name in wishes if name not in space.dimensions}
-        yield Recipe(seed, (_M.GENERIC, _M.UNEVEN, _M.POSITIVE)[seed % 3], wishes, persistent=True)
+        wishes = _wishes(space, Random(seed), 1 + (seed % 5 == 4 or seed > 4030))
+        wishes |= {name: 2 + seed % 2 for name in wishes if name not in space.dimensions}
+        yield Recipe(
+            seed, _M.UNEVEN if seed % 3 else _M.GENERIC, wishes, persistent=True, nonlinear=True
+        )
 
 
 def _wishes(space: Space, random: Random, largest: int) -> dict[str, int]:

@@ -28,15 +28,15 @@ from derive.tree import Context, Expr
 # Budgets, in the evaluator's steps, each of which takes some microseconds.
 _STAGE_WORK = 4000
 _LEAST_WORK = 300  # a confirmation that is cheaper than this tries more points
-_SPARE_WORK = (2000, 25_000, 30_000)  # by effort
-_WIDE_WORK = 70_000
+_SPARE_WORK = (2000, 50_000, 50_000)  # by effort
+_WIDE_WORK = 120_000
 _GROWTH_WORK = 80_000
 _NARROW_WORK = 20_000
-_PATIENCE = 60_000  # for one point, once others have shown that the statement can be evaluated
+_PATIENCE = 150_000  # for one point, once others have shown that the statement can be evaluated
 
 _ENOUGH = (1, 2, 12)  # supporting points, by effort
 _SPARES = (2, 40, 200)
-_WIDE_POINTS = 400
+_WIDE_POINTS = 1000
 # Some points are compared this closely, to see differences such as exp(-1000).
 _FINE_BITS = 4096
 
@@ -135,10 +135,10 @@ class CaseSearch:
         for series in growths:
             yield from self._visit(_within(_GROWTH_WORK // len(growths), series, 3), Effort.CONFIRM)
         drafts = [visit.draft for visit in held]
-        if any(map(is_equality, space.constraints)) or len(drafts) < points // 8:
+        if any(map(is_equality, space.constraints)) or len(drafts) < 50:
             yield from self._wander(drafts)
         if any(map(is_equality, space.constraints)):
-            budget = _NARROW_WORK * (1 if len(drafts) > 20 else 5)
+            budget = _NARROW_WORK * (2 if len(drafts) > 30 else 25)
             yield from self._visit(_within(budget, schedule.stubborn(space)), effort)
         yield from self._hunt(
             _within(_NARROW_WORK, schedule.hunts(space)),

@@ -47,6 +47,8 @@ from derive.tree import Expr, Op, Property
 BITS = 256
 # The precision of the irrational values that a point may hold.
 POINT_BITS = 1024
+# Fine enough that an outcome never meets another value by chance.
+_OUTCOME_GRID = 10**14 + 31
 _KEPT_BY_PATTERNS = frozenset({Property.SYMMETRIC, Property.SKEW_SYMMETRIC})
 
 # One free number of a point.
@@ -198,7 +200,8 @@ class Draft:
             slot = slot_for(variable.shape, self.sizes, variable.properties, variable.integer)
             if variable.laws:
                 manner = Manner.SCALED if self.recipe.manner is Manner.SCALED else Manner.GENERIC
-                palette = Palette(random, Manner.SMALL if self.recipe.plain_outcomes else manner)
+                manner = Manner.SMALL if self.recipe.plain_outcomes else manner
+                palette = Palette(random, manner, grid=_OUTCOME_GRID)
                 value = draw_outcome(variable, key, self.scope(POINT_BITS), palette)
             else:
                 value = draw_value(slot, Palette(random, self.recipe.manner))

@@ -55,7 +55,7 @@ class Mender:
             # Solving an inequality for a margin finds thin sets, but it distorts the values.
             gently = not is_equality(broken[0]) and self.random.random() < 0.7
             better = self._by_chance(draft, broken[0], keys) if gently else None
-            if not better and goal:
+            if not better and goal and not (may_use_newton and draft.recipe.nonlinear):
                 better = self._solved(draft, goal, keys, met)
             if not better and goal and may_use_newton:
                 may_use_newton = False

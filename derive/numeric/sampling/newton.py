@@ -43,7 +43,8 @@ def solve(draft: Draft, goals: Goals, free: Set[Key], random: Random) -> Draft |
     equations = _senses(draft, goals).count(0)
     names = list(dict.fromkeys(map(name_of, keys)))
     # Holding some values still keeps the method from sliding to the solution where all is zero.
-    for name in random.sample(names, random.randrange(len(names) or 1)):
+    held = len(names) if draft.recipe.nonlinear else random.randrange(len(names) or 1)
+    for name in random.sample(names, held):
         others = [key for key in keys if name_of(key) != name]
         if sum(len(draft.layout.slots[key].loose_patterns) for key in others) > equations > 0:
             keys = others
@@ -117,14 +118,17 @@ class System:
         return arb_mat([list(row) for row in rows])
 
     def descend(
-        self, x: list[Value], columns: Sequence[int], bits: int, steps: int
+        self, x: list[Value], columns: Sequence[int], bits: int, steps: int, bold: int = 0
     ) -> tuple[list[Value], bool]:
-        """Levenberg and Marquardt's method: where it ends, and whether that is a solution."""
-        here, damping = self.values(x, bits), arb(1) / 64
+        """Levenberg and Marquardt's method: where it ends, and whether that is a solution.
+
+        The first `bold` steps may go uphill, which lets them leave a local minimum.
+        """
+        here, damping = self.values(x, bits), arb(1) / (2**20 if bold else 64)
         errors: list[arb] = []
         for _ in range(steps):
             errors.append(error := _squares(here))
-            if len(errors) > 6 and error > errors[-5] / 4:
+            if len(errors) > max(6, bold + 2) and error > errors[-5] / 4:
                 break
             if error < (_ROUGH_ERROR if bits == _ROUGH_BITS else _BOX**2 / 2**200):
                 return x, True
@@ -146,7 +150,9 @@ class System:
                     there = self.values(moved, bits)
                 except NoValue:
                     there = here
-                if _squares(there) < error:
+                if there is not here and _squares(there) < error * (
+                    10**4 if len(errors) < bold else 1
+                ):
                     x, here, damping = moved, there, damping / 4
                     break
                 damping *= 16
@@ -164,8 +170,8 @@ def _squares(numbers: Sequence[arb]) -> arb:
 
 
 def _solve(system: System, start: list[Value], random: Random) -> Draft | None:
-    everything = range(len(start))
-    rough, converged = system.descend(start, everything, _ROUGH_BITS, 24)
+    everything, bold = range(len(start)), 12 * system.origin.recipe.nonlinear
+    rough, converged = system.descend(start, everything, _ROUGH_BITS, 24, bold)
     for denominator in (4, 1000, 10**12):
         if found := system.exactly(rough, denominator):
             return found

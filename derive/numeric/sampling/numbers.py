@@ -102,7 +102,10 @@ class Interval:
 class Palette:
     """A source of numbers for one variable."""
 
-    def __init__(self, random: Random, manner: Manner, constants: Sequence[fmpq] = ()) -> None:
+    def __init__(
+        self, random: Random, manner: Manner, constants: Sequence[fmpq] = (), grid: int = _PRIME
+    ) -> None:
+        self.grid = grid  # the denominator of generic numbers
         self.random = random
         self.manner = random.choice(_UNMIXED) if manner is Manner.MIXED else manner
         self.constants = constants or (fmpq(1),)
@@ -164,11 +167,11 @@ class Palette:
         return fmpq(step - 2 if high is None else high - step)
 
     def _share(self) -> fmpq:
-        return fmpq(1 + int(self.random.random() * (_PRIME - 1)), _PRIME)
+        return fmpq(1 + int(self.random.random() * (self.grid - 1)), self.grid)
 
     def _generic(self) -> fmpq:
-        k = int((self.random.random() - 0.5) * 5000)
-        return fmpq(k + 60 if k >= 0 else k - 60, _PRIME)
+        k = int((self.random.random() - 0.5) * 5 * self.grid)
+        return fmpq(k + self.grid // 16 * (1 if k >= 0 else -1), self.grid)
 
     def _near_constant(self) -> fmpq:
         choice = self.random.choice

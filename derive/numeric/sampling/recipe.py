@@ -21,6 +21,8 @@ class Recipe:
     pins: Mapping[str, Fraction | int] = field(default_factory=dict)
     # Whether to try Newton's method on what has no exact solution.
     persistent: bool = False
+    # Whether to try it first: exact solutions are often the trivial ones.
+    nonlinear: bool = False
     # The most steps that evaluating at the point may take.
     patience: int = 600_000
     # Whether random variables take simple values. Those have probability zero, so this is only
