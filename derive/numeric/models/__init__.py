@@ -73,7 +73,7 @@ def _completed(point: Point, statement: Expr, seed: int) -> Point | None:
     values = point.values | model.densities.pins()
     if names := names_behind(statement, context) & arbitrary_variables(context):
         about = [instance for instance in assumed if not has_density(instance.statement)]
-        if not (table := Fitting(names, about, scope, seed).outcomes()):
+        if not (table := Fitting(statement, names, about, scope, seed).outcomes()):
             return None
         model.outcomes = table
         values |= Random(seed).choice(table.rows)[1]

@@ -56,7 +56,7 @@ class Factors:
                     variables, conditions, parameters = (
                         tuple(inner.keys(part)) for part in line.head.args
                     )
-                    meaning = line.definition and Instance(line.definition, indices)
+                    meaning = Instance(line.definition, indices) if line.definition else None
                     self.all.append(
                         Factor(line.head.name, variables, conditions, parameters, meaning)
                     )

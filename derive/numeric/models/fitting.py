@@ -12,15 +12,26 @@ from derive.numeric.models import joint
 from derive.numeric.models.keys import Instance, keys_of, name_of, range_of
 from derive.numeric.models.marginals import Moments, asked_moments, draw_marginal
 from derive.numeric.models.outcomes import Outcomes, Row
-from derive.tree import Expr, Op, walk
+from derive.tree import Expr, Op, build, free_names, walk
 
 
 class Fitting:
     """Marginals come first. Dependence is then added in directions that break no assumption."""
 
     def __init__(
-        self, names: frozenset[str], assumptions: list[Instance], scope: Scope, seed: int
+        self,
+        statement: Expr,
+        names: frozenset[str],
+        assumptions: list[Instance],
+        scope: Scope,
+        seed: int,
     ) -> None:
+        self.terms = [
+            node
+            for node in walk(statement)
+            if node.op in (Op.SYMBOL, Op.APPLY, Op.MUL, Op.POWER, Op.FUNCTION)
+            if free_names(node) & names and not any("#" in name for name in free_names(node))
+        ]
         self.scope, self.context, self.assumptions = scope, scope.point.context, assumptions
         self.names, self.seed, self.rng = names, seed, Random(f"outcomes {seed}")
         self.keys = [key for name in sorted(names) for key in keys_of(name, scope)]
@@ -50,7 +61,11 @@ class Fitting:
             elif _is_equation(statement) and len(set(start.mentioned(statement, inner))) > 1:
                 equations.append(instance)
         if not self.rules and not equations and self.seed % 4 != 3:
-            return self._almost_surely(self._coupled())
+            coupled = self._coupled()
+            return self._almost_surely(self._tied(coupled) if self.seed % 4 == 2 else coupled)
+        if not equations and all(rule.given for rule in self.rules) and self.seed % 4 == 2:
+            table = joint.nearly_equal([len(masses) for masses in self.masses], self.rng)
+            return self._outcomes(joint.conditionally_independent(table, self.rules))
         each = min((max(map(len, self.masses)) - 1) ** 2, 16) if equations else 1
         changes = [
             {cell: table[cell] * step for cell, step in change.items()}
@@ -119,6 +134,19 @@ class Fitting:
                 if not masses[order[0]]:
                     order.pop(0)
         return self._outcomes(table)
+
+    def _tied(self, outcomes: Outcomes) -> Outcomes:
+        """Make one variable equal to a term of the statement, since bounds are tight there."""
+        pairs = [
+            (own, other)
+            for own in self.terms
+            for other in self.terms
+            if own.op is Op.SYMBOL and own.name not in free_names(other)
+            if own.shape == other.shape
+        ]
+        if not pairs:
+            return outcomes
+        return self._shifted(Instance(build.relation("=", *self.rng.choice(pairs)), {}), outcomes)
 
     def _scope(self, outcomes: Outcomes, instance: Instance) -> Scope:
         return Scope(replace(self.scope.point, model=outcomes)).binding(instance.indices)

@@ -117,3 +117,10 @@ def conditionally_independent(table: Table, rules: Sequence[Independence]) -> Ta
 
 def meets(table: Table, rules: Sequence[Independence]) -> bool:
     return all(_factorised(table, rule) == table for rule in rules)
+
+
+def nearly_equal(counts: Sequence[int], rng: Random) -> Table:
+    """A positive law under which the variables mostly fall into bins of the same number."""
+    every = cells(counts)
+    weights = [fmpq(rng.randint(1, 3) * (300 if len(set(cell)) == 1 else 1)) for cell in every]
+    return dict(zip(every, normalised(weights), strict=True))

@@ -83,6 +83,9 @@ class Tabled:
     def _drawn(self, inputs: Sequence[Value]) -> joint.Table:
         rng, given = Random(self.seed), len(self.factor.conditions)
         every = joint.cells(self.counts)
+        is_strong = not inputs and len(self.counts) > 1 and rng.random() < 0.25
+        if is_strong and all(rule.given for rule in self.rules):
+            return self._conditioned(joint.nearly_equal(self.counts, rng))
         if not self.rules:
             count = reduce(mul, self.counts[given:], 1)
             rows = [_masses(count, inputs, rng) for _ in range(len(every) // count)]
@@ -95,6 +98,10 @@ class Tabled:
                 table = {c: table[c] + step[c] / (len(changes) + 1) for c in every}
             else:
                 table = joint.perturbed(table, step, rng)
+        return self._conditioned(table)
+
+    def _conditioned(self, table: joint.Table) -> joint.Table:
+        given = len(self.factor.conditions)
         table = joint.conditionally_independent(table, self.rules)
         sums = joint.marginal(table, range(given))
         return {cell: mass / sums[cell[:given]] for cell, mass in table.items()}

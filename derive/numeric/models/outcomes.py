@@ -14,6 +14,7 @@ from derive.numeric.evaluate import (
     Undefined,
     Unsupported,
     Value,
+    declared_draw,
     divide,
     multiply,
     relate,
@@ -21,7 +22,7 @@ from derive.numeric.evaluate import (
     total,
     transpose,
 )
-from derive.numeric.models.keys import label, name_of, shown
+from derive.numeric.models.keys import label, name_of, shown, symbol_of
 from derive.numeric.models.survey import MOMENTS
 from derive.tree import Context, Expr, Op, build, free_names
 from derive.tree.walk import bound_variables
@@ -85,16 +86,19 @@ class Outcomes:
         if node.name == _AT_ONE_OUTCOME or not (keys := list(self.mentioned(node, scope))):
             return None
         conditions = conditions_of(node)
-        if any(free_names(condition) & self._named for condition in conditions):
-            raise Unsupported("an arbitrary variable is conditioned on one with a named law")
+        named = [c for c in conditions if free_names(c) & self._named]
         rows = [(mass, scope.binding(values)) for mass, values in self.marginal(keys)]
-        if conditions:
-            rows = [row for row in rows if all(_agree(c, row[1], scope) for c in conditions)]
-            if not rows:
-                raise Undefined("the condition has probability zero")
+        for condition in (c for c in conditions if c not in named):
+            rows = [row for row in rows if _agree(condition, row[1], scope)]
+        if not rows:
+            raise Undefined("the condition has probability zero")
+        if named:
+            rows = [(multiply(m, self._likelihood(named, inner)), inner) for m, inner in rows]
 
         def mean(body: Expr, op: Op = Op.EXPECTATION) -> Value:
-            terms = [multiply(mass, self._given_all(body, op, inner)) for mass, inner in rows]
+            terms = [
+                multiply(mass, self._given_all(body, op, named, inner)) for mass, inner in rows
+            ]
             return divide(total(terms), total([mass for mass, _ in rows]))
 
         if node.op is not Op.COVARIANCE:
@@ -103,10 +107,23 @@ class Outcomes:
         both = mean(build.mul(a, build.transpose(b)))
         return subtract(both, multiply(mean(a), transpose(mean(b))))
 
-    def _given_all(self, body: Expr, op: Op, scope: Scope) -> Value:
+    def _likelihood(self, conditions: Sequence[Expr], scope: Scope) -> Value:
+        """The density of the named variables that are conditioned on, at one outcome."""
+        if any(c.op not in (Op.SYMBOL, Op.SLICE) for c in conditions):
+            raise Unsupported("an arbitrary variable is conditioned on a function of named ones")
+        result: Value = fmpq(1)
+        for key in dict.fromkeys(scope.keys(build.group(*conditions))):
+            draw = declared_draw(self.context.variables[name_of(key)], key, scope)
+            if draw is None or free_names(draw.distribution) & self._named:
+                raise Unsupported("an arbitrary variable is conditioned on a chain of named ones")
+            pdf = Expr(Op.PDF, (symbol_of(key, self.context), draw.distribution))
+            result = multiply(result, scope.binding(draw.indices).value(pdf))
+        return result
+
+    def _given_all(self, body: Expr, op: Op, named: Sequence[Expr], scope: Scope) -> Value:
         """The expectation or probability at one outcome, over the named laws that are left."""
         if free_names(body) & self._named:
-            return scope.value(Expr(op, (body,), body.shape, _AT_ONE_OUTCOME))
+            return scope.value(Expr(op, (body, *named), body.shape, _AT_ONE_OUTCOME))
         if op is Op.EXPECTATION:
             return scope.value(body)
         return fmpq(int(_certain(scope.truth(body))))

@@ -10,14 +10,14 @@ from derive.read.errors import CycleError, ReadError, ShapeError, UnknownNameErr
 from derive.read.given.lines import Form, Line, family_of
 from derive.read.given.table import twice
 from derive.read.given.variables import open_ranges, read_domain, read_function
-from derive.read.grammar import algebra, densities, sets, statements
+from derive.read.grammar import algebra, densities, distributions, sets, statements
 from derive.read.grammar.parser import Parser
 from derive.read.grammar.sizing import describe_shape
 from derive.read.grammar.trees import bare
 from derive.read.names import Entry, Key, Kind
 from derive.read.text.cursor import Cursor
 from derive.read.text.vocabulary import RELATIONS
-from derive.tree import SCALAR, Expr, IndexRange, Op, Shape
+from derive.tree import SCALAR, Expr, IndexRange, Op, Shape, free_names
 
 if TYPE_CHECKING:
     from derive.read.given.scope import Scope
@@ -189,6 +189,11 @@ def read_density_body(scope: Scope, line: Line) -> Expr:
     with ExitStack() as stack, p.complaining():
         open_ranges(p, line, stack)
         line.parsed = p.finish(algebra.scalar(p, p.read(line.body), "A density"))
+        if (body := bare(line.parsed)).op is Op.PDF:
+            # A range that speaks of a condition would restrict that variable, and is left out.
+            for fact in distributions.parameter_ranges(p, body.args[1]):
+                if not any(map(scope.is_of_a_density, free_names(fact))):
+                    line.implied.append(sets.for_all(fact, line.ranges))
     if p.indices.free:
         raise next(iter(p.indices.free.values())).complaint
     return bare(line.parsed)

@@ -7,12 +7,14 @@ from dataclasses import replace
 from itertools import product
 
 from derive.evidence import Move, Proof
+from derive.symbolic.probability.bounds import outer_nodes
+from derive.symbolic.probability.domains import OVER_A_RANGE
 from derive.symbolic.probability.equations import prove_equation, provisos
 from derive.symbolic.probability.independence import Independences, plain_names
 from derive.symbolic.probability.laws import covariance, reductions
 from derive.symbolic.probability.lines import has_density, with_definitions
 from derive.symbolic.probability.network import degree, is_jointly_gaussian, random_names
-from derive.tree import Context, Expr, Lemma, Op, build, substitute
+from derive.tree import Context, Expr, Lemma, Op, build, substitute, walk
 from derive.tree.walk import fresh, transform
 
 __all__ = ["prove_probability"]
@@ -36,7 +38,7 @@ def _prove(statement: Expr, context: Context) -> Proof | None:
     if op is Op.UP_TO_ORDER:
         return _taylor(statement, context)
     if op in (Op.UP_TO_CONSTANT, Op.PROPORTIONAL) or (op is Op.RELATION and name == "="):
-        return prove_equation(statement, context)
+        return prove_equation(statement, context) or _reparameterised(statement, context)
     if op is Op.RELATION and name in ("<=", ">=", "succeq"):
         from derive.symbolic.probability.inequalities import prove_inequality, prove_semidefinite
 
@@ -48,12 +50,33 @@ def _prove(statement: Expr, context: Context) -> Proof | None:
 
 
 def _all(rule: str, goals: Iterable[Expr], context: Context) -> Proof | None:
-    moves = []
+    moves: list[Move] = []
     for goal in goals:
         if not (proof := prove_equation(goal, context)):
             return None
         moves += [Move(f"{rule}, so show" if not moves else "and show", goal), *proof.moves]
     return Proof(tuple(moves))
+
+
+def _reparameterised(statement: Expr, context: Context) -> Proof | None:
+    """A mean under a named density is one over any term of the statement that has that law."""
+    nodes = outer_nodes(statement)
+    laws = {d.head: d.definition for d in context.densities if d.definition and not d.ranges}
+    terms = [a for n in nodes if n.op is Op.APPLY for a in n.args[1:] if random_names(context, a)]
+    for node, term in product((n for n in nodes if n.op is Op.EXPECTATION_UNDER), terms):
+        body, over, density = node.args
+        density = laws.get(density, density)
+        if density.op is not Op.PDF or has_density(body) or random_names(context, body, density):
+            continue
+        if over.args != density.args[:1] or over.args[0].args or term.shape != over.args[0].shape:
+            continue
+        has_law = Expr(Op.DISTRIBUTED, (term, density.args[1]))
+        mean = Expr(Op.EXPECTATION, (substitute(body, {over.args[0].name: term}),), node.shape)
+        goal = transform(statement, lambda n: mean if n == node else n)  # noqa: B023
+        is_closed = not any(n.op in OVER_A_RANGE for n in walk(body))
+        if is_closed and _prove(has_law, context) and (proof := _prove(goal, context)):
+            return Proof((Move("reparameterise, since", has_law), *proof.moves))
+    return None
 
 
 def _independent(statement: Expr, context: Context) -> Proof | None:

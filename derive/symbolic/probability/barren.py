@@ -58,16 +58,16 @@ class _Chain(NamedTuple):
     siblings: Runs  # the factor's other own variables
 
     @property
-    def index(self) -> Poly:
+    def step(self) -> Poly:
         return self.atom.args[1]
 
     @property
     def offset(self) -> Poly:
-        return self.member.first - self.index
+        return self.member.first - self.step
 
     @property
     def members(self) -> Run:
-        return Run(self.member.name, *(end + self.offset for end in self.index.args))
+        return Run(self.member.name, *(end + self.offset for end in self.step.args))
 
 
 def _chains(monomial: Monomial, over: Runs, variables: Variables) -> Iterator[_Chain]:
@@ -113,8 +113,8 @@ def _from_chains(monomial: Monomial, over: Runs, variables: Variables) -> tuple[
         whole = variables.domains[chain.member.name].members
         needed += minus([whole], over) or ()
         if chain.siblings:  # what is left of each factor still needs these
-            ends = chain.index.args
-            needed += variables.swept([*chain.siblings, *chain.parents], chain.index, *ends)
+            ends = chain.step.args
+            needed += variables.swept([*chain.siblings, *chain.parents], chain.step, *ends)
     barren = [outside([chain.members], with_ancestors(needed)) for chain in chains]
     for _ in range(_MOST_ROUNDS):
         kept = [minus([chain.members], runs) for chain, runs in zip(chains, barren, strict=True)]
@@ -125,7 +125,7 @@ def _from_chains(monomial: Monomial, over: Runs, variables: Variables) -> tuple[
             for chain, runs in zip(chains, kept, strict=True)
             for run in runs or ()
             for parent in variables.swept(
-                chain.parents, chain.index, run.first - chain.offset, run.last - chain.offset
+                chain.parents, chain.step, run.first - chain.offset, run.last - chain.offset
             )
         ]
         if not may_meet([*needed, *parents], every := [run for runs in barren for run in runs]):
@@ -143,11 +143,12 @@ def _reduced(chain: _Chain, kept: Runs | None, barren: Runs) -> Poly:
     offset = chain.offset
     parts = [part_of(chain.atom, run.first - offset, run.last - offset) for run in kept or ()]
     factor = chain.atom.args[0].atom
-    assert factor and (density := density_of(factor))
+    density = density_of(factor) if factor else None
+    assert factor and density
     for run in barren if chain.siblings else ():
         i = index(run.last - offset, run.first - offset)
         marginal = density.keeping(factor, chain.siblings)
-        parts.append(product_of(substitute(marginal, {chain.index.name: i}), i))
+        parts.append(product_of(substitute(marginal, {chain.step.name: i}), i))
     return product(parts)
 
 
@@ -161,7 +162,7 @@ def _growth(chains: list[_Chain], variables: Variables) -> dict[str, int] | None
         (chain.member, parent)
         for chain in chains
         for parent in chain.parents
-        if may_meet(variables.swept([parent], chain.index, *chain.index.args), members)
+        if may_meet(variables.swept([parent], chain.step, *chain.step.args), members)
     ]
     reach = _reach([(child.name, parent.name) for child, parent in edges])
     looped = [

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from itertools import combinations, permutations, product
+from collections.abc import Callable, Iterable, Iterator
+from itertools import combinations, islice, permutations, product
 from typing import NamedTuple
 
 from derive.symbolic.order import evident
@@ -13,6 +13,7 @@ from derive.tree.build import div, mul, number, power, sub
 from derive.tree.walk import bound_variables
 
 _ZERO = number(0)
+_CURVATURES = {"exp": 1, "abs": 1, "cosh": 1, "max": 1, "log": -1, "min": -1}
 
 
 class Bound(NamedTuple):
@@ -39,12 +40,22 @@ def _mean(body: Expr, *conditions: Expr) -> Expr:
     return Expr(Op.EXPECTATION, (body, *conditions), body.shape)
 
 
-def _averages(nodes: list[Expr]) -> Iterator[tuple[Expr, Callable[[Expr], Expr], tuple[Expr, ...]]]:
-    """Each mean's body, the mean as an operator, and what makes that an average."""
-    for node in nodes:
-        if node.op in (Op.EXPECTATION, Op.EXPECTATION_UNDER):
-            needs = is_density(node.args[2], node.args[1]) if node.op is not Op.EXPECTATION else ()
-            yield node.args[0], lambda u, n=node: Expr(n.op, (u, *n.args[1:]), u.shape), needs  # type: ignore[misc]
+class Average(NamedTuple):
+    node: Expr
+    body: Expr
+
+    def of(self, body: Expr) -> Expr:
+        return Expr(self.node.op, (body, *self.node.args[1:]), body.shape)
+
+    @property
+    def needs(self) -> tuple[Expr, ...]:
+        """What makes its weights positive, and their sum 1."""
+        args = self.node.args
+        return is_density(args[2], args[1]) if self.node.op is Op.EXPECTATION_UNDER else ()
+
+
+def _averages(nodes: Iterable[Expr]) -> Iterator[Average]:
+    return (Average(n, n.args[0]) for n in nodes if n.op in (Op.EXPECTATION, Op.EXPECTATION_UNDER))
 
 
 def is_density(density: Expr, over: Expr) -> tuple[Expr, ...]:
@@ -52,27 +63,27 @@ def is_density(density: Expr, over: Expr) -> tuple[Expr, ...]:
     return mass, build.relation("=", build.function("abs", density), density)
 
 
-def _curvature(node: Expr, context: Context) -> tuple[int, int] | None:
-    """1 if the node is convex in one of its arguments and -1 if concave, and which argument."""
-    if node.op is Op.APPLY and len(node.args) == 2 and node.shape.is_scalar:
+def _curvature(node: Expr, context: Context) -> tuple[int, tuple[int, ...]] | None:
+    """1 if the node is convex in some of its arguments and -1 if concave, and which those are."""
+    op, args = node.op, node.args
+    if not node.shape.is_scalar:
+        return None
+    if op is Op.APPLY and len(args) == 2:
         known = context.functions[node.name].properties
         side = (Property.CONVEX in known) or -(Property.CONCAVE in known)
-        return (side, 1) if side else None
-    if node.op is Op.NORM or (node.op is Op.FUNCTION and node.name in ("exp", "abs", "cosh")):
-        return (1, 0) if node.shape.is_scalar else None
-    if node.op is Op.FUNCTION and node.name == "log" and node.shape.is_scalar:
-        return -1, 0
-    if node.op is Op.FUNCTION and node.name in ("max", "min") and len(node.args) == 2:
-        fixed = [k for k, arg in enumerate(node.args) if arg.op is Op.NUMBER]
-        return (1 if node.name == "max" else -1, 1 - fixed[0]) if fixed else None
-    if node.op is Op.DIV and node.args[0].op is Op.NUMBER and _is(">", node.args[1], context):
-        return (1, 1) if node.args[0].value > 0 else None
-    if node.op is Op.POWER and node.args[1].op is Op.NUMBER:
-        exponent = node.args[1].value
-        if exponent > 0 and exponent % 2 == 0:
-            return 1, 0
-        if _is(">" if exponent < 0 else ">=", node.args[0], context) or 0 < exponent < 1:
-            return -1 if 0 < exponent < 1 else 1, 0
+        return (side, (1,)) if side else None
+    if op is Op.NORM or (op is Op.FUNCTION and node.name in _CURVATURES):
+        return _CURVATURES.get(node.name, 1), tuple(range(len(args)))
+    if op is Op.DIV and args[0].op is Op.NUMBER and args[0].value > 0:
+        return (1, (1,)) if _is(">", args[1], context) else None
+    if op is Op.POWER and args[1].op is Op.NUMBER:
+        exponent = args[1].value
+        if 0 < exponent < 1:
+            return -1, (0,)
+        is_even = exponent > 0 and exponent % 2 == 0
+        return (
+            (1, (0,)) if is_even or _is(">" if exponent < 0 else ">=", args[0], context) else None
+        )
     return None
 
 
@@ -80,44 +91,61 @@ def _is(relation: str, expr: Expr, context: Context) -> bool:
     return evident(build.relation(relation, expr, _ZERO), context)
 
 
-def _jensen(nodes: list[Expr], context: Context) -> Iterator[Bound]:
-    averages = list(_averages(nodes))
-    for body, mean, needs in averages[:]:
+def _curved(nodes: list[Expr], context: Context) -> Iterator[Average]:
+    """Functions whose mean may be compared with their value at the mean."""
+    for average in _averages(nodes):
+        body = average.body.args[0] if average.body.op is Op.NEG else average.body
+        yield average._replace(body=body)
         if body.op is Op.FUNCTION and body.name == "log" and body.args[0].op is Op.DIV:
-            upturned = body.with_args([body.args[0].with_args(body.args[0].args[::-1])])
-            averages.append((upturned, mean, needs))
-    for body, mean, needs in averages:
-        terms = body.args[0] if body.op is Op.NEG else body
-        if found := _curvature(terms, context):
-            side, place = found
-            inside = [mean(arg) if k == place else arg for k, arg in enumerate(terms.args)]
-            is_fixed = all(not free_names(a) for k, a in enumerate(terms.args) if k != place)
-            if is_fixed:
-                pair = (terms.with_args(inside), mean(terms))[::side]
-                yield Bound(pair[0], pair[1], "Jensen's inequality", "jensen", needs)
+            yield average._replace(body=body.with_args([div(*body.args[0].args[::-1])]))
+    for node in nodes:
+        if node.op in (Op.APPLY, Op.NORM, Op.FUNCTION, Op.DIV, Op.POWER):
+            for average in islice(_averages(node.args), 1):
+                inner = [a.args[0] if a.op is average.node.op else a for a in node.args]
+                is_root = node.op is Op.POWER and node.args[1].value.denominator > 1
+                relation = ">" if node.name == "log" else ">=" if is_root else None
+                if relation is None or _is(relation, inner[0], context):
+                    yield average._replace(body=node.with_args(inner))
+
+
+def _jensen(nodes: list[Expr], context: Context) -> Iterator[Bound]:
+    for average in _curved(nodes, context):
+        body = average.body
+        if found := _curvature(body, context):
+            side, places = found
+            inside = [average.of(a) if k in places else a for k, a in enumerate(body.args)]
+            if not any(free_names(a) for k, a in enumerate(body.args) if k not in places):
+                small, large = (body.with_args(inside), average.of(body))[::side]
+                yield Bound(small, large, "Jensen's inequality", "jensen", average.needs)
 
 
 def _markov(nodes: list[Expr], context: Context) -> Iterator[Bound]:
-    """Markov's inequality for the variable, its square, or an exponential of it."""
+    """Markov's inequality for an event or its complement, in a power or an exponential."""
     for node in nodes:
         event = node.args[0] if node.op is Op.PROBABILITY else None
-        if not event or event.op is not Op.RELATION or event.name[0] not in "<>":
-            continue
-        large, small = event.args if event.name[0] == ">" else event.args[::-1]
-        given, pairs = node.args[1:], []
-        if not random_names(context, *unaveraged(small)) and _is(">", small, context):
-            pairs += [(large, small)] if _is(">=", large, context) else []
-            exponents = {n.args[1] for n in nodes if n.op is Op.POWER and n.args[0] == small}
-            even = [k for k in exponents if _is(">", k, context) and _is(">=", large, context)]
-            pairs += [
-                (power(large, k), power(small, k))
-                for k in dict.fromkeys([number(2), *sorted(even, key=repr)])
-            ]
-        for rate in _rates(nodes, context):
-            if _is(">=", rate, context):
-                pairs.append((build.function("exp", mul(rate, sub(large, small))), number(1)))
-        for top, bottom in pairs:
-            yield Bound(node, div(_mean(top, *given), bottom), "Markov's inequality", "markov")
+        if event and event.op is Op.RELATION and event.name[0] in "<>":
+            sides = event.args if event.name[0] == ">" else event.args[::-1]
+            for chance, (large, small) in ((node, sides), (sub(number(1), node), sides[::-1])):
+                for top, bottom in _majorants(large, small, nodes, context):
+                    bound = div(_mean(top, *node.args[1:]), bottom)
+                    yield Bound(chance, bound, "Markov's inequality", "markov")
+
+
+def _majorants(
+    large: Expr, small: Expr, nodes: list[Expr], context: Context
+) -> Iterator[tuple[Expr, Expr]]:
+    """Fractions that are never negative, and at least 1 where large ≥ small."""
+    if not random_names(context, *unaveraged(small)) and _is(">", small, context):
+        yield power(large, 2), power(small, 2)
+        if _is(">=", large, context):
+            yield large, small
+            exponents = (n.args[1] for n in nodes if n.op is Op.POWER and n.args[0] == small)
+            for exponent in exponents:
+                if _is(">", exponent, context):
+                    yield power(large, exponent), power(small, exponent)
+    for rate in _rates(nodes, context):
+        if _is(">=", rate, context):
+            yield build.function("exp", mul(rate, sub(large, small))), number(1)
 
 
 def unaveraged(expr: Expr) -> list[Expr]:
@@ -155,11 +183,10 @@ def _squared(nodes: list[Expr]) -> list[Expr]:
     return list(dict.fromkeys(found))
 
 
-def _operators(
-    nodes: list[Expr],
-) -> dict[tuple[Expr, ...], tuple[Callable[[Expr], Expr], tuple[Expr, ...]]]:
+def _operators(nodes: list[Expr]) -> list[tuple[Callable[[Expr], Expr], tuple[Expr, ...]]]:
     plain = [_mean(_ZERO, *n.args[2:]) for n in nodes if n.op is Op.COVARIANCE]
-    return {mean(_ZERO).args[1:]: (mean, needs) for _, mean, needs in _averages(nodes + plain)}
+    distinct = {average.node.args[1:]: average for average in _averages(nodes + plain)}
+    return [(average.of, average.needs) for average in distinct.values()]
 
 
 def _to_square(nodes: list[Expr], mean: Callable[[Expr], Expr]) -> Iterator[Expr]:
@@ -170,7 +197,7 @@ def _to_square(nodes: list[Expr], mean: Callable[[Expr], Expr]) -> Iterator[Expr
 
 
 def _squares(nodes: list[Expr], context: Context) -> Iterator[Bound]:
-    for mean, needs in _operators(nodes).values():
+    for mean, needs in _operators(nodes):
         for u in _to_square(nodes, mean):
             yield Bound(_ZERO, mean(_square(u)), "the mean of a square is not negative", "", needs)
 
@@ -178,7 +205,7 @@ def _squares(nodes: list[Expr], context: Context) -> Iterator[Bound]:
 def outer_squares(gap: Expr) -> Iterator[Bound]:
     """Means of outer products that a matrix may be equal to."""
     nodes, rule = outer_nodes(gap), "the mean of an outer product is semidefinite"
-    for mean, needs in _operators(nodes).values():
+    for mean, needs in _operators(nodes):
         for u in _to_square(nodes, mean):
             if (outer := mean(mul(u, build.transpose(u)))).shape == gap.shape:
                 goals = (build.relation("=", gap, outer), *needs)
@@ -186,7 +213,7 @@ def outer_squares(gap: Expr) -> Iterator[Bound]:
 
 
 def _cauchy_schwarz(nodes: list[Expr], context: Context) -> Iterator[Bound]:
-    for mean, needs in _operators(nodes).values():
+    for mean, needs in _operators(nodes):
         for a, b in combinations(_squared(nodes), 2):
             if a.shape == b.shape and a.shape.columns.fixed == 1:
                 inner = mul(build.transpose(a), b)

@@ -47,10 +47,11 @@ class Conditionals:
             atoms = [atom for atom in entry.atoms() if _conditions(atom)]
             for atom in sorted(atoms, key=lambda a: -sum(e for m in a.args[0].terms for _, e in m)):
                 line, indices = linear_in(entry, atom), [*row.indices, *column.indices]
-                if line and line[0].value and {i.name for i in indices} <= atom.names:
-                    if line[1].names & self.random <= (_conditions(atom) or set()):
-                        self._known.append((atom, -line[1] * reciprocal(line[0]), indices))
-                        break
+                if not line or not line[0].value or not {i.name for i in indices} <= atom.names:
+                    continue
+                if line[1].names & self.random <= (_conditions(atom) or set()):
+                    self._known.append((atom, -line[1] * reciprocal(line[0]), indices))
+                    break
 
     def mean(self, poly: Poly, given: Names) -> Poly:
         def of_monomial(monomial: Monomial) -> Poly:
@@ -105,16 +106,15 @@ class Conditionals:
             unknown, known = split(monomial, self.random - finer)
             if finer > given and unknown:
                 inner = self.mean(as_poly(unknown), finer)
-                if not any(_conditions(a) and a.args[0] == as_poly(unknown) for a in inner.atoms()):
-                    if inner != self.joint.mean(as_poly(unknown)) or known or given:
-                        return self.mean(inner * as_poly(known), given)
+                if any(_conditions(a) and a.args[0] == as_poly(unknown) for a in inner.atoms()):
+                    continue
+                if known or given or inner != self.joint.mean(as_poly(unknown)):
+                    return self.mean(inner * as_poly(known), given)
         return None
 
     def _atom(self, monomial: Monomial, given: Names) -> Poly:
         body = as_poly(monomial)
         own = body.names & self.random
-        if any(self.joint.variables[name].ranges for name in own | given):
-            raise Unsupported("a conditional mean in a family")
         if (own, given) not in self._heads:
             laws = frozenset[str]().union(*(self.joint.variables[n].depends for n in own | given))
             self._heads[own, given] = Head(
@@ -124,7 +124,7 @@ class Conditionals:
                 depends=given | laws - self.random | {f"~{name}" for name in own},
                 hides=own - given,
                 payload=given,
-                render=_rendered,
+                render=self._rendered,
             )
         atom = self._heads[own, given].atom(body)
         return next(self._assumed(atom), atom.poly)
@@ -138,7 +138,10 @@ class Conditionals:
                 if substitute(known.args[0], values) == atom.args[0]:
                     yield substitute(value, values)
 
+    def _rendered(self, atom: Atom, render: Callable[[Poly], Expr]) -> Expr:
+        def condition(name: str) -> Expr:
+            ends = [render(end) for span in self.joint.variables[name].ranges for end in span]
+            return Expr(Op.SLICE, ends, name=name) if ends else build.symbol(name)
 
-def _rendered(atom: Atom, render: Callable[[Poly], Expr]) -> Expr:
-    conditions = map(build.symbol, sorted(_conditions(atom) or ()))
-    return Expr(Op.EXPECTATION, (render(atom.args[0]), *conditions))
+        conditions = map(condition, sorted(_conditions(atom) or ()))
+        return Expr(Op.EXPECTATION, (render(atom.args[0]), *conditions))

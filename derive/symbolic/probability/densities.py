@@ -29,7 +29,7 @@ from derive.tree import Expr, Op, build, free_names, substitute, walk
 
 
 class Calculus:
-    """The state of one calculation with densities. Named ones keep their names unless `explicit`."""
+    """One calculation with densities. Named ones are written out only if `explicit`."""
 
     def __init__(self, to: Translator, names: frozenset[str], explicit: bool) -> None:
         self.to, self.context, self.explicit = to, to.context, explicit
@@ -51,6 +51,8 @@ class Calculus:
             return self.integrals.of(moved, over)
         if self.explicit and (found := self.named.integrate_one(monomial, over)):
             return self.integrals.of(*found)
+        if self.explicit and (lower := self.named.by_stein(monomial, over)) is not None:
+            return self.integrals.of(lower, over)
         return self.named.without_densities(monomial, over)
 
     def _entry(self, run: Run) -> tuple[Poly, list[Poly]]:

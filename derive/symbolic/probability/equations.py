@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 from derive.evidence import Move, Proof
 from derive.symbolic.equality import prove_equality
@@ -18,7 +19,6 @@ from derive.symbolic.probability.runs import doubting
 from derive.symbolic.translate.premises import setting
 from derive.symbolic.translate.render import Renderer
 from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
-from derive.tree.walk import bound_variables
 
 _MOST_SPLITS = 2
 
@@ -31,7 +31,7 @@ def passes(statement: Expr, context: Context) -> Iterator[tuple[Rules, Context]]
     """The rules to try, each with the assumptions that hold under integrals too."""
     texts = texts_of(statement, context)
     names = ranging_names([*texts, *context.assumptions], context)
-    if _hides_a_variable(statement, context):
+    if _hides_what_varies(context):
         return
     general = [
         clause
@@ -46,29 +46,15 @@ def passes(statement: Expr, context: Context) -> Iterator[tuple[Rules, Context]]
         yield Rules(names, explicit=True), inner
 
 
-def _hides_a_variable(statement: Expr, context: Context) -> bool:
-    """Whether something varies that a definition depends on without showing it."""
-    defined = [line for line in context.densities if line.definition]
-    hidden = {
-        n for d in defined if d.definition for n in free_names(d.definition) - free_names(d.head)
-    }
-    rebound = {
-        variable.name.partition("#")[0]
-        for node in walk(statement)
-        if node.op not in (Op.SUM, Op.PRODUCT, Op.FOR_ALL) and has_density(node)
-        for variable in bound_variables(node)
-    }
+def _hides_what_varies(context: Context) -> bool:
+    """Whether `wrt` names a density whose definition would leave no trace of that name."""
     varied = {v.name for v in context.wrt}
-    is_mixed = any(
-        line.head.name in varied
-        and any(
-            n.op is Op.PDF or (n.op is Op.DENSITY and n.name.partition("#")[0] not in varied)
-            for n in walk(line.definition)
-        )
-        for line in defined
-        if line.definition
+    return any(
+        node.op is Op.PDF or (node.op is Op.DENSITY and node.name.partition("#")[0] not in varied)
+        for line in context.densities
+        if line.definition and line.head.name in varied
+        for node in walk(line.definition)
     )
-    return is_mixed or not hidden.isdisjoint(rebound)
 
 
 def provisos(statement: Expr, context: Context) -> tuple[str, ...]:
@@ -90,14 +76,12 @@ def prove_equation(statement: Expr, context: Context, splits: int = _MOST_SPLITS
     for rules, inner in passes(statement, context):
         if proof := prove_equality(marked, inner, rules.table):
             return replace(proof, moves=tuple(_worded(m, statement) for m in proof.moves))
-    for cases in _splits(statement, context) if splits else ():
-        proofs = []
-        for label, goal, inner in cases:
-            if not (proof := prove_equation(goal, inner, splits - 1)):
-                return None
-            proofs += [Move("in this case", label), *proof.moves]
-        return Proof(tuple(proofs))
-    return None
+    moves: list[Move] = []
+    for label, goal, inner in _split(statement, context) if splits else ():
+        if not (proof := prove_equation(goal, inner, splits - 1)):
+            return None
+        moves += [Move("in this case", label), *proof.moves]
+    return Proof(tuple(moves)) if moves else None
 
 
 def _worded(move: Move, statement: Expr) -> Move:
@@ -111,24 +95,21 @@ def _worded(move: Move, statement: Expr) -> Move:
     return Move(f"{head}{colon}apply linearity, independence and the tower rule", move.result)
 
 
-def _splits(statement: Expr, context: Context) -> Iterator[list[tuple[Expr, Expr, Context]]]:
-    """Two cases of an index whose place in a range could not be told."""
-    for rules, inner in list(passes(statement, context))[:1]:
-        found = None
-        with suppress(Unsupported, Split), doubting() as doubts:
-            with setting(statement, inner, rules=rules.table) as known:
-                for part in statement.args:
-                    known.to(side(part))
-                open_doubts = [
-                    gap
-                    for gap in doubts
-                    if gap.names <= facts().parameters and not facts().positive(-gap)
-                ]
-                open_doubts.sort(key=lambda gap: not facts().nonnegative(gap + 1))
-                if open_doubts:
-                    found = list(_cases(open_doubts[0], statement, context))
-        if found:
-            yield found
+def _split(statement: Expr, context: Context) -> list[tuple[Expr, Expr, Context]]:
+    """Two cases of an index whose place in a range could not be told, if there is one."""
+    for rules, inner in islice(passes(statement, context), 1):
+        with (
+            suppress(Unsupported, Split),
+            doubting() as doubts,
+            setting(statement, inner, rules=rules.table) as known,
+        ):
+            for part in statement.args:
+                known.to(side(part))
+            gaps = [g for g in doubts if g.names <= facts().parameters and not facts().positive(-g)]
+            if gaps:
+                gap = min(gaps, key=lambda gap: not facts().nonnegative(gap + 1))
+                return list(_cases(gap, statement, context))
+    return []
 
 
 def _cases(gap: Poly, statement: Expr, context: Context) -> Iterator[tuple[Expr, Expr, Context]]:

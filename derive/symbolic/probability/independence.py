@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from derive.symbolic.probability.network import parents, with_ancestors
+from derive.symbolic.probability.network import parents, random_names, whole_names, with_ancestors
 from derive.tree import Context, Expr, Op
 
 Names = frozenset[str]
@@ -10,15 +10,9 @@ _MOST_VARIABLES = 7
 
 
 def plain_names(items: Expr, context: Context) -> Names | None:
-    """The names in a list, if each item is a random variable that is not of a family."""
-    is_plain = all(
-        item.op is Op.SYMBOL
-        and not item.args
-        and (v := context.variables.get(item.name))
-        and v.random
-        for item in items.args
-    )
-    return frozenset(item.name for item in items.args) if is_plain else None
+    """The names in a list, if each item is a whole random variable or a whole family of them."""
+    names = whole_names(items.args, context) & random_names(context, items)
+    return names if len(names) == len(set(items.args)) else None
 
 
 class Independences:

@@ -21,9 +21,9 @@ from derive.symbolic.probability.gibbs import gibbs_bounds, without_logarithms
 from derive.symbolic.probability.lines import has_density
 from derive.symbolic.probability.pointwise import at_one_outcome, pointwise
 from derive.symbolic.probability.rules import side
-from derive.symbolic.rewrite.solver import Zero
+from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.translate.premises import setting
-from derive.tree import Context, Expr, build
+from derive.tree import Context, Expr, Op, build, walk
 
 _MOST_BOUNDS = 40
 _MOST_STEPS = 2
@@ -52,7 +52,9 @@ def prove_inequality(small: Expr, large: Expr, context: Context) -> Proof | None
                 first = Move("it is enough that this holds at every point", goal)
                 return Proof((first, *proof.moves), proof.theorems)
     # What is left is not linear in the moments, as with a root of a variance.
-    for bound in [b for b in known if b.theorem and b.theorem != "gibbs"][-_MOST_HANDED_ON:]:
+    has_root = any(n.op is Op.POWER and n.args[1].value.denominator > 1 for n in walk(claim))
+    named = [bound for bound in known if bound.theorem in ("jensen", "cauchy-schwarz")]
+    for bound in named[:_MOST_HANDED_ON] if has_root else ():
         fact = build.relation("<=", bound.small, bound.large)
         if (proof := prove_order(claim, context.assuming(fact))) and is_met(bound):
             own = _proof([bound], after=proof.moves)
@@ -77,7 +79,7 @@ def _combination(
             def form(expr: Expr) -> Poly:
                 return solver.simplified(Zero(state.to.scalar(side(expr))))  # noqa: B023
 
-            goal, slacks = form(gap), {}
+            goal, slacks = form(gap), dict[Poly, Bound]()
             for bound in known:
                 with suppress(Unsupported, Split):
                     slacks.setdefault(form(build.sub(bound.large, bound.small)), bound)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
+from derive.symbolic.moments.laws import DISCRETE
+from derive.symbolic.order import evident
 from derive.symbolic.probability.network import (
     degree,
     is_jointly_gaussian,
@@ -15,7 +17,7 @@ from derive.symbolic.probability.network import (
     whole_names,
     with_ancestors,
 )
-from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names
+from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names, walk
 from derive.tree.build import add, div, mul, neg, number, sub
 
 _ONE, _HALF = number(1), number(Fraction(1, 2))
@@ -34,6 +36,7 @@ def reductions(statement: Expr, context: Context) -> Iterator[Reduction]:
     for method in (_as_gaussian, _by_bayes, _by_cumulants, _as_quadratic_form):
         if found := method(subject, law, conditions, context):
             yield found
+    yield from _by_change_of_variable(subject, law, conditions, context)
 
 
 def _equal(a: Expr, b: Expr) -> Expr:
@@ -201,3 +204,30 @@ def _as_quadratic_form(
         _equal(mean(q), degrees),
     )
     return Reduction("a projection of a standard normal vector has a χ² square", goals, context)
+
+
+def _by_change_of_variable(
+    a: Expr, law: Expr, given: Sequence[Expr], context: Context
+) -> Iterator[Reduction]:
+    """A monotone map of one continuous variable. Both laws have mass 1, so it is onto."""
+    roots = _roots(a, given, context) or []
+    if len(roots) != 1 or roots[0].ranges or not (a.shape.is_scalar and roots[0].shape.is_scalar):
+        return
+    x, own = build.symbol(roots[0].name), roots[0].laws[0].distribution
+    parts = (node for node in walk(a) if x.name in free_names(node))
+    if DISCRETE & {law.name, own.name} or not all(_is_smooth(part, context) for part in parts):
+        return
+    size = build.function("abs", _slope(a, x))
+    density = _equal(add(_log(Expr(Op.PDF, (a, law))), _log(size)), _log(Expr(Op.PDF, (x, own))))
+    for slope in (_slope(a, x), neg(_slope(a, x))):
+        yield Reduction("a change of variable", (_equal(size, slope), density), context)
+
+
+def _is_smooth(node: Expr, context: Context) -> bool:
+    inner = {Op.DIV: node.args[1:], Op.POWER: node.args[:1]}.get(node.op)
+    if node.op is Op.FUNCTION and node.name == "log":
+        inner = node.args
+    if inner is None:
+        return node.op in (Op.SYMBOL, Op.ADD, Op.NEG, Op.MUL) or node.name == "exp"
+    is_positive = evident(build.relation(">", inner[0], number(0)), context)
+    return is_positive or not random_names(context, *inner)

@@ -71,7 +71,7 @@ def _factorised(line: Density, product: Expr) -> list[Density] | None:
         return None if None in parts else node.with_args(filter(None, parts))
 
     definition = renamed(product, ())
-    return definition and [*lines, replace(line, definition=definition)]
+    return [*lines, replace(line, definition=definition)] if definition else None
 
 
 def _markov(line: Density, own: Expr, other: Expr, span: IndexRange) -> list[Density] | None:

@@ -28,7 +28,7 @@ from derive.symbolic.probability.runs import (
 from derive.symbolic.probability.variables import Density
 from derive.tree import Expr, Op, build
 
-# What a derivative is by (a variable's name, or a parameter's number), and the indices of the entry.
+# What a derivative is by (a variable's name or a parameter's number), and the entry's indices.
 Slope = tuple[str, tuple[Poly, ...]]
 
 

@@ -16,6 +16,8 @@ from derive.symbolic.form.poly import (
     Poly,
     Unsupported,
     as_poly,
+    is_natural,
+    term,
 )
 from derive.symbolic.form.scalars import exp
 from derive.symbolic.form.scope import facts, fresh_name, index
@@ -23,9 +25,10 @@ from derive.symbolic.form.substitute import map_atoms, rewrite, substitute
 from derive.symbolic.form.sums import summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.expectation import RandomVariable, integrated_out
-from derive.symbolic.moments.gaussian import over_all_space
+from derive.symbolic.moments.gaussian import gradient, over_all_space
 from derive.symbolic.moments.laws import DISCRETE, Distribution
-from derive.symbolic.probability.runs import Run, Runs, are_apart, is_within, minus
+from derive.symbolic.probability.parts import is_smooth
+from derive.symbolic.probability.runs import Run, Runs, are_apart, is_within, may_meet, minus
 from derive.symbolic.probability.variables import Density, Variables
 from derive.symbolic.translate.translator import Translator
 from derive.tree import Expr, Op
@@ -94,7 +97,8 @@ class NamedDensities:
         return self._heads[named](run.first, *parameters)
 
     def _rendered(self, atom: Atom, render: Callable[[Poly], Expr]) -> Expr:
-        assert (named := _named(atom))
+        named = _named(atom)
+        assert named
         (point,) = self.variables.rendered(named.own(atom), render).args
         law = Expr(Op.DISTRIBUTION, map(render, atom.args[1:]), point.shape, named.law)
         return Expr(Op.PDF, (point, law))
@@ -152,6 +156,37 @@ class NamedDensities:
                     facts().integers |= {head.name}
                 mean = integrated_out(body, RandomVariable(head, lambda _, law=law: law))  # type: ignore[misc]
                 return mean * as_poly(tuple(f for f in monomial if f not in inside)), left
+        return None
+
+    def by_stein(self, monomial: Monomial, over: Runs) -> Poly | None:
+        """An integrand of lower degree, by E[z h(z)] = mean E[h] + covariance E[∇h]."""
+        for weight, e in monomial:
+            named = _named(weight)
+            if (
+                not named
+                or e != 1
+                or named.law != "normal"
+                or not is_within(named.own(weight), over)
+            ):
+                continue
+            own, name = named.own(weight), named.variable
+            inside = [
+                f for f in monomial if f[0] is not weight and self.variables.touches(f[0], own)
+            ]
+            is_own_parent = may_meet(own, self.variables.uses(*weight.args))
+            if is_own_parent or any(atom.kind is Kind.DENSITY for atom, _ in inside):
+                continue
+            for atom, k in inside:
+                is_entry = atom.kind is Kind.VARIABLE and self.variables.uses(atom.poly) == [*own]
+                if is_entry and atom.head.name == name and is_natural(k):
+                    rest = term([*inside, (atom, -1)])
+                    if not is_smooth(rest, name):
+                        break
+                    mean, spread = named.distribution(weight).parameters
+                    lean = mean.map(rest.__mul__) + spread @ gradient(rest, self.point(own[0]))
+                    place = at(lean.rows, atom.args[-1] if atom.head.axes else ONE)
+                    others = as_poly(tuple(f for f in monomial if f not in inside))
+                    return lean.entry(place, ONLY) * others
         return None
 
     def _renamed(self, body: Poly, run: Run) -> tuple[Head, Poly]:

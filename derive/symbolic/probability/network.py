@@ -42,7 +42,7 @@ def whole_names(conditions: Iterable[Expr], context: Context) -> frozenset[str]:
 
 
 def degree(expr: Expr, names: frozenset[str]) -> float:
-    """A bound on the degree of `expr` as a polynomial in these variables; infinite if it is none."""
+    """A bound on the degree of a polynomial in these variables; infinite for anything else."""
     if names.isdisjoint(free_names(expr)):
         return 0
     if (expr.op, len(expr.args)) in ((Op.EXPECTATION, 1), (Op.COVARIANCE, 2)):

@@ -29,21 +29,21 @@ def by_parts(monomial: Monomial, over: Runs, marginals: Marginals, to: Translato
                 line != marginal.line and not sum(k for other, k in others if other == line)
                 for line, _ in others
             )
-            if (domain.low, domain.high) == (None, None) and is_balanced:
-                if _is_smooth(as_poly(rest), name):
-                    slopes = marginal.slopes[:place] + marginal.slopes[place + 1 :]
-                    slope = by_entry(as_poly(rest), to.head(name, domain.shape).atom(*entry))
-                    return -marginals.of(replace(marginal, slopes=slopes)) * slope
+            is_endless = (domain.low, domain.high) == (None, None)
+            if is_endless and is_balanced and is_smooth(as_poly(rest), name):
+                slopes = marginal.slopes[:place] + marginal.slopes[place + 1 :]
+                slope = by_entry(as_poly(rest), to.head(name, domain.shape).atom(*entry))
+                return -marginals.of(replace(marginal, slopes=slopes)) * slope
     return None
 
 
-def _is_smooth(poly: Poly, name: str) -> bool:
+def is_smooth(poly: Poly, name: str) -> bool:
     def is_fine(atom: Atom) -> bool:
         if atom.kind in (Kind.LOG, Kind.BASE):
             is_regular = facts().positive(atom.args[0])
         else:
             is_regular = atom.kind in _SMOOTH or atom.head.name in ("sin", "cos")
-        return is_regular and all(_is_smooth(arg, name) for arg in atom.args)
+        return is_regular and all(is_smooth(arg, name) for arg in atom.args)
 
     return all(
         is_fine(atom) and (is_natural(e) or facts().positive(atom.poly))

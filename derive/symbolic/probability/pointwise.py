@@ -29,6 +29,10 @@ def pointwise(
     ways: list[tuple[Way, tuple[Expr, ...]]] = [(_under_the_mean(context), ())]
     ways += [(_under_the_integral(over), ()) for over in ranges]
     ways += [(_under(*weight), is_density(*weight)) for weight in weights(nodes)]
+    for over in ranges:
+        if own := [n for n in nodes if n.op is Op.DENSITY and n.args[0] == over]:
+            even = build.div(build.add(*own), build.number(len(own)))
+            ways.append((_under_the_integral(over, even), is_density(even, over)))
     for (opened, is_fixed), needs in ways:
         sides = [_linearly(expr, opened, is_fixed) for expr in (small, large)]
         if sides[0] and sides[1] and sides != [small, large]:
@@ -90,12 +94,15 @@ def _under_the_mean(context: Context) -> Way:
     return opened, is_fixed
 
 
-def _under_the_integral(over: Expr) -> Way:
+def _under_the_integral(over: Expr, density: Expr | None = None) -> Way:
+    """A constant is the integral of itself times the `density`."""
     names = {item.name for item in over.args}
 
     def opened(node: Expr) -> Expr | None:
         if node.op in OVER_A_RANGE and node.args[1] == over:
             return integrand(node)
+        if density and _is_free_of(node, names):
+            return build.mul(node, density)
         return node if node == _ZERO else None
 
     return opened, lambda expr: _is_free_of(expr, names)

@@ -17,7 +17,7 @@ from derive.symbolic.probability.network import random_names, with_ancestors
 from derive.symbolic.translate.algebra import indicator
 from derive.symbolic.translate.calculus import worked_out
 from derive.symbolic.translate.premises import RULES
-from derive.symbolic.translate.random import _joint, _mean
+from derive.symbolic.translate.random import joint_law, mean_given
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, build, walk
 
@@ -82,7 +82,7 @@ class Rules:
 def _conditionals(to: Translator) -> Conditionals:
     if "conditionals" not in to.shared:
         to = _root(to)
-        to.shared["conditionals"] = found = Conditionals(_joint(to), Independences(to.context))
+        to.shared["conditionals"] = found = Conditionals(joint_law(to), Independences(to.context))
         equations = [
             clause
             for clause in to.context.assumptions
@@ -107,7 +107,7 @@ def _averaging(to: Translator, node: Expr, conditions: Sequence[Expr]) -> Mean:
     involved = with_ancestors(random_names(context, node), context)
     given = plain_names(build.group(*conditions), context)
     if given is None or all(context.variables[name].laws for name in involved):
-        mean = _mean(to, conditions)
+        mean = mean_given(to, conditions)
         return lambda poly: mean(tidied(poly, involved))
     conditionals = _conditionals(to)
 
@@ -118,6 +118,9 @@ def _averaging(to: Translator, node: Expr, conditions: Sequence[Expr]) -> Mean:
 
 
 def _expectation(to: Translator, node: Expr) -> Matrix:
+    body, *conditions = node.args
+    if body.op is Op.EXPECTATION and set(conditions) <= set(body.args[1:]):  # whatever they are
+        return to(node.with_args((body.args[0], *conditions)))
     return worked_out(to(node.args[0]).map(_averaging(to, node, node.args[1:])))
 
 

@@ -89,7 +89,7 @@ def _changed(line: Density, values: Sequence[Matrix], to: Translator) -> dict[st
 
 
 def _members(line: Density, runs: Runs, to: Translator) -> Iterator[tuple[Poly, ...]]:
-    """Values in range for the line's index, at which one of its variables ends where one asked does."""
+    """Values in range for the line's index that put an end of its variables at one of `runs`."""
     if not line.ranges:
         yield ()
     elif len(line.ranges) == 1:
