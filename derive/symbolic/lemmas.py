@@ -15,7 +15,7 @@ _STATEMENTS = {Op.AND, Op.CHAIN, Op.IMPLIES, Op.IFF, Op.RELATION, Op.FOR_ALL, Op
 
 
 @dataclass
-class _Match:
+class Match:
     lemma: Context
     values: dict[str, Expr] = field(default_factory=dict)
     sizes: dict[str, Size] = field(default_factory=dict)
@@ -148,7 +148,7 @@ def instances(lemma: Lemma, goal: Expr, context: Context, prove: Prove) -> list[
     tries = [(pattern, node) for pattern in subjects for node in nodes if pattern.op is node.op]
     found: dict[Expr, bool] = {}
     for pair in [None, *tries]:
-        match = _Match(lemma.context)
+        match = Match(lemma.context)
         if (pair and not match.unify(*pair, {})) or not match.complete(context):
             continue
         statement = match.applied(lemma.statement)
@@ -159,7 +159,7 @@ def instances(lemma: Lemma, goal: Expr, context: Context, prove: Prove) -> list[
     return [statement for statement, holds in found.items() if holds]
 
 
-def _keeps_meaning(lemma: Lemma, match: _Match) -> bool:
+def _keeps_meaning(lemma: Lemma, match: Match) -> bool:
     """A variable that an operator runs over, or that `wrt` names, may only stand for itself."""
     nodes = [n for part in (lemma.statement, *lemma.context.assumptions) for n in walk(part)]
     over = [n.args[1] for n in nodes if n.op in (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)]

@@ -60,8 +60,10 @@ def _is_equality(statement: Expr) -> bool:
 
 def _needs_probability(statement: Expr, context: Context) -> bool:
     arbitrary = {v.name for v in context.variables.values() if v.random and not v.laws}
+    functions = context.functions.keys()
     return not arbitrary.isdisjoint(free_names(statement)) or any(
-        n.op in _PROBABILITY for n in walk(statement)
+        n.op in _PROBABILITY or (n.op is Op.TOTAL and not functions.isdisjoint(free_names(n)))
+        for n in walk(statement)
     )
 
 

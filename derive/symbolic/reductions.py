@@ -4,13 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from derive.symbolic.order.signs import Signs
 from derive.tree import Context, Expr, Op, build, walk
 from derive.tree.build import mul, transpose
 
 
 def _equal(a: Expr, b: Expr) -> Expr:
     return build.relation("=", a, b)
+
+
+def _is_semidefinite(matrix: Expr, context: Context) -> bool:
+    from derive.symbolic.order import prove_order
+
+    return bool(prove_order(build.relation("succeq", matrix, build.zero(matrix.shape)), context))
 
 
 def reductions(statement: Expr, context: Context) -> Iterator[tuple[str, list[Expr]]]:
@@ -24,7 +29,7 @@ def reductions(statement: Expr, context: Context) -> Iterator[tuple[str, list[Ex
         elif own.op is Op.INVERSE:
             one = build.identity(own.shape.rows)
             yield "a right inverse is the inverse", [_equal(mul(own.args[0], other), one)]
-        elif own.op is Op.MATRIX_ROOT and Signs(context).semidefinite(other):
+        elif own.op is Op.MATRIX_ROOT and _is_semidefinite(other, context):
             yield "the semidefinite root is unique", [_equal(mul(other, other), own.args[0])]
     gap = build.sub(*statement.args)
     has_roots = any(node.op is Op.PSEUDOINVERSE for node in walk(statement))

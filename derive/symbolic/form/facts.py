@@ -69,6 +69,7 @@ class Facts:
     bounds: list[Bound] = field(default_factory=list)
     # For every member or entry x of a variable: a x + b >= 0, and whether strictly.
     entry_bounds: dict[str, list[tuple[Rational, Rational, bool]]] = field(default_factory=dict)
+    nonzero_entries: frozenset[str] = frozenset()  # variables with no entry or member zero
     nonzeros: set[Poly] = field(default_factory=set)
     invertibles: set[Poly] = field(default_factory=set)  # MATRIX atoms
     signs: dict[Poly, int] = field(default_factory=dict)
@@ -198,7 +199,9 @@ class Facts:
 
     def _find_sign(self, poly: Poly) -> int:
         sign = self._own_sign(poly.atom) if poly.atom else self._termwise(poly)
-        if poly in self.nonzeros:
+        if poly in self.nonzeros or (
+            poly.is_a(Kind.VARIABLE) and poly.name in self.nonzero_entries
+        ):
             sign &= NONZERO
         self.signs[poly] = sign
         for direction, side in ((1, NOT_BELOW), (-1, NOT_ABOVE)):

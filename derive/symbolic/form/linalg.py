@@ -14,7 +14,6 @@ from operator import matmul
 from derive.symbolic.form.facts import TRIANGULAR
 from derive.symbolic.form.matrices import (
     LARGEST_GRID,
-    MATRIX,
     UNIT,
     Matrix,
     Position,
@@ -39,21 +38,26 @@ from derive.symbolic.form.poly import (
     Kind,
     Poly,
     Unsupported,
-    as_poly,
     product,
     shared_head,
-    split,
     total,
 )
-from derive.symbolic.form.scalars import FLIP, HALF, NEGATIVE, delta, power, raised, reciprocal
+from derive.symbolic.form.scalars import FLIP, HALF, NEGATIVE, power, raised, reciprocal
 from derive.symbolic.form.scope import current, facts
 from derive.symbolic.form.structure import (
+    are_inverses,
+    argument_of,
     diagonal_entry,
     general_entry,
+    grid_of,
+    is_grid,
+    is_orthogonal,
     kronecker_factors,
     may_invert,
+    properties_of,
     rank_one_update,
     reduced,
+    square_factors,
     transposed,
 )
 from derive.symbolic.form.substitute import substitute
@@ -63,8 +67,6 @@ from derive.tree import Property
 
 LARGEST_POWER = 64
 DETERMINANT = Head(Kind.DETERMINANT, build=lambda args: determinant(disclosed(args[0])))
-RANK = Head(Kind.RANK, build=lambda args: rank(disclosed(args[0])))
-EIGENVALUE = Head(Kind.EIGENVALUE, build=lambda args: eigenvalue(disclosed(args[0]), args[1]))
 
 
 def _atom_matrix(kind: Kind, whole: Poly, *extra: Poly) -> Matrix:
@@ -106,19 +108,6 @@ def _through_core(
     return result if scale == ONE else scalar(of_scalar(scale)) @ result
 
 
-def _square_factors(matrix: Matrix) -> tuple[Matrix, ...]:
-    return matrix.factors if all(factor.is_square for factor in matrix.factors) else ()
-
-
-def _is_grid(matrix: Matrix) -> bool:
-    return not any(matrix.rows) and not any(matrix.columns)
-
-
-def _grid(matrix: Matrix) -> list[list[Poly]]:
-    places = [Position(matrix.rows, k, ()) for k in range(len(matrix.rows))]
-    return [[matrix.entry(r, c) for c in places] for r in places]
-
-
 def _laplace(grid: list[list[Poly]]) -> Poly:
     if len(grid) > LARGEST_GRID:
         raise Unsupported("too large to write out")
@@ -137,7 +126,7 @@ def _laplace(grid: list[list[Poly]]) -> Poly:
     return minor(tuple(range(len(grid))))
 
 
-def _quarters(matrix: Matrix, definite: bool) -> tuple[bool, list[Matrix]]:
+def quarters(matrix: Matrix, definite: bool) -> tuple[bool, list[Matrix]]:
     """A pivot A and the B, C, D around it, and whether A is the last block instead of the first."""
     if matrix.rows != matrix.columns:
         raise Unsupported("blocks that are not square on the diagonal")
@@ -165,12 +154,12 @@ def inverse(matrix: Matrix, definite: bool = False) -> Matrix:
 
 
 def _inverse(matrix: Matrix, definite: bool) -> Matrix:
-    if factors := _square_factors(matrix):
+    if factors := square_factors(matrix):
         return reduce(matmul, map(inverse, reversed(factors)))
-    if _is_grid(matrix):
-        return _adjugate_inverse(_grid(matrix))
+    if is_grid(matrix):
+        return _adjugate_inverse(grid_of(matrix))
     if len(matrix.rows) > 1 or len(matrix.columns) > 1:
-        last, (a, b, c, d) = _quarters(matrix, definite)
+        last, (a, b, c, d) = quarters(matrix, definite)
         pivot = inverse(a, definite)
         right, below = kept(pivot @ b), kept(c @ pivot)
         corner = kept(inverse(d - c @ right, definite))
@@ -191,19 +180,10 @@ def _adjugate_inverse(grid: list[list[Poly]]) -> Matrix:
     return blocks([[cofactor(j, i) for j in places] for i in places])
 
 
-def _inner(core: Poly, kind: Kind) -> Matrix | None:
-    """The argument, if the matrix is just a function of this kind of another."""
-    entry, *places = core.args
-    if not entry.is_a(kind) or set(entry.args[-2:]) != set(places):
-        return None
-    inner = disclosed(entry.args[0])
-    return inner if list(entry.args[-2:]) == places else inner.T
-
-
 def _inverse_of_core(core: Poly) -> Matrix:
-    if inner := _inner(core, Kind.INVERSE):
+    if inner := argument_of(core, Kind.INVERSE):
         return inner
-    if Property.PERMUTATION in _properties(core):
+    if Property.PERMUTATION in properties_of(core):
         return disclosed(core).T
     if update := rank_one_update(core):
         rest, u, v = inverse(update[0]), *update[1:]
@@ -217,16 +197,16 @@ def determinant(matrix: Matrix, definite: bool = False) -> Poly:
     if matrix.is_scalar:
         return matrix.scalar
     order = size(matrix.rows)
-    if factors := _square_factors(matrix):
+    if factors := square_factors(matrix):
         return product(raised(f.scalar, order) if f.is_scalar else determinant(f) for f in factors)
     if any(not f.is_scalar and facts().positive(order - size(f.columns)) for f in matrix.factors):
         return ZERO
     if matrix.inverse:
         return reciprocal(determinant(matrix.inverse, definite))
-    if _is_grid(matrix):
-        return _laplace(_grid(matrix))
+    if is_grid(matrix):
+        return _laplace(grid_of(matrix))
     if len(matrix.rows) > 1 or len(matrix.columns) > 1:
-        _, (a, b, c, d) = _quarters(matrix, definite)
+        _, (a, b, c, d) = quarters(matrix, definite)
         if all(any(v for v, _, _ in part.entries()) for part in (b, c)):
             d = d - c @ inverse(a, definite) @ b
         return determinant(a, definite) * determinant(d, definite)
@@ -245,16 +225,16 @@ def _determinant_of_core(core: Poly) -> Poly:
     if found := diagonal_entry(core):
         if facts().may_divide_by(found[0]):
             return multiplied(*found)
-    elif TRIANGULAR & _properties(core):
+    elif TRIANGULAR & properties_of(core):
         body, i, j = general_entry(core)
         return multiplied(substitute(body, {j.name: i}), i)
-    elif _is_orthogonal(core):
+    elif is_orthogonal(core):
         return FLIP.atom(NEGATIVE.atom(DETERMINANT.atom(core).poly).poly).poly
-    elif inner := _inner(core, Kind.INVERSE):
+    elif inner := argument_of(core, Kind.INVERSE):
         return reciprocal(determinant(inner))
-    elif inner := _inner(core, Kind.ROOT):
+    elif inner := argument_of(core, Kind.ROOT):
         return power(determinant(inner), HALF)
-    elif inner := _inner(core, Kind.POWER):
+    elif inner := argument_of(core, Kind.POWER):
         return raised(determinant(inner), entry.args[1])
     elif update := rank_one_update(core):
         rest, u, v = update
@@ -278,15 +258,15 @@ def pseudoinverse(matrix: Matrix) -> Matrix:
     scale, core, turned = reduced(whole)
     if not facts().nonzero(scale):
         return _atom_matrix(Kind.PSEUDOINVERSE, whole)
-    result = _inner(core, Kind.PSEUDOINVERSE) or _pseudoinverse_of_core(core)
+    result = argument_of(core, Kind.PSEUDOINVERSE) or _pseudoinverse_of_core(core)
     return scalar(reciprocal(scale)) @ (result.T if turned else result)
 
 
 def _pseudoinverse_of_core(core: Poly) -> Matrix:
     entry, matrix = core.args[0], disclosed(core)
-    if not _properties(core) & {Property.FULL_ROW_RANK, Property.FULL_COLUMN_RANK}:
+    if not properties_of(core) & {Property.FULL_ROW_RANK, Property.FULL_COLUMN_RANK}:
         return _atom_matrix(Kind.PSEUDOINVERSE, core)
-    if (Property.FULL_ROW_RANK in _properties(core)) == (entry.args[-2] == core.args[1]):
+    if (Property.FULL_ROW_RANK in properties_of(core)) == (entry.args[-2] == core.args[1]):
         return matrix.T @ inverse(matrix @ matrix.T)
     return inverse(matrix.T @ matrix) @ matrix.T
 
@@ -301,7 +281,7 @@ def root(matrix: Matrix) -> Matrix:
 
 
 def _root_of_core(core: Poly) -> Matrix:
-    if inner := _inner(core, Kind.INVERSE):
+    if inner := argument_of(core, Kind.INVERSE):
         return inverse(root(inner))
     return _atom_matrix(Kind.ROOT, core)
 
@@ -316,11 +296,13 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
         if count > LARGEST_POWER:
             raise Unsupported("the power is too large")
         return reduce(matmul, [kept(matrix)] * int(count)) if count else identity(matrix.rows)
-    if len(factors := _square_factors(matrix)) > 2 and _are_inverses(factors[0], factors[-1]):
+    if len(factors := square_factors(matrix)) > 2 and are_inverses(factors[0], factors[-1]):
         return factors[0] @ matrix_power(reduce(matmul, factors[1:-1]), exponent) @ factors[-1]
     if pair := kronecker_factors(matrix):
         return kronecker(*(matrix_power(factor, exponent) for factor in pair))
-    if known.nonnegative(exponent) and (inner := _inner(whole := enclosed(matrix), Kind.POWER)):
+    if known.nonnegative(exponent) and (
+        inner := argument_of(whole := enclosed(matrix), Kind.POWER)
+    ):
         return matrix_power(inner, exponent * whole.args[0].args[1])
     if exponent.constant_term > 0 and known.nonnegative(exponent - 1):
         return matrix_power(matrix, exponent - 1) @ matrix
@@ -331,87 +313,6 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
         lambda value: raised(value, exponent),
         lambda core: _atom_matrix(Kind.POWER, core, exponent),
     )
-
-
-def _are_inverses(a: Matrix, b: Matrix) -> bool:
-    if a.is_scalar or b.is_scalar:
-        return False
-    first, second = enclosed(a), enclosed(b)
-    if _is_orthogonal(first) and transposed(first) == second:
-        return True
-    return any(m.inverse and enclosed(m.inverse) == other for m, other in ((a, second), (b, first)))
-
-
-def rank(matrix: Matrix) -> Poly:
-    """Invertible factors at either end, transposing and Kronecker products are seen through."""
-    if matrix.is_square and may_invert(matrix):
-        return size(matrix.rows)
-    factors = list(matrix.factors)
-    while factors and may_invert(factors[0]):
-        del factors[0]
-    while factors and may_invert(factors[-1]):
-        del factors[-1]
-    if len(factors) < len(matrix.factors):
-        return rank(reduce(matmul, factors))
-    if len(factors) == 2 and enclosed(factors[0].T) == enclosed(factors[1]):
-        return rank(factors[0])
-    if pair := kronecker_factors(matrix):
-        return rank(pair[0]) * rank(pair[1])
-    whole = enclosed(matrix)
-    scale, core, _ = reduced(whole)
-    if not core.args[0]:
-        return ZERO
-    if inner := _inner(core, Kind.PSEUDOINVERSE):
-        core = reduced(enclosed(inner))[1]
-    entry = core.args[0]
-    if not facts().nonzero(scale):
-        return RANK.atom(whole).poly
-    for full, side in ((Property.FULL_ROW_RANK, 0), (Property.FULL_COLUMN_RANK, 1)):
-        if full in _properties(core) and entry.atom:
-            return entry.atom.head.axes[side]
-    return RANK.atom(core).poly
-
-
-def eigenvalue(matrix: Matrix, number: Poly) -> Poly:
-    """Of a symmetric matrix, ascending. Shifts, scales and similarities are seen through."""
-    if matrix.is_scalar:
-        return matrix.scalar
-    order, factors = size(matrix.rows), _square_factors(matrix)
-    if (
-        len(factors) > 2
-        and _is_orthogonal(enclosed(factors[0]))
-        and _are_inverses(factors[0], factors[-1])
-    ):
-        return eigenvalue(reduce(matmul, factors[1:-1]), number)
-    body, i, j = general_entry(enclosed(matrix))
-    same = delta(i - j)
-    shifted = body.select(lambda m: as_poly(split(m, {i.name, j.name})[0]) == same)
-    shift = substitute(shifted, {j.name: i})
-    if shifted == body:
-        return shift
-    scale, core, _ = reduced(whole := MATRIX(body - shifted, i, j))
-    if facts().nonnegative(-scale):
-        number = order + 1 - number
-    elif not facts().nonnegative(scale):
-        scale, core = ONE, whole
-    inner = _inner(core, Kind.INVERSE)
-    if inner and Property.POSITIVE_DEFINITE in _properties(enclosed(inner)):
-        return shift + scale * reciprocal(eigenvalue(inner, order + 1 - number))
-    if inner := _inner(core, Kind.ROOT):
-        return shift + scale * power(eigenvalue(inner, number), HALF)
-    return shift + scale * EIGENVALUE.atom(core, number).poly
-
-
-def _properties(whole: Poly) -> frozenset[Property]:
-    """Those of the variable that the matrix is, or is the transpose of."""
-    entry, *places = whole.args
-    if entry.is_a(Kind.VARIABLE) and set(entry.args[-2:]) == set(places):
-        return facts().properties.get(entry.name, frozenset())
-    return frozenset()
-
-
-def _is_orthogonal(whole: Poly) -> bool:
-    return Property.ORTHOGONAL in _properties(whole)
 
 
 _OPERATIONS: dict[Kind, Callable[..., Matrix]] = {

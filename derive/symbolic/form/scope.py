@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, wraps
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 from derive.symbolic.form.facts import Facts
 from derive.symbolic.form.poly import (
@@ -21,6 +21,7 @@ from derive.symbolic.form.poly import (
 )
 
 STEPS = 60_000
+Result = TypeVar("Result")
 
 
 @dataclass
@@ -51,6 +52,20 @@ def scope(facts: Facts, *, explicit: bool = False) -> Iterator[Scope]:
 
 def facts() -> Facts:
     return current().facts
+
+
+def per_scope(function: Callable[[Poly], Result]) -> Callable[[Poly], Result]:
+    """Remember a function's results for as long as the facts stay in force."""
+
+    @wraps(function)
+    def remembering(poly: Poly) -> Result:
+        memo = current().memo
+        if (function, poly) not in memo:
+            memo[function, poly] = function(poly)
+        result: Result = memo[function, poly]
+        return result
+
+    return remembering
 
 
 def spend(steps: int = 1) -> None:

@@ -10,8 +10,10 @@ from derive.symbolic.form.matrices import (
     Matrix,
     Position,
     Space,
+    disclosed,
     enclosed,
     from_entries,
+    positions,
 )
 from derive.symbolic.form.poly import (
     ONE,
@@ -28,7 +30,7 @@ from derive.symbolic.form.poly import (
 )
 from derive.symbolic.form.rings import divided, lowest_powers, primitive
 from derive.symbolic.form.scalars import delta
-from derive.symbolic.form.scope import facts
+from derive.symbolic.form.scope import facts, per_scope
 from derive.symbolic.form.substitute import opened, renaming, substitute
 from derive.tree import Property
 
@@ -39,13 +41,17 @@ def general_entry(whole: Poly) -> tuple[Poly, Poly, Poly]:
     return body, i, j
 
 
+@per_scope
 def transposed(whole: Poly) -> Poly:
     body, i, j = general_entry(whole)
     return MATRIX(body, j, i)
 
 
+@per_scope
 def diagonal_entry(whole: Poly) -> tuple[Poly, Poly] | None:
     """The i-th diagonal entry and i, if the matrix is diagonal."""
+    if not all(any(a.kind is Kind.DELTA for a, _ in m) for m in whole.args[0].terms):
+        return None
     body, i, j = general_entry(whole)
     same = delta(i - j).atom
     if i.args != j.args or not all((same, 1) in monomial for monomial in body.terms):
@@ -53,6 +59,7 @@ def diagonal_entry(whole: Poly) -> tuple[Poly, Poly] | None:
     return substitute(body, {j.name: i}), i
 
 
+@per_scope
 def reduced(whole: Poly) -> tuple[Poly, Poly, bool]:
     """A scalar, and the canonical matrix that it multiplies; and whether that was transposed."""
     body, i, j = general_entry(whole)
@@ -149,10 +156,52 @@ def rank_one_update(whole: Poly) -> tuple[Matrix, Matrix, Matrix] | None:
     return rest, spanned(parts[0], (i,), ()), spanned(parts[1], (), (j,))
 
 
+def square_factors(matrix: Matrix) -> tuple[Matrix, ...]:
+    return matrix.factors if all(factor.is_square for factor in matrix.factors) else ()
+
+
+def is_grid(matrix: Matrix) -> bool:
+    return not any(matrix.rows) and not any(matrix.columns)
+
+
+def grid_of(matrix: Matrix) -> list[list[Poly]]:
+    return [[matrix.entry(r, c) for c in positions(matrix.columns)] for r in positions(matrix.rows)]
+
+
+def argument_of(core: Poly, kind: Kind) -> Matrix | None:
+    """The argument, if the matrix is just a function of this kind of another."""
+    entry, *places = core.args
+    if not entry.is_a(kind) or set(entry.args[-2:]) != set(places):
+        return None
+    inner = disclosed(entry.args[0])
+    return inner if list(entry.args[-2:]) == places else inner.T
+
+
+def are_inverses(a: Matrix, b: Matrix) -> bool:
+    if a.is_scalar or b.is_scalar:
+        return False
+    first, second = enclosed(a), enclosed(b)
+    if is_orthogonal(first) and transposed(first) == second:
+        return True
+    return any(m.inverse and enclosed(m.inverse) == other for m, other in ((a, second), (b, first)))
+
+
+def properties_of(whole: Poly) -> frozenset[Property]:
+    """Those of the variable that the matrix is, or is the transpose of."""
+    entry, *places = whole.args
+    if entry.is_a(Kind.VARIABLE) and set(entry.args[-2:]) == set(places):
+        return facts().properties.get(entry.name, frozenset())
+    return frozenset()
+
+
+def is_orthogonal(whole: Poly) -> bool:
+    return Property.ORTHOGONAL in properties_of(whole)
+
+
 def learn_invertible(matrix: Matrix) -> None:
     if matrix.is_scalar:
         return
-    if matrix.factors and all(factor.is_square for factor in matrix.factors):
+    if square_factors(matrix):
         for factor in matrix.factors:
             learn_invertible(factor)
     elif len(matrix.rows) == len(matrix.rows[0]) == 1:
@@ -167,7 +216,7 @@ def may_invert(matrix: Matrix) -> bool:
         return False
     if matrix.inverse:
         return True
-    if matrix.factors and all(f.is_square for f in matrix.factors):
+    if square_factors(matrix):
         return all(map(may_invert, matrix.factors))
     whole = enclosed(matrix)
     if _plainly_invertible(whole):

@@ -86,6 +86,12 @@ def flattened(monomial: Monomial, names: set[str]) -> tuple[Poly, list[Poly]]:
 
 def multiplied(body: Poly, i: Poly) -> Poly:
     """The product over an index, of factors that may be divided by."""
+    for atom in body.atoms():
+        place = solved(atom.args[0], i) if atom.kind is Kind.DELTA else None
+        if place is not None and facts().within(place, *i.args) and (line := linear_in(body, atom)):
+            # One factor is unlike the others.
+            own, usual = (substitute(p, {i.name: place}) for p in (body, line[1]))
+            return multiplied(line[1], i) * own * reciprocal(usual)
     if not facts().may_divide_by(body):
         raise Unsupported("a product of factors that may vanish")
     return exp(summed(log(body), [i])) * flip(summed(sign_count(body), [i]))

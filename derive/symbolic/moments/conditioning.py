@@ -3,20 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import cache
+from itertools import combinations
 
 from derive.symbolic.form.linalg import inverse
 from derive.symbolic.form.matrices import ONLY, Matrix, blocks, from_entries, kept
-from derive.symbolic.form.poly import Atom, Kind, Poly, Rational, Unsupported, split, total
+from derive.symbolic.form.poly import Atom, Head, Kind, Poly, Rational, Unsupported, split, total
 from derive.symbolic.form.scalars import exp, reciprocal
+from derive.symbolic.form.scope import facts
 from derive.symbolic.form.structure import may_invert
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
-from derive.symbolic.moments.expectation import Joint, RandomVariable
+from derive.symbolic.moments.expectation import Joint, Member, RandomVariable
 from derive.symbolic.moments.gaussian import column, entry_of, isserlis, kernel, under_sums
 from derive.symbolic.moments.integrals import integral, new_variable
 
 Mean = Callable[[Poly], Poly]
+Draw = tuple[Head, Member]
 
 
 def covariance(mean: Mean, a: Matrix, b: Matrix) -> Matrix:
@@ -40,6 +44,16 @@ class Posterior:
         self, joint: Joint, mentioned: frozenset[str], values: Sequence[Matrix], whole: bool
     ) -> None:
         self.joint, self.values = joint, values
+        entries = [entry.atom for value in values for entry, _, _ in value.entries()]
+        draws = [a for a in entries if a and a.kind is Kind.VARIABLE and a.head.name in mentioned]
+        self.seen = [(a.head.name, joint.variables[a.head.name].member(a)) for a in draws]
+        # Distinct draws have a definite covariance, since each has noise of its own.
+        self.regular = whole or (
+            len(draws) == len(entries)
+            and all(
+                a != b or any(map(_differ, i, j)) for (a, i), (b, j) in combinations(self.seen, 2)
+            )
+        )
         self.known = mentioned if whole else frozenset()
         reach = mentioned.union(*(joint.variables[name].depends for name in mentioned))
         self.involved = [v for name, v in joint.variables.items() if name in reach]
@@ -51,7 +65,12 @@ class Posterior:
 
     def mean(self, poly: Poly) -> Poly:
         poly = self._partly(poly)
-        if not any(v.head.name in poly.names for v in self.unknown):
+        unknown = {v.head: v for v in self.unknown}
+        if all(
+            a.head in unknown and (a.head.name, unknown[a.head].member(a)) in self.seen
+            for a in poly.deep_atoms()
+            if a.head.depends & {head.name for head in unknown}
+        ):
             return poly
         if self._mean is None:
             self._mean = self._solve()
@@ -61,11 +80,10 @@ class Posterior:
         if any(v.law is None for v in self.involved):
             raise Unsupported("a condition on an arbitrary random variable")
         products = any(len(block) > 1 for value in self.values for block in value.rows)
-        try:
-            if not products:
+        on_families = any(v.ranges and v.head.name in self.known for v in self.involved)
+        if not products and not on_families:
+            with suppress(Unsupported):
                 return self._by_regression()
-        except Unsupported:
-            pass
         if not self.known or len(self.unknown) > 1 or self.unknown[0].ranges:
             raise Unsupported("this posterior has no known form")
         return self._by_bayes(self.unknown[0])
@@ -82,26 +100,28 @@ class Posterior:
     def _by_regression(self) -> Mean:
         for variable in self.involved:
             assert variable.law
-            if variable.ranges or (law := variable.law(())).name != "normal":
+            if (
+                variable.chain
+                or (law := variable.law(tuple(variable.any_member()))).name != "normal"
+            ):
                 raise Unsupported("not jointly normal")
             if not (self._is_affine(law.parameters[0]) and self._is_affine(law.parameters[1], 0)):
                 raise Unsupported("not jointly normal")
         seen = kept(blocks([[value] for value in self.values]))
         prior = self.joint.mean
         spread = covariance(prior, seen, seen)
-        if not self._is_affine(seen) or not (self.known or may_invert(spread)):
+        if not self._is_affine(seen) or not (self.regular or may_invert(spread)):
             raise Unsupported("not a regular linear observation")
         precision, surprise = inverse(spread, definite=True), kept(seen - seen.map(prior))
-        unknown = {v.head.name: column(v.head) for v in self.unknown}
-        cross = cache(lambda name: covariance(prior, unknown[name], seen))
-        gain = cache(lambda name: kept(cross(name) @ precision))
-        centre = cache(lambda name: kept(unknown[name].map(prior) + gain(name) @ surprise))
+        cross = cache(lambda draw: covariance(prior, column(*draw), seen))
+        gain = cache(lambda draw: kept(cross(draw) @ precision))
+        centre = cache(lambda draw: kept(column(*draw).map(prior) + gain(draw) @ surprise))
 
         @cache
-        def between(a: str, b: str) -> Matrix:
-            return kept(covariance(prior, unknown[a], unknown[b]) - gain(a) @ cross(b).T)
+        def between(a: Draw, b: Draw) -> Matrix:
+            return kept(covariance(prior, column(*a), column(*b)) - gain(a) @ cross(b).T)
 
-        return _normal(set(unknown), centre, between)
+        return _normal({v.head.name for v in self.unknown}, centre, between)
 
     def _by_bayes(self, variable: RandomVariable) -> Mean:
         assert variable.law
@@ -127,15 +147,23 @@ class Posterior:
 
 
 def _normal(
-    names: set[str], centre: Callable[[str], Matrix], between: Callable[[str, str], Matrix]
+    names: set[str], centre: Callable[[Draw], Matrix], between: Callable[[Draw, Draw], Matrix]
 ) -> Mean:
     def mean(atom: Atom) -> Poly:
-        return entry_of(centre(atom.head.name), atom)
+        return entry_of(centre(_draw(atom)), atom)
 
     def spread(a: Atom, b: Atom) -> Poly:
-        return entry_of(between(a.head.name, b.head.name), a, b)
+        return entry_of(between(_draw(a), _draw(b)), a, b)
 
     return lambda poly: under_sums(poly, names, lambda m: isserlis(m, mean, spread))
+
+
+def _draw(atom: Atom) -> Draw:
+    return atom.head, atom.args[: len(atom.args) - len(atom.head.axes)]
+
+
+def _differ(i: Poly, j: Poly) -> bool:
+    return facts().nonzero(i - j)
 
 
 def _degree(atom: Atom, of: Callable[[Poly], float]) -> float:

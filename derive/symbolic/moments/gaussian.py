@@ -11,6 +11,7 @@ from derive.symbolic.form.matrices import (
     ONLY,
     UNIT,
     Matrix,
+    Position,
     at,
     from_entries,
     kept,
@@ -77,14 +78,24 @@ def isserlis(
 
 def entry_of(matrix: Matrix, *atoms: Atom) -> Poly:
     """A mean's entry, or a covariance's, that goes with these entries of variables."""
-    places = [atom.args[-1] if atom.head.axes else ONE for atom in atoms]
+    places = [
+        Position((a.head.axes,), 0, a.args[len(a.args) - len(a.head.axes) :]).flat for a in atoms
+    ]
     return matrix.entry(at(matrix.rows, places[0]), at(matrix.columns, [*places, ONE][1]))
 
 
 def column(head: Head, member: Sequence[Poly] = ()) -> Matrix:
-    """A scalar or vector variable."""
+    """A variable's entries, stacked."""
+    if len(head.axes) == 2:
+        return from_entries((head.axes,), UNIT, lambda r, _: head(*member, *_both(r)))
     rows = plain(head.axes[0]) if head.axes else UNIT
     return from_entries(rows, UNIT, lambda r, _: head(*member, *[r.flat][: len(head.axes)]))
+
+
+def _both(position: Position) -> tuple[Poly, ...]:
+    if len(position.indices) != 2:
+        raise Unsupported("a matrix variable whose entries are mixed")
+    return position.indices
 
 
 def gradient(poly: Poly, variable: Matrix) -> Matrix:

@@ -5,6 +5,7 @@ A limit of None is infinite. Each term's integral is shown to converge, so split
 
 from __future__ import annotations
 
+from contextlib import suppress
 from fractions import Fraction
 
 from derive.symbolic.form.cases import decide_nonnegative
@@ -22,12 +23,14 @@ from derive.symbolic.form.poly import (
     as_poly,
     is_natural,
     linear_in,
+    split,
     total,
 )
 from derive.symbolic.form.scalars import HALF, PI, exp, log, power, reciprocal
 from derive.symbolic.form.scope import facts, fresh_name
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.tensors import variable_head
+from derive.symbolic.moments.antiderivatives import antiderivative, is_smooth_and_arbitrary
 from derive.symbolic.moments.gaussian import exponent_of, under_sums
 
 Limit = Poly | None
@@ -54,6 +57,16 @@ def integral(poly: Poly, x: Poly, lower: Limit, upper: Limit) -> Poly:
                 raise Unsupported("a kink that cannot be placed")
             return _around(-line[1] * reciprocal(line[0]), poly, x, lower, upper, atom)
     return under_sums(poly, {x.name}, lambda m: _of_monomial(m, x, lower, upper))
+
+
+def learn_decay(poly: Poly, x: Poly) -> None:
+    """For an integral over all x > 0 that converges: a rate that all terms share is positive."""
+    exponents = {exponent_of(split(monomial, {x.name})[0])[0] for monomial in poly.terms}
+    with suppress(Unsupported):
+        rates = {_coefficients(exponent, x, log(x), x)[1] for exponent in exponents}
+        others = (a for a in poly.atoms() if x.name in a.names and a.kind is not Kind.EXP)
+        if len(rates) == 1 and all(a.poly in (x, log(x)) for a in others):
+            facts().learn(-rates.pop(), ABOVE)
 
 
 def _around(kink: Poly, poly: Poly, x: Poly, lower: Limit, upper: Limit, atom: Atom) -> Poly:
@@ -91,6 +104,9 @@ def _coefficients(poly: Poly, x: Poly, *shapes: Poly) -> list[Poly]:
 
 
 def _of_monomial(monomial: Monomial, x: Poly, lower: Limit, upper: Limit) -> Poly:
+    if lower is not None and upper is not None and is_smooth_and_arbitrary(monomial, x):
+        whole = antiderivative(as_poly(monomial), x)
+        return substitute(whole, {x.name: upper}) - substitute(whole, {x.name: lower})
     exponent, rest = exponent_of(monomial)
     if all(atom is x.atom and is_natural(e) for atom, e in rest) and not any(
         atom.kind is Kind.LOG and x.name in atom.names for atom in exponent.atoms()

@@ -9,7 +9,7 @@ from itertools import product
 
 from derive import symbolic
 from derive.evidence import Move, Proof
-from derive.symbolic.lemmas import _Match, instances
+from derive.symbolic.lemmas import Match, instances
 from derive.symbolic.order import smt
 from derive.symbolic.order.domain import existence
 from derive.symbolic.order.goal import joined, quiet
@@ -48,7 +48,7 @@ def _by_atoms(lemma: Lemma, terms: Expr) -> Iterator[tuple[Lemma, Expr]]:
     patterns, nodes = (_compound_atoms(statement) for statement in (lemma.statement, terms))
     pairs: list[tuple[Expr, Expr]] = []
     for pattern, node in product(patterns, nodes):
-        match = _Match(lemma.context)
+        match = Match(lemma.context)
         is_taken = any(pattern == p or node == n for p, n in pairs)
         if not is_taken and all(match.unify(*pair, {}) for pair in (*pairs, (pattern, node))):
             pairs.append((pattern, node))
@@ -156,7 +156,7 @@ class _Guide:
 
     def _by_theorem(self, wanted: Expr) -> bool:
         for theorem in self._existence:
-            match = _Match(theorem.context)
+            match = Match(theorem.context)
             if not match.unify(theorem.statement, wanted, {}):
                 continue
             new = {name: match.values.pop(name) for name in _witnesses(theorem)}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import product
 
 from derive.symbolic.form.linalg import inverse, matrix_power
-from derive.symbolic.form.matrices import Matrix, disclosed, enclosed, from_entries, identity
+from derive.symbolic.form.matrices import Matrix, disclosed, enclosed, identity
 from derive.symbolic.form.poly import ONE, Atom, Kind, Poly, Rational, as_poly
 from derive.symbolic.form.scalars import delta
 from derive.symbolic.form.scope import facts, index
@@ -98,7 +98,9 @@ class Axioms:
         elif atom is None or letter.is_vector:
             return
         elif atom.kind in DEFINING:
-            for zero, reason in self._defining(atom, self._matrix(symbol), self._argument(atom)):
+            for zero, reason in self._defining(
+                atom, self.alphabet[symbol].matrix, self._argument(atom)
+            ):
                 self._assume(matrix_words(self.reader, zero), reason)
         else:
             if atom.head.skew:
@@ -157,7 +159,7 @@ class Axioms:
                 continue
             if letter.diagonal and facts().may_divide_by(atom.poly):
                 self.alphabet.diagonal(atom, -1, letter.rows or ONE)
-            elif not letter.diagonal and may_invert(own := self._matrix(symbol)):
+            elif not letter.diagonal and may_invert(own := letter.matrix):
                 self.prepare(enclosed(inverse(own)))
 
     def intertwine(self) -> None:
@@ -193,11 +195,6 @@ class Axioms:
         """The matrix that the letter is a function of."""
         inner = disclosed(atom.args[0])
         return inner if atom.args[-2].name == ROW or len(set(atom.head.roles)) == 1 else inner.T
-
-    def _matrix(self, symbol: str) -> Matrix:
-        letter = self.alphabet[symbol]
-        rows, columns = (((side or ONE,),) for side in (letter.rows, letter.columns))
-        return from_entries(rows, columns, lambda r, c: letter.at(r.flat, c.flat))
 
 
 def _is_orthogonal(atom: Atom) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 
+from derive.symbolic.form.matrices import UNIT, Matrix, from_entries
 from derive.symbolic.form.poly import ONE, Atom, Kind, Poly, Rational, bare, product
 from derive.symbolic.form.scalars import delta
 from derive.symbolic.form.scope import index
@@ -34,6 +35,11 @@ class Letter:
         atoms = list(self.entry.atoms())
         single = len(atoms) == 1 and atoms[0].kind not in (Kind.DELTA, Kind.SUM)
         return atoms[0] if single and not self.diagonal else None
+
+    @property
+    def matrix(self) -> Matrix:
+        rows, columns = (((side,),) if side else UNIT for side in (self.rows, self.columns))
+        return from_entries(rows, columns, lambda r, c: self.at(r.flat, c.flat))
 
     def at(self, row: Poly | None, column: Poly | None) -> Poly:
         places = {name: i for name, i in ((ROW, row), (COLUMN, column)) if i is not None}

@@ -18,6 +18,11 @@ def invariants(poly: Poly) -> Poly:
     return replace_atoms(poly, _invariant, frozenset().union(*names)) if names else poly
 
 
+def spectral_sums(poly: Poly) -> Poly:
+    has_eigenvalues = any(atom.kind is Kind.EIGENVALUE for atom in poly.deep_atoms())
+    return invariants(poly) if has_eigenvalues else poly
+
+
 def product_over_spectrum(factor: Poly, i: Poly) -> Poly | None:
     matrix = _as_matrix(factor, i)
     return None if matrix is None else determinant(matrix)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, partial, reduce
 from itertools import pairwise
+from operator import matmul
 
-from derive.symbolic.form.linalg import matrix_power
-from derive.symbolic.form.matrices import disclosed
+from derive.symbolic.form.linalg import determinant, matrix_power
+from derive.symbolic.form.matrices import disclosed, identity, scalar
 from derive.symbolic.form.poly import ONE, Atom, Kind, Poly, constant, product, total
+from derive.symbolic.form.scalars import raised
+from derive.symbolic.form.scope import facts
 from derive.symbolic.form.substitute import map_atoms, replace_atoms, rewrite
 from derive.symbolic.form.sums import summed
 from derive.symbolic.rewrite.axioms import Axioms
@@ -51,10 +54,28 @@ class Rewriter:
                 return None
             self.axioms.prepare(atom.args[0])
             self.system.advance(10)
+            if atom.kind is Kind.DETERMINANT and (turned := self._turned(atom.args[0])) is not None:
+                return turned
             whole = self.reduce(atom.args[0])
             return None if whole == atom.args[0] else atom.head(whole, *atom.args[1:])
 
         return replace_atoms(poly, image, poly.names)
+
+    def _turned(self, whole: Poly) -> Poly | None:
+        """det(c I + U M) as a multiple of det(c I + M U), where U cancels against M's end."""
+        words = matrix_words(self.reader, disclosed(whole)) or {}
+        scale, firsts = words.pop("", None), {word[0] for word in words}
+        if scale is None or len(firsts) != 1 or not facts().may_divide_by(scale):
+            return None
+        first = self.alphabet[symbol := firsts.pop()]
+        turned = self.system.normal_sum((word[1:] + symbol, c) for word, c in words.items())
+        if first.is_vector or max(map(len, turned), default=0) >= max(map(len, words)):
+            return None
+        one = identity(first.matrix.columns)
+        matrix = scalar(scale) @ one
+        for word, c in turned.items():
+            matrix += reduce(matmul, [self.alphabet[s].matrix for s in word], scalar(c) @ one)
+        return raised(scale, (first.rows or ONE) - (first.columns or ONE)) * determinant(matrix)
 
     def annuls(self, goal: Zero) -> bool:
         """Whether a matrix reduces to zero as words, which may pass through outer products."""

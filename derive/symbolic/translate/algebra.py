@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, reduce
 
-from derive.symbolic.form import linalg, matrices
+from derive.symbolic.form import linalg, matrices, spectral
 from derive.symbolic.form.cases import Case, split_on
 from derive.symbolic.form.facts import ABOVE, BELOW, NONZERO, NOT_ABOVE, NOT_BELOW, NULL
 from derive.symbolic.form.functions import apply
@@ -85,6 +85,8 @@ def _norm(to: Translator, node: Expr) -> Matrix:
     matrix = to(node.args[0])
     if node.name == "1":
         return scalar(matrices.sum_of_entries(matrix.map(absolute)))
+    if node.name == "inf" and not any(matrix.rows + matrix.columns):
+        return scalar(apply("max", *(absolute(entry) for entry, _, _ in matrix.entries())))
     if node.name != "2":
         raise Unsupported("this norm")
     facts().learn(square := _square_norm(matrix), NOT_BELOW)
@@ -178,8 +180,8 @@ RULES: dict[Op, Rule] = {
     Op.DETERMINANT: lambda to, node: scalar(
         linalg.determinant(to(node.args[0]), _is_definite(to, node.args[0]))
     ),
-    Op.RANK: _to_scalar(linalg.rank),
-    Op.EIGENVALUE: _to_scalar(lambda a, i: linalg.eigenvalue(a, i.scalar)),
+    Op.RANK: _to_scalar(spectral.rank),
+    Op.EIGENVALUE: _to_scalar(lambda a, i: spectral.eigenvalue(a, i.scalar)),
     Op.DIAGONAL_MATRIX: _on_matrices(matrices.diagonal_matrix),
     Op.DIAGONAL: _on_matrices(matrices.diagonal),
     Op.VEC: _on_matrices(matrices.vec),

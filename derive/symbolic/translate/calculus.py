@@ -23,8 +23,8 @@ from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import multiplied, summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.gaussian import over_all_space
-from derive.symbolic.moments.integrals import Limit, integral, new_variable
-from derive.symbolic.rewrite.spectra import product_over_spectrum
+from derive.symbolic.moments.integrals import Limit, integral, learn_decay, new_variable
+from derive.symbolic.rewrite.spectra import product_over_spectrum, spectral_sums
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Property, Variable, build, free_names, walk
 
@@ -50,7 +50,7 @@ def worked_out(matrix: Matrix) -> Matrix:
 
 def _varies_freely(variable: Expr, body: Expr) -> bool:
     """Whether the body's normal form holds near the variable's value, and not only at it."""
-    name = (variable.args[0] if variable.op is Op.ENTRY else variable).name
+    name = (variable if variable.op is Op.SYMBOL else variable.args[0]).name
     known, ops = facts().properties.get(name, frozenset()), {node.op for node in walk(body)}
     if Property.ORTHOGONAL in known and (Property.DIAGONAL in known or ops & _VOLUMES):
         return False
@@ -142,7 +142,7 @@ def _repeated(to: Translator, node: Expr) -> Matrix:
             return _closed_form(to, node)
     inner, i = running(to, variable, first, last)
     if node.op is Op.SUM:
-        return worked_out(inner(body).map(lambda entry: summed(entry, [i])))
+        return worked_out(inner(body).map(lambda entry: spectral_sums(summed(entry, [i]))))
     factor = inner.scalar(body)
     if isinstance(count.value, int) and count.value <= 32:
         values = (substitute(factor, {i.name: i.args[0] + k}) for k in range(count.value))
@@ -174,6 +174,8 @@ def _integral(to: Translator, node: Expr) -> Matrix:
 def _integrated(to: Translator, body: Expr, variable: Expr, lower: Limit, upper: Limit) -> Matrix:
     x = new_variable(lower, upper)
     inner = to.binding({variable.name: scalar(x)}, to.context.declaring(Variable(variable.name)))
+    if lower == ZERO and upper is None and body.shape.is_scalar:
+        learn_decay(inner.scalar(body), x)
     return worked_out(inner(body).map(lambda entry: integral(entry, x, lower, upper)))
 
 
@@ -187,7 +189,7 @@ def _total(to: Translator, node: Expr) -> Matrix:
     restricted = any(variable.name in free_names(a) for a in to.context.assumptions)
     if restricted or variable.args or declared.integer or declared.random or declared.properties:
         raise Unsupported("a total over this variable")
-    if any(n.op is Op.DENSITY for n in walk(body)) or variable.shape.columns.fixed != 1:
+    if any(n.op is Op.DENSITY for n in walk(body)):
         raise Unsupported("a total over this variable")
     if variable.shape.is_scalar:
         ends = (build.neg(build.INFINITY), build.INFINITY)

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from derive.symbolic.form.cases import Case, Split
-from derive.symbolic.form.facts import ABOVE, BELOW, NONZERO, NOT_BELOW, NULL, Facts
+from derive.symbolic.form.facts import ABOVE, NONZERO, NOT_BELOW, NULL, Facts
 from derive.symbolic.form.linalg import determinant
 from derive.symbolic.form.matrices import Matrix, at, enclosed, scalar, size
 from derive.symbolic.form.poly import Kind, Poly, Unsupported, constant, linear_in
@@ -187,9 +187,9 @@ def _learn(to: Translator, clause: Expr, patterns: tuple[Poly, ...]) -> None:
 
 def _learn_of_entries(to: Translator, gap: Poly, sign: int, patterns: tuple[Poly, ...]) -> None:
     """A bound on every member or entry of one variable."""
-    if len(atoms := list(gap.atoms())) != 1 or sign == NONZERO:
+    if len(atoms := list(gap.atoms())) != 1:
         return
-    atom, gap = atoms[0], -gap if sign & BELOW else gap
+    atom, gap = atoms[0], gap if sign & ABOVE else -gap
     line = linear_in(gap, atom)
     if (
         atom.kind is not Kind.VARIABLE
@@ -203,7 +203,10 @@ def _learn_of_entries(to: Translator, gap: Poly, sign: int, patterns: tuple[Poly
     if [i.args for i in atom.args] == declared + [(constant(1), n) for n in atom.head.axes]:
         bound = (line[0].constant_term, line[1].constant_term, not sign & NULL)
         known = facts().entry_bounds
-        known[atom.head.name] = [*known.get(atom.head.name, []), bound]
+        if sign != NONZERO:
+            known[atom.head.name] = [*known.get(atom.head.name, []), bound]
+        elif not line[1]:
+            facts().nonzero_entries |= {atom.head.name}
         facts().signs.clear()
 
 

@@ -70,7 +70,7 @@ def _link_of_chain(to: Translator, variable: Variable, member: Member) -> Distri
     raise Unsupported("a member whose line is not known")
 
 
-def _joint(to: Translator) -> Joint:
+def joint_law(to: Translator) -> Joint:
     while to.outer:
         to = to.outer
     if "joint" not in to.shared:
@@ -95,8 +95,8 @@ def _stacked(node: Expr) -> Iterator[Expr]:
         yield node
 
 
-def _mean(to: Translator, conditions: Sequence[Expr]) -> Mean:
-    joint = _joint(to)
+def mean_given(to: Translator, conditions: Sequence[Expr]) -> Mean:
+    joint = joint_law(to)
     if not conditions:
         return joint.mean
     parts = list(dict.fromkeys(_stacked(build.group(*conditions))))
@@ -121,12 +121,12 @@ def _mean(to: Translator, conditions: Sequence[Expr]) -> Mean:
 
 
 def _expectation(to: Translator, node: Expr) -> Matrix:
-    return worked_out(to(node.args[0]).map(_mean(to, node.args[1:])))
+    return worked_out(to(node.args[0]).map(mean_given(to, node.args[1:])))
 
 
 def _covariance(to: Translator, node: Expr) -> Matrix:
     a, b = (kept(m if m.columns == UNIT else m.T) for m in map(to, node.args[:2]))
-    return worked_out(covariance(_mean(to, node.args[2:]), a, b))
+    return worked_out(covariance(mean_given(to, node.args[2:]), a, b))
 
 
 def _density(to: Translator, node: Expr) -> Matrix:
