@@ -69,6 +69,8 @@ def _is_settled(argument: Formula, may_vanish: bool, bridge: Bridge) -> bool:
     """Whether an argument behaves alike for all values of the parameters."""
     if not argument.has(_H) or argument.free_symbols == {_H}:
         return True
+    if argument.is_Add and all(term.is_positive for term in argument.args):
+        return True
     leading = sympy.limit(argument, _H, 0, "+")
     is_finite = not leading.has(sympy.oo, -sympy.oo, sympy.zoo, sympy.nan, sympy.AccumBounds)
     if is_finite and may_vanish:

@@ -96,23 +96,30 @@ def _of_vanishing_powers(body: Expr, way: Approach) -> Expr | None:
     """The variable only in exponents that grow, over bases that are smaller than 1."""
     if way.target != build.INFINITY:
         return None
-    signs, q = way.outside.declaring(way.variable, body)
+    signs, small = way.outside.declaring(way.variable, body)
+    stand_ins = {small}
 
-    def vanishing(node: Expr) -> Expr:
-        if node.op is Op.POWER and way.varies(node) and not way.varies(node.args[0]):
-            form = {
-                atom: weight for atom, weight in linear(node.args[1]).items() if way.varies(atom)
-            }
-            is_growing = form.keys() == {way.variable} and form[way.variable] > 0
-            if is_growing and signs.bounds(node.args[0]).magnitude().below(1, True):
-                return q
-        return node
+    def settled(node: Expr) -> Expr:
+        nonlocal signs
+        if node.op is not Op.POWER or not way.varies(node) or way.varies(node.args[0]):
+            return node
+        if constant(node.args[0]) == -1:  # it stays bounded, so the limit must not depend on it
+            signs, bounded = signs.declaring(way.variable, body)
+            stand_ins.add(bounded)
+            return bounded
+        form = {atom: weight for atom, weight in linear(node.args[1]).items() if way.varies(atom)}
+        is_growing = form.keys() == {way.variable} and form[way.variable] > 0
+        return (
+            small if is_growing and signs.bounds(node.args[0]).magnitude().below(1, True) else node
+        )
 
-    # Continuity at 0 in each power by itself is checked by the same conditions as in all at once.
-    simpler = transform(body, vanishing)
-    to_zero = Approach(q, ZERO, "", signs, signs)
-    is_settled = not way.varies(simpler) and to_zero.is_regular(simpler, Grade.CONTINUOUS)
-    return to_zero.arrived(simpler) if is_settled else None
+    # Continuity at 0 in each power by itself has the same conditions as in all of them at once.
+    simpler, names = transform(body, settled), frozenset(s.name for s in stand_ins)
+    continuous = regularity(simpler, names, Grade.CONTINUOUS, signs)
+    if way.varies(simpler) or not holds(substitute(continuous, {small.name: ZERO}), signs):
+        return None
+    value = core.normal(substitute(simpler, {small.name: ZERO}), signs)
+    return value if names.isdisjoint(free_names(value)) else None
 
 
 def _of_ridge(body: Expr, way: Approach) -> Expr | None:
@@ -156,7 +163,7 @@ def _of_quotient(body: Expr, way: Approach) -> Expr | None:
         above, below = (core.at(core.derivative(p, x, order), x, way.target) for p in (top, bottom))
         below = core.normal(below, signs)
         if signs.nonzero(below):
-            return div(above, below)
+            return div(core.normal(above, signs), below)
         if constant(below) != 0 or not core.is_equal(above, build.zero(above.shape), signs):
             return None
     return None

@@ -44,6 +44,13 @@ class Budget:
 
     goals: int = 60  # that go beyond the sign rules
     stalls: int = 4  # questions that z3 gives up on
+    renewals: int = 3
+
+    def renew(self) -> None:
+        """Leave something for the next method, however much the last one spent."""
+        if self.renewals and (self.goals < 20 or self.stalls < 2):
+            self.goals, self.stalls = max(self.goals, 20), max(self.stalls, 2)
+            self.renewals -= 1
 
 
 class System:
@@ -55,7 +62,8 @@ class System:
         self.atoms: dict[Expr, None] = {}
         self.is_hopeless = False
         self._linked: set[Expr] = set()
-        self._tried = 0
+        self._tangents: list[Expr] = []
+        self._tried: set[frozenset[Expr]] = set()
         self._add(Fact(denial), _LONGEST_RECURSION)
 
     def _add(self, fact: Fact, reach: int) -> None:
@@ -81,8 +89,16 @@ class System:
             self._add(fact, 1)
 
     def add_functions(self) -> None:
+        before = len(self.facts)
         for _ in range(2):  # a power or a cosh is first written with exp
             self.add(scalars.functions(list(self.atoms), self.signs))
+        self._tangents += list(self.facts)[before:]
+
+    def _drop_functions(self) -> None:
+        """They are many and not linear, so theorems are first tried without them."""
+        for statement in self._tangents:
+            self.facts.pop(statement, None)
+        self._tangents, self.atoms = [], dict.fromkeys(smt.atoms_of(self.facts))
 
     def add_normal_forms(self) -> None:
         """Tie each atom to its normal form, so that two spellings of one thing meet."""
@@ -93,6 +109,7 @@ class System:
                 self._add(Fact(equal(atom, value)), 1)
 
     def add_theorems(self) -> None:
+        self._drop_functions()
         inside = (a for atom in self.atoms if _is_elementary(atom) for a in smt.atoms(atom.args[0]))
         atoms = list(dict.fromkeys((*self.atoms, *inside)))
         self.add(fact for source in _THEOREM_SOURCES for fact in source(atoms, self.signs))
@@ -100,9 +117,9 @@ class System:
 
     def refuted(self) -> Proof | None:
         """A proof, if what has been added since the last call completes one."""
-        if len(self.facts) == self._tried:
+        if (current := frozenset(self.facts)) in self._tried:
             return None
-        self._tried = len(self.facts)
+        self._tried.add(current)
         answer = self._satisfiable(self.facts)
         if answer is not False:
             self.is_hopeless = bool(answer) and self._is_exact()

@@ -159,6 +159,19 @@ def of_trace(matrix: Expr, signs: Signs) -> Level:
     return best
 
 
+def has_positive_spectrum(matrix: Expr, signs: Signs) -> bool:
+    """A multiple of I, plus a product that `of_trace` shows to have no negative eigenvalue."""
+    terms = [(words.split(term, signs.symmetric), term, w) for term, w in linear(matrix).items()]
+    units = [term for (_, word), term, _ in terms if not word]
+    others = [term for (_, word), term, _ in terms if word]
+    return (
+        (len(units), len(others)) == (1, 1)
+        and all(weight > 0 for _, _, weight in terms)
+        and signs.definite(units[0])
+        and of_trace(others[0], signs) >= Level.SEMIDEFINITE
+    )
+
+
 def is_diagonal(matrix: Expr, signs: Signs) -> bool:
     op, args = matrix.op, matrix.args
     if op in (
@@ -203,4 +216,7 @@ def injective(matrix: Expr, signs: Signs) -> bool:
         return inside.nonzero(entry)
     if shape.columns.fixed == 1:
         return signs.bounds(matrix).magnitude().above(0, True)
-    return shape.is_square and Level.DEFINITE in map(signs.level, (matrix, build.neg(matrix)))
+    return shape.is_square and (
+        Level.DEFINITE in map(signs.level, (matrix, build.neg(matrix)))
+        or has_positive_spectrum(matrix, signs)
+    )

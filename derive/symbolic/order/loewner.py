@@ -21,7 +21,7 @@ from derive.symbolic.order.terms import (
     squared_length,
     total,
 )
-from derive.tree import Expr, Op, Property, Shape, build
+from derive.tree import Expr, Op, Property, Shape, build, walk
 from derive.tree.build import inverse, mul, sub, transpose
 from derive.tree.linear import linear
 from derive.tree.sizes import ONE
@@ -29,11 +29,13 @@ from derive.tree.sizes import ONE
 
 def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Proof | None:
     """That a symmetric matrix is semidefinite, or definite."""
+    if matrix.shape.is_scalar:
+        return prove(at_least(matrix, strict=strict), signs)
     plain = core.normal(matrix, signs)
     if signs.level(plain) >= (Level.DEFINITE if strict else Level.SEMIDEFINITE):
         return step(
             "multiply out",
-            build.relation("succ" if strict else "succeq", plain, build.zero(plain.shape)),
+            _above_zero(plain, strict),
         )
     if middle := _middle(matrix, strict, signs):
         claim, inside = middle
@@ -60,11 +62,25 @@ def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Pr
     return proof and step("as a quadratic form", claim, proof)
 
 
+def _four_blocks(matrix: Expr) -> tuple[Expr, ...] | None:
+    if matrix.op is not Op.BLOCKS or [len(row.args) for row in matrix.args] != [2, 2]:
+        return None
+    blocks = matrix.args[0].args + matrix.args[1].args
+    return blocks if blocks[0].shape.is_square else None
+
+
 def _middle(matrix: Expr, strict: bool, signs: Signs) -> tuple[Expr, Signs] | None:
-    """A diagonal matrix has the signs of its entries, and B'AB those of A."""
+    """A diagonal matrix has the signs of its entries, B'AB those of A, and a block matrix
+    with a definite corner those of its Schur complement.
+    """
     if is_diagonal(matrix, signs):
         inside, entry = signs.any_entry(Expr(Op.DIAGONAL, (matrix,), Shape(matrix.shape.rows, ONE)))
         return at_least(core.normal(entry, inside), strict=strict), inside
+    if blocks := _four_blocks(matrix):
+        a, b, c, d = blocks
+        quality = Property.POSITIVE_DEFINITE if strict else Property.POSITIVE_SEMIDEFINITE
+        complement = has(quality, sub(d, mul(c, inverse(a), b)))
+        return (complement, signs) if signs.definite(a) else None
     scalars, word = words.split(matrix, signs.symmetric)
     if scalars or len(word) != 3 or words.transposed(word[2:], signs.symmetric) != word[:1]:
         return None
@@ -103,6 +119,29 @@ def quality(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
     return first(proof and step("it is enough that", way, proof) for way, proof in proofs)
 
 
+def singular(matrix: Expr, signs: Signs) -> Proof | None:
+    """A product passes through fewer dimensions, or through no more and misses one of them."""
+    word = words.split(matrix, signs.symmetric)[1]
+    nodes = (node for part in (matrix, *signs.statements) for node in walk(part))
+    named = dict.fromkeys(
+        n for n in nodes if n.op is Op.SYMBOL and n.name in signs.context.variables and not n.args
+    )
+    n = build.size(matrix.shape.rows)
+    for cut in range(len(word) + 1 if word else 0):
+        width = word[cut - 1].shape.columns if cut else matrix.shape.rows
+        if signs.at_least(n, build.size(width), strict=True):
+            return step("the rank is at most", build.size(width), theorems=["rank-bounds"])
+        if not signs.at_least(n, build.size(width)):
+            continue
+        shape = Shape(width, ONE)
+        for v in (Expr(Op.ONES, shape=shape), *(v for v in named if v.shape == shape)):
+            for image in (mul(*word[:cut], v), mul(transpose(v), *word[cut:])):
+                null = build.zero(image.shape)
+                if width != ONE and signs.nonzero(v) and core.is_equal(image, null, signs):
+                    return step("a direction is lost", equal(image, null), theorems=["rank-bounds"])
+    return None
+
+
 def consequences(known: Expr) -> Iterator[Expr]:
     """The diagonal blocks of a definite matrix, and their Schur complements, are definite."""
     if known.op is Op.RELATION and known.name in LOEWNER:
@@ -111,14 +150,14 @@ def consequences(known: Expr) -> Iterator[Expr]:
         matrix, strict = known.args[0], known.name == Property.POSITIVE_DEFINITE
     else:
         return
-    if matrix.op is Op.BLOCKS and [len(row.args) for row in matrix.args] == [2, 2]:
-        (a, b), (c, d) = (row.args for row in matrix.args)
-        if a.shape.is_square:
-            complements = [sub(d, mul(c, inverse(a), b)), sub(a, mul(b, inverse(d), c))]
-            for part in (a, d, *complements) if strict else (a, d):
-                if part.shape.is_scalar:
-                    yield at_least(part, strict=strict)
-                else:
-                    yield build.relation(
-                        "succ" if strict else "succeq", part, build.zero(part.shape)
-                    )
+    if blocks := _four_blocks(matrix):
+        a, b, c, d = blocks
+        complements = [sub(d, mul(c, inverse(a), b)), sub(a, mul(b, inverse(d), c))]
+        for part in (a, d, *complements) if strict else (a, d):
+            yield (
+                at_least(part, strict=strict) if part.shape.is_scalar else _above_zero(part, strict)
+            )
+
+
+def _above_zero(matrix: Expr, strict: bool) -> Expr:
+    return build.relation("succ" if strict else "succeq", matrix, build.zero(matrix.shape))

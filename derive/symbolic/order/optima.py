@@ -56,7 +56,7 @@ class Program(NamedTuple):
         variables = tuple(renaming.values())
         defined = regularity(body, frozenset(v.name for v in variables), Grade.DEFINED, inside)
         inside = inside.assuming(feasible, *needs(body))
-        if contains(body, {*AVERAGES, Op.PDF}):
+        if contains(body, {*AVERAGES, Op.PDF, Op.SUM}):
             body = core.normal(body, inside)
         side = ONE if optimum.name == "min" else MINUS_ONE
         return Program(product([side, body]), variables, feasible, defined, signs, inside, side)
@@ -246,6 +246,8 @@ def _candidates(
     hessian = core.normal(
         Expr(Op.DERIVATIVE, (slope, x), Shape(x.shape.rows, x.shape.rows)), program.inside
     )
+    if x.name not in free_names(slope) and signs.nonzero(slope):  # a linear cost, on a ball
+        yield signs, [build.neg(build.div(slope, Expr(Op.NORM, (slope,), name="2")))], []
     if x.name not in free_names(hessian) and signs.invertible(hessian):
         start = program.at(slope, [build.zero(x.shape)])
         yield signs, [build.neg(mul(build.inverse(hessian), start))], []

@@ -18,6 +18,7 @@ from derive.symbolic.order.terms import (
     LOEWNER,
     ONE,
     OPPOSITES,
+    ZERO,
     at_least,
     contains,
     gap_of,
@@ -31,6 +32,7 @@ from derive.symbolic.order.terms import (
 from derive.tree import Expr, Op, Property, build, free_names, walk
 from derive.tree.walk import transform
 
+_WORKED_OUT = {*AVERAGES, Op.PDF, Op.DERIVATIVE, Op.LIMIT}
 _Method = Callable[[Goal], Proof | None]
 # Each with the depth of subgoals down to which it is tried.
 _EARLY: tuple[tuple[_Method, int], ...] = (
@@ -38,12 +40,12 @@ _EARLY: tuple[tuple[_Method, int], ...] = (
     (series.kernel, 1),
     (quadratic.without_inverse, 3),
     (series.logarithms, 1),
+    (quadratic.in_one_dimension, 3),
 )
 _LATE: tuple[tuple[_Method, int], ...] = (
-    (series.termwise, 3),
-    (quadratic.in_one_dimension, 3),
-    (quadratic.opened, 2),
     (calculus.joined_logarithms, 2),
+    (series.termwise, 3),
+    (quadratic.opened, 2),
     (calculus.slope, 4),
     (series.induction, 0),
     (calculus.slope_from_flat_point, 0),
@@ -98,7 +100,9 @@ class Search:
                 return optima.optimal_value(optimum, value, signs, same)
         if name == "=" and core.is_equal(a, b, signs):
             return step("multiply out", statement)
-        if name in LOEWNER and not a.shape.is_scalar:
+        if name == "=" and a.op is Op.DETERMINANT and b == ZERO:
+            return loewner.singular(a.args[0], signs)
+        if name in LOEWNER:
             return loewner.quadratic_form(*gap_of(statement), signs, same)
         if not a.shape.is_scalar:
             return _entrywise(statement, signs, same)
@@ -107,7 +111,7 @@ class Search:
                 statement, System(_denial(statement), signs, self._budget), is_thorough=False
             )
         if name == "!=":
-            if a.op is Op.DETERMINANT and b == build.number(0) and not depth:
+            if a.op is Op.DETERMINANT and b == ZERO and not depth:
                 return deeper(has(Property.INVERTIBLE, a.args[0]), signs)
             direct = _by_arithmetic(
                 statement, System(_denial(statement), signs, self._budget), is_thorough=False
@@ -142,6 +146,8 @@ def _by_arithmetic(statement: Expr, system: System, is_thorough: bool) -> Proof 
 def _inequality(goal: Goal, depth: int, budget: Budget) -> Proof | None:
     claim = goal.about(goal.gap)
     if any(atom.args for atom in smt.atoms(goal.gap)):
+        if not depth and (proof := quadratic.least_value(goal)):
+            return proof
         plain = goal.about(core.normal(goal.gap, goal.signs))
         if proof := by_signs(plain, goal.signs):
             return (
@@ -149,15 +155,20 @@ def _inequality(goal: Goal, depth: int, budget: Budget) -> Proof | None:
                 if proof.theorems
                 else step("multiply out", plain)
             )
+        if contains(goal.gap, _WORKED_OUT) and not contains(plain, _WORKED_OUT):
+            proof = _inequality(goal._replace(gap=plain.args[0]), depth, budget)
+            return proof and step("work out", plain, proof)
     system = System(_denial(claim), goal.signs, budget)
 
     def attempts() -> Iterator[Proof | None]:
-        yield None if depth else quadratic.least_value(goal)
         for is_thorough, methods in ((False, _EARLY), (True, _LATE)):
             yield _by_arithmetic(claim, system, is_thorough)
             if system.is_hopeless:
                 return
-            yield from (method(goal) for method, deepest in methods if depth <= deepest)
+            for method in (method for method, deepest in methods if depth <= deepest):
+                if not depth:
+                    budget.renew()
+                yield method(goal)
 
     return first(attempts())
 

@@ -11,7 +11,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from derive.symbolic.order import words
-from derive.symbolic.order.definiteness import Level, of_trace, of_word
+from derive.symbolic.order.definiteness import Level, has_positive_spectrum, of_trace, of_word
 from derive.symbolic.order.intervals import (
     FRACTIONS,
     NONNEGATIVE,
@@ -174,6 +174,8 @@ def _entry(node: Expr, signs: Signs) -> Interval:
 
 def _determinant(node: Expr, signs: Signs) -> Interval:
     matrix = node.args[0]
+    if has_positive_spectrum(matrix, signs):
+        return POSITIVE
     scalars, word = words.split(matrix, signs.symmetric)
     result = _of_level(signs.level(matrix))
     if len(word) > 1 and all(w.shape.is_square for w in word) and all(map(signs.positive, scalars)):

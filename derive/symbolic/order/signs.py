@@ -32,6 +32,7 @@ from derive.tree.walk import fresh
 
 _CHAINED = 3  # how many assumed bounds one answer may add up
 _DEEPEST = 30
+_TRIANGULAR = frozenset({Property.DIAGONAL, Property.LOWER_TRIANGULAR, Property.UPPER_TRIANGULAR})
 _Gap = tuple[Linear, bool]  # a sum that is above zero, and whether strictly
 
 
@@ -164,12 +165,15 @@ class Signs:
                 if gap and form in (gap, combine({}, gap, -1)):
                     return True
         if not expr.shape.is_scalar:
-            is_turned = op is Op.TRANSPOSE and self.nonzero(args[0])
+            is_turned = op in (Op.TRANSPOSE, Op.NEG) and self.nonzero(args[0])
             is_long = self.positive(Expr(Op.NORM, (expr,), name="2"))
             return is_turned or is_long or definiteness.injective(expr, self)
         if op is Op.DETERMINANT and definiteness.injective(args[0], self):
             return True
         if op in (Op.MUL, Op.NEG) and not is_inner_product(expr) and all(map(self.nonzero, args)):
+            return True
+        is_pivot = op is Op.ENTRY and args[1] == args[2] and self.properties(args[0]) & _TRIANGULAR
+        if is_pivot and self.invertible(args[0]):
             return True
         if op in (Op.DIV, Op.POWER) and self.nonzero(args[0]):
             return True

@@ -8,8 +8,9 @@ from functools import cache, lru_cache
 from typing import Any
 
 from derive.symbolic.order.terms import OPPOSITES, is_call, is_inner_product
-from derive.tree import Expr, Op
+from derive.tree import Expr, Op, build, substitute, walk
 from derive.tree.linear import constant
+from derive.tree.walk import SCOPES
 
 _HIGHEST_POWER = 24
 _METHODS: dict[str, tuple[str, dict[str, bool]]] = {
@@ -69,11 +70,30 @@ def _numeral(value: Fraction) -> str:
     return f"(- {text})" if value < 0 else text
 
 
+@lru_cache(maxsize=8192)
+def _anonymous(expr: Expr) -> Expr:
+    """The same for two expressions that differ only in the names of bound variables."""
+    expr = expr.with_args(map(_anonymous, expr.args))
+    if expr.op not in (Op.SUM, Op.PRODUCT, Op.INTEGRAL):
+        return expr
+    height = sum(node.op in SCOPES for node in walk(expr))
+    variable = build.symbol(f"#bound{height}")
+    body = substitute(expr.args[0], {expr.args[1].name: variable})
+    return expr.with_args((body, variable, *expr.args[2:]))
+
+
+def _names(statements: Sequence[Expr]) -> dict[Expr, str]:
+    numbers: dict[Expr, int] = {}
+    found = atoms_of(statements)
+    return {atom: f"v{numbers.setdefault(_anonymous(atom), len(numbers))}" for atom in found}
+
+
 def _lines(statements: Sequence[Expr], integers: Sequence[Expr]) -> Iterator[str]:
     """SMT-LIB, in which atoms are numbered: no name of the user's enters it."""
-    names = {atom: f"v{number}" for number, atom in enumerate(atoms_of(statements))}
-    for atom, name in names.items():
-        if atom in integers:
+    names = _names(statements)
+    whole = {names.get(atom) for atom in integers}
+    for name in dict.fromkeys(names.values()):
+        if name in whole:
             yield f"(declare-const i{name} Int) (define-fun {name} () Real (to_real i{name}))"
         else:
             yield f"(declare-const {name} Real)"
@@ -118,7 +138,10 @@ def _solve(statements: Sequence[Expr], integers: Sequence[Expr], methods: Sequen
         name, options = _METHODS[method]
         last = z3.With(z3.Tactic(name, context), **options)
         solver = z3.Then("simplify", "solve-eqs", last, ctx=context).solver()
-        solver.set(rlimit=_WORK, timeout=_BACKSTOP_MILLISECONDS)
+        solver.set(
+            rlimit=_WORK * (3 if len(atoms_of(statements)) <= _NARROW else 1),
+            timeout=_BACKSTOP_MILLISECONDS,
+        )
         solver.from_string(text)
         answer = solver.check()
         if answer != z3.unknown:
@@ -146,7 +169,7 @@ def model(statements: Sequence[Expr], integers: Sequence[Expr]) -> dict[Expr, Fr
 def _values(found: Any, statements: Sequence[Expr]) -> dict[Expr, Fraction]:
     import z3
 
-    numbered = {f"v{number}": atom for number, atom in enumerate(atoms_of(statements))}
+    numbered = {name: atom for atom, name in _names(statements).items()}
     values = {}
     for declaration in found.decls():
         if (atom := numbered.get(declaration.name().removeprefix("i"))) is not None:

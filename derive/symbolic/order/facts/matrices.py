@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations, product
 
 from derive.symbolic.order import core, words
+from derive.symbolic.order.definiteness import Level
 from derive.symbolic.order.goal import Fact
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
@@ -82,6 +83,12 @@ def eigenvalues(atoms: Sequence[Expr], signs: Signs) -> Iterator[Fact]:
             yield Fact(implies(equal(place, n), at_least(value, mean)), "rayleigh")
         if signs.semidefinite(matrix):
             yield Fact(at_least(trace(matrix), value))
+        for gap, level in signs.matrix_gaps(matrix):
+            shifts = [(words.split(t, signs.symmetric), w) for t, w in gap.items() if t != matrix]
+            if level >= Level.SEMIDEFINITE and matrix in gap and not any(s[1] for s, _ in shifts):
+                terms = [mul(build.number(w), *scalars) for (scalars, _), w in shifts]
+                shifted = add(mul(build.number(gap[matrix]), value), *terms)
+                yield Fact(at_least(shifted, strict=level is Level.DEFINITE))
         if matrix.op is Op.ADD and all(map(signs.symmetric, matrix.args)):
             parts = total([value.with_args((part, place)) for part in matrix.args])
             yield Fact(implies(equal(place, ONE), at_least(value, parts)), "rayleigh")

@@ -78,7 +78,6 @@ def series(atoms: Sequence[Expr], signs: Signs) -> Iterator[Fact]:
             if binder.op is Op.PRODUCT:
                 yield from _means(binder, body, run)
             else:
-                yield Fact(build.relation("=", binder, run.sum(body)))
                 for rule in (_bounded_factor, _jensen, _triangle):
                     yield from rule(body, run)
                 yield from _single_terms(body, run, atoms)
@@ -129,6 +128,12 @@ def _bend(call: Expr, signs: Signs) -> tuple[int, int]:
 
 def _jensen(body: Expr, run: Run) -> Iterator[Fact]:
     for weight, call in _weighted(body, run):
+        is_squared = (
+            call.op is Op.POWER and call.args[0].op is Op.NORM and constant(call.args[1]) == 2
+        )
+        if is_squared and _has_mass(weight, run):
+            whole = call.args[0].with_args([run.sum(mul(weight, call.args[0].args[0]))])
+            yield Fact(at_least(mul(run.sum(weight), run.sum(body)), power(whole, 2)), "jensen")
         side, place = _bend(call, run.inside)
         others = (*call.args[:place], *call.args[place + 1 :])
         mass = run.sum(weight)

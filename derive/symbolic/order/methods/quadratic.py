@@ -75,7 +75,7 @@ def in_one_dimension(goal: Goal) -> Proof | None:
     atoms = smt.atoms(gap)
     halves = [p for p in gram.vectors(atoms, signs) if core.normal(inner(p, p), signs) in atoms]
     halves = list({core.normal(inner(p, p), signs): p for p in reversed(halves)}.values())
-    if len(halves) < 3:
+    if len(halves) < 2:
         return None
     scalars = {}
     for p in halves:
@@ -86,6 +86,8 @@ def in_one_dimension(goal: Goal) -> Proof | None:
             values[core.normal(inner(p, q), goal.signs)] = mul(scalars[p], scalars[q])
     terms = monomials(gap)
     if any(sum(part in values for part in parts) > 1 for parts in terms):
+        return None
+    if any(p not in values and set(smt.atoms(p)) & values.keys() for parts in terms for p in parts):
         return None
     claim = goal.about(total([product([values.get(p, p) for p in parts]) for parts in terms]))
     proof = goal.prove(claim, signs)
