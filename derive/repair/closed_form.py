@@ -15,9 +15,11 @@ from derive.repair.tidy import tidy
 from derive.results import Result, Verdict
 from derive.tree import Context, Expr, Lemma, Op, Problem, Property, build, expand, walk
 from derive.tree.linear import linear
+from derive.tree.walk import transform
 from derive.verdict.backends import simplify
 from derive.verdict.claim import decide, links
 
+_SHORT = 8  # symbols in a term that need no folding into the user's parts
 _MOST_TERMS = 8  # of a right side, that are each solved for
 
 
@@ -81,21 +83,27 @@ def residual(link: Expr, context: Context, mended: Expr | None) -> Expr | None:
         return None
     left, right = link.args
     if mended is not None and is_equation(mended) and mended.args[0] == left:
-        parts = linear(build.sub(mended.args[1], right))
-        if parts:
-            return collect(build.add(*(rescaled(*part) for part in parts.items())), context, 8)
+        change = _gathered(build.sub(mended.args[1], right))
+        return transform(collect(change, context, steps=8), _gathered)
     difference = tidy(build.sub(left, right), context)
     return difference if difference is not None and length(difference) < length(link) else None
 
 
-def _with_right_blocks_kept(new: Expr, old: Expr, context: Context) -> Expr:
+def _gathered(node: Expr) -> Expr:
+    """A sum with its like terms added up."""
+    if node.op is not Op.ADD or not (parts := linear(node)):
+        return node
+    return min(node, build.add(*(rescaled(*part) for part in parts.items())), key=length)
+
+
+def _with_right_blocks_kept(new: Expr, old: Expr, context: Context, link: Expr) -> Expr:
     if new.op is old.op in (Op.BLOCKS, Op.TUPLE) and len(new.args) == len(old.args):
         pairs = zip(new.args, old.args, strict=True)
-        return old.with_args(_with_right_blocks_kept(*pair, context) for pair in pairs)
+        return old.with_args(_with_right_blocks_kept(a, b, context, link) for a, b in pairs)
     is_right = new.shape == old.shape and simplify(
         expand(build.sub(new, old)), context
     ) == build.zero(old.shape)
-    return old if is_right else new
+    return old if is_right else tidy(new, context, link) or new
 
 
 def _skeleton(node: Expr) -> object:
@@ -110,20 +118,32 @@ def corrections(link: Expr, context: Context) -> Iterator[Expr]:
     if not is_equation(link):
         return
     left, right = link.args
-    parts = terms(right)
-    missing = tidy(build.sub(left, right), context, link)
-    if missing is None:
-        return
-    sides = [build.add(*parts, *terms(missing))] if linear(right) else []
-    for place in range(len(parts)) if 1 < len(parts) <= _MOST_TERMS else ():
-        rest = build.add(left, *map(negated, parts[:place] + parts[place + 1 :]))
-        if (solved := tidy(rest, context, link)) is not None:
-            sides.append(build.add(*parts[:place], *terms(solved), *parts[place + 1 :]))
-    if (whole := tidy(left, context, link)) is not None:
-        sides.append(_with_right_blocks_kept(whole, right, context))
     allowed = {node.op for node in written(right)}
-    for side in sides:
+    for side in _right_sides(link, context):
         is_closed = all(node.op in allowed for node in written(side) if node.op in OPERATORS)
         is_circular = _skeleton(left) in map(_skeleton, written(side))
         if is_closed and not is_circular and length(side) <= 2 * length(link):
             yield replace_at(link, (1,), side)
+
+
+def _right_sides(link: Expr, context: Context) -> Iterator[Expr]:
+    left, right = link.args
+    if right.op is Op.BLOCKS:
+        whole = tidy(left, context)
+        yield from [_with_right_blocks_kept(whole, right, context, link)] if whole else ()
+        return
+    parts = terms(right) if linear(right) else []
+    missing = tidy(build.sub(left, right), context)
+    if missing is None or length(missing) > 2 * length(link):
+        return
+    if parts:
+        is_short = length(missing) <= _SHORT
+        missing = missing if is_short else tidy(build.sub(left, right), context, link) or missing
+        yield build.add(*parts, *terms(missing))
+        if missing.op is not Op.ADD and len(parts) > 1:
+            return
+    for place in range(len(parts)) if 1 < len(parts) <= _MOST_TERMS else ():
+        rest = build.add(left, *map(negated, parts[:place] + parts[place + 1 :]))
+        if (solved := tidy(rest, context, link)) is not None:
+            yield build.add(*parts[:place], *terms(solved), *parts[place + 1 :])
+    yield from filter(None, [tidy(left, context, link)])

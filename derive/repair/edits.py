@@ -54,9 +54,6 @@ _CONFUSED_OPS = (
 def sign(site: Site, _: Stock) -> Options:
     if not site.is_factor and site.parent.op is not Op.NEG:
         yield negated(site.node)
-    if site.node.op is Op.ADD and any(term.op is Op.NEG for term in site.node.args):
-        flipped = list(map(negated, site.node.args))
-        yield total(flipped[::-1] if len(flipped) == 2 else flipped)
 
 
 def transpose(site: Site, _: Stock) -> Options:
@@ -144,6 +141,8 @@ def swap(site: Site, _: Stock) -> Options:
     node, args = site.node, site.node.args
     if node.op is Op.MUL:
         yield from map(product, _reorderings(factors(node)))
+    elif node.op is Op.ADD and len(args) == 2 and args[1].op is Op.NEG:
+        yield total([negated(args[1]), negated(args[0])])
     elif node.op in _ORDERED_PAIRS and len(args) == 2:
         if node.op is Op.KRONECKER or args[0].shape == args[1].shape:
             yield node.with_args(args[::-1])

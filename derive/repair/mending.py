@@ -46,6 +46,7 @@ class Mender:
         self, original: Question, lemmas: Sequence[Lemma], settled: Sequence[Ruling] = ()
     ) -> None:
         self._original, self._lemmas, self._settled = original, lemmas, list(settled)
+        self._counterexamples = _counterexamples(settled)
         self._checks = _FULL_CHECKS
 
     def mend(self, question: Question, problem: Problem, trial: Trial) -> Repair | None:
@@ -72,7 +73,7 @@ class Mender:
                 yield waiting.pop(0)[1]
 
         def assuming(lines: Iterable[tuple[str, ...]]) -> Iterator[Question]:
-            return _promising(question, place, lines if question == self._original else ())
+            return self._promising(place, lines if question == self._original else ())
 
         corrections = closed_form.corrections(link, problem.context)
         rounds = [
@@ -127,13 +128,24 @@ class Mender:
                 return repair
         return None
 
+    def _promising(self, place: int, additions: Iterable[tuple[str, ...]]) -> Iterator[Question]:
+        for lines in additions:
+            stronger = replace(self._original, given=self._original.given + lines)
+            if (problem := reading(stronger)) is None:
+                continue
+            parts = links(problem.statement)[place:]
+            is_relation = any(map(tokens.is_relation, tokens.split(lines[0])))
+            if (is_relation and self._is_refuted_already(problem)) or _is_false(problem, parts):
+                continue
+            if not (is_relation and _vanishes(parts[0], problem)):
+                yield stronger
+
     def _is_refuted_already(self, problem: Problem) -> bool:
         """Whether it fails where an earlier attempt did."""
         statement, context = expand(problem.statement), needed(problem)
-        found = (r.finding for r in self._settled if isinstance(r.finding, Counterexample))
         return any(
             unless_malformed(partial(holds_at, statement, context, each.point)) is False
-            for each in found
+            for each in self._counterexamples
         )
 
     def _checked(self, question: Question, place: int, screen: Screen | None) -> Repair | None:
@@ -144,6 +156,7 @@ class Mender:
             question, problem, self._lemmas, settled=self._settled if has_same_lines else ()
         )
         self._settled += trial.rulings if has_same_lines else ()
+        self._counterexamples += _counterexamples(trial.rulings)
         if trial.result.verdict.passes:
             return _as_repair(self._original, question)
         failed = (trial.result.failed_step or 0) - 1
@@ -151,10 +164,13 @@ class Mender:
             return repair
         self._checks -= 1 if failed <= place else 3
         if failed == place and screen is not None and has_same_lines:
-            found = trial.rulings[place].finding
-            if isinstance(found, Counterexample):
+            for found in _counterexamples(trial.rulings[place : place + 1]):
                 screen.add(found.point)
         return None
+
+
+def _counterexamples(rulings: Iterable[Ruling]) -> list[Counterexample]:
+    return [ruling.finding for ruling in rulings if isinstance(ruling.finding, Counterexample)]
 
 
 def _spelt(
@@ -169,17 +185,6 @@ def _spelt(
         if len(parts) == len(old) and screen.holds(parts[place]):
             return None if is_trivial(parts[place], old[place], screen) else edited
     return None
-
-
-def _promising(
-    question: Question, place: int, additions: Iterable[tuple[str, ...]]
-) -> Iterator[Question]:
-    for lines in additions:
-        stronger = replace(question, given=question.given + lines)
-        problem = reading(stronger)
-        parts = links(problem.statement)[place:] if problem else []
-        if problem and not _is_false(problem, parts) and not _vanishes(parts[0], problem):
-            yield stronger
 
 
 def _vanishes(link: Expr, problem: Problem) -> bool:

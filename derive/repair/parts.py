@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
 
 from derive.tree import Expr, Op, build
 from derive.tree.linear import constant
@@ -25,12 +24,13 @@ OPERATORS = {
 STATEMENTS = frozenset(op for op in Op if op >= Op.RELATION)
 _HOMOGENEOUS = frozenset({Op.TRANSPOSE, Op.INVERSE, Op.ENTRY, Op.TRACE, Op.VEC})
 _NOT_VALUES = STATEMENTS | {Op.TUPLE, Op.DISTRIBUTION, Op.OPTIMIZER, Op.SLICE}
-_VARIABLE_SECOND = frozenset(SCOPES) | {
-    Op.DERIVATIVE,
-    Op.TOTAL,
-    Op.EXPECTATION_UNDER,
-    Op.KL,
-    Op.ENTROPY,
+# Arguments that are a bound variable, its domain, a definition's meaning or a density's name.
+_HIDDEN: dict[Op, tuple[int, ...]] = {
+    **dict.fromkeys((*SCOPES, Op.DERIVATIVE, Op.TOTAL, Op.EXPECTATION_UNDER), (1,)),
+    **dict.fromkeys((Op.KL, Op.ENTROPY), (1,)),
+    **dict.fromkeys((Op.LIMIT, Op.OPTIMUM, Op.OPTIMIZER), (1, 2)),
+    Op.DEFINED: (0,),
+    Op.DENSITY: (0, 1, 2),
 }
 _INDICES_FROM = {
     **dict.fromkeys((Op.SYMBOL, Op.SLICE, Op.DELTA), 0),
@@ -71,19 +71,11 @@ def cost(node: Expr) -> int:
     return OPERATORS.get(Op.INTEGRAL if is_series else node.op, 1)
 
 
-@lru_cache(maxsize=8192)
 def written_places(node: Expr) -> Sequence[int]:
     """The arguments that the user wrote as values."""
-    if node.op is Op.DENSITY:
-        return []
-    hidden = set()
-    if node.op is Op.DEFINED:
-        hidden = {0}
-    elif node.op in (Op.LIMIT, Op.OPTIMUM, Op.OPTIMIZER):
-        hidden = {1, 2}
-    elif node.op in _VARIABLE_SECOND or _is_variance(node):
-        hidden = {1}
-    return [place for place in range(len(node.args)) if place not in hidden]
+    hidden = (1,) if _is_variance(node) else _HIDDEN.get(node.op)
+    places = range(len(node.args))
+    return places if hidden is None else [place for place in places if place not in hidden]
 
 
 def _is_variance(node: Expr) -> bool:

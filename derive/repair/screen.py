@@ -4,26 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
 from itertools import count
 from typing import TypeVar
 
 from derive import numeric
-from derive.tree import Context, Expr, Op, build
+from derive.tree import Context, Expr, Op, build, expand, walk
 
 _T = TypeVar("_T")
-_GENERIC_POINTS = (3, 12)  # how many are drawn, and how many if too few of those show the slip
+_GENERIC_POINTS = (2, 10)  # how many are drawn, and how many if too few of those show the slip
 TOLERANCE = 1e-9
-
-
-@lru_cache(maxsize=8192)
-def expanded(node: Expr) -> Expr:
-    """`expand`, remembered: edited statements share nearly all their parts."""
-    return (
-        expanded(node.args[0])
-        if node.op is Op.DEFINED
-        else node.with_args(map(expanded, node.args))
-    )
 
 
 def is_equation(statement: Expr) -> bool:
@@ -47,6 +36,8 @@ class Screen:
 
     def __init__(self, link: Expr, context: Context, counterexample: object = None) -> None:
         self.context, self._link, self._counterexample = context, link, counterexample
+        self._has_definitions = any(node.op is Op.DEFINED for node in walk(link))
+        self._meanings: dict[Expr, Expr] = {}
         self._probes = count(10**9)
         self._points = self._drawn()
 
@@ -85,7 +76,7 @@ class Screen:
         """A scalar's value. A matrix's entries are mixed, with weights that cannot cancel."""
 
         def mixed() -> float | None:
-            rows = numeric.value_at(expanded(node), self.context, self._points[at])
+            rows = numeric.value_at(self._expanded(node), self.context, self._points[at])
             if rows is None:
                 return None
             entries = (entry for row in rows for entry in row)
@@ -96,5 +87,19 @@ class Screen:
         value = unless_malformed(mixed)
         return value if value is not None and math.isfinite(value) else None
 
+    def _expanded(self, node: Expr) -> Expr:
+        """`expand`, remembered: edited statements share nearly all their parts."""
+        if not self._has_definitions or not node.args:
+            return node
+        if (meaning := self._meanings.get(node)) is None:
+            is_name = node.op is Op.DEFINED
+            meaning = (
+                self._expanded(node.args[0])
+                if is_name
+                else node.with_args(map(self._expanded, node.args))
+            )
+            self._meanings[node] = meaning
+        return meaning
+
     def _holds_at(self, statement: Expr, point: object) -> bool | None:
-        return unless_malformed(lambda: numeric.holds_at(expanded(statement), self.context, point))
+        return unless_malformed(lambda: numeric.holds_at(expand(statement), self.context, point))

@@ -70,7 +70,10 @@ def _of_statement(statement: Expr, facts: Facts, owed: bool) -> Iterator[Conditi
     else:
         for place, side in enumerate(args):
             is_owed = owed and place == 1 and op in _TWO_SIDED
-            yield from _of_expression(side, facts, is_owed)
+            for condition in _of_expression(side, facts, is_owed):
+                # A proof that something has a law also shows that this law exists.
+                is_own = op is Op.DISTRIBUTED and condition.node is args[1]
+                yield replace(condition, owed=False) if is_own else condition
             yield from _new(side, of_side(statement, side), facts, is_owed)
 
 
