@@ -5,8 +5,21 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from random import Random
 
+from flint import fmpq
+
 from derive.evidence import Shown
-from derive.numeric.evaluate import Key, Model, NoValue, Point, Scope, StandIn, Value, is_exact
+from derive.numeric.evaluate import (
+    Key,
+    Model,
+    NoValue,
+    Point,
+    Scope,
+    StandIn,
+    Value,
+    is_exact,
+    power,
+    precision,
+)
 from derive.numeric.models.conclusions import are_independent, is_distributed
 from derive.numeric.models.densities import Densities
 from derive.numeric.models.fitting import Fitting
@@ -19,9 +32,10 @@ from derive.numeric.models.survey import (
     is_about_laws,
     names_behind,
     needs_model,
+    shaping_names,
     texts_behind,
 )
-from derive.tree import Expr, Op, free_names
+from derive.tree import Expr, Op, build, free_names
 
 __all__ = [
     "adapted",
@@ -32,9 +46,11 @@ __all__ = [
     "names_behind",
     "needs_model",
     "outcomes",
+    "shaping_names",
 ]
 
 _ATTEMPTS = 4
+_ROOT_BITS = 2048
 
 
 @dataclass
@@ -51,7 +67,8 @@ class _Model:
 def complete(point: Point, statement: Expr, seed: int) -> Point | None:
     """`point` with a model that meets every assumption about laws, if this seed finds one.
 
-    A parameter that an assumption equates with a moment may get a new value.
+    A parameter that an assumption equates with a moment may get a new value. If the point has a
+    model already, only the densities that `wrt` names are drawn again.
     """
     for attempt in range(_ATTEMPTS):
         try:
@@ -63,11 +80,13 @@ def complete(point: Point, statement: Expr, seed: int) -> Point | None:
 
 
 def _completed(point: Point, statement: Expr, seed: int) -> Point | None:
-    context = point.context
+    context, earlier, seeds = point.context, point.model, dict[str, int]()
+    if isinstance(earlier, _Model):
+        seeds, seed = {v.name: seed for v in context.wrt}, earlier.densities.seed
     point = replace(point, values=dict(point.values), model=None)
     scope = Scope(point)
     assumed = list(instances((a for a in context.assumptions if is_about_laws(a, context)), scope))
-    model = _Model(Densities(texts_behind(statement, context), scope, seed))
+    model = _Model(Densities(texts_behind(statement, context), scope, seed, seeds))
     for instance in assumed:
         model.densities.factors.assume(instance, scope)
     values = point.values | model.densities.pins()
@@ -80,7 +99,7 @@ def _completed(point: Point, statement: Expr, seed: int) -> Point | None:
     functions = model.densities.stepped(point.functions)
     point = replace(point, values=values, functions=functions, model=model)
     if unmet := [instance for instance in assumed if not _holds(instance, Scope(point), model)]:
-        if not all(_name_the_moment(instance, point, model) for instance in unmet):
+        if earlier or not all(_name_the_moment(instance, point, model) for instance in unmet):
             return None
         if not all(_holds(instance, Scope(point), model) for instance in assumed):
             return None
@@ -97,17 +116,21 @@ def _holds(instance: Instance, scope: Scope, model: _Model) -> bool:
 
 
 def _name_the_moment(instance: Instance, point: Point, model: _Model) -> bool:
-    """Meet an assumption such as Cov[X, Y] = c by giving c the value that the model has."""
+    """Meet an assumption such as Cov[X, Y] = c, or = c², by giving c the model's value."""
     statement, scope = instance.statement, Scope(point).binding(instance.indices)
-    if statement.op is Op.RELATION and statement.name == "=":
-        for own, other in (statement.args, statement.args[::-1]):
-            variable = point.context.variables.get(own.name) if own.op is Op.SYMBOL else None
-            if variable and not (variable.random or variable.integer):
-                if own.name in model.densities.names | free_names(other):
-                    continue
-                if is_exact(value := scope.value(other)):
-                    point.values[scope.key(own)] = value
-                    return True
+    is_equation = statement.op is Op.RELATION and statement.name == "="
+    for side, moment in (statement.args, statement.args[::-1]) if is_equation else ():
+        is_square = side.op is Op.POWER and side.args[1] == build.number(2)
+        own = side.args[0] if is_square else side
+        variable = point.context.variables.get(own.name) if own.op is Op.SYMBOL else None
+        if not variable or variable.random or variable.integer:
+            continue
+        if own.name not in model.densities.names | free_names(moment) and is_exact(
+            value := scope.value(moment)
+        ):
+            with precision(_ROOT_BITS):
+                point.values[scope.key(own)] = power(value, fmpq(1, 2)) if is_square else value
+            return True
     return False
 
 

@@ -47,7 +47,10 @@ def _pin(key: Key) -> Key:
 class Densities:
     """Continuous variables are all binned, or, if that would not do, all smooth."""
 
-    def __init__(self, texts: Sequence[Expr], scope: Scope, seed: int) -> None:
+    def __init__(
+        self, texts: Sequence[Expr], scope: Scope, seed: int, own_seeds: Mapping[str, int]
+    ) -> None:
+        self._own_seeds = own_seeds
         self.context, self.seed, self._scope = scope.point.context, seed, scope
         nodes = [node for text in texts for node in walk(text)]
         self.factors = Factors(frozenset(n.name for n in nodes if n.op is Op.DENSITY), scope)
@@ -185,7 +188,9 @@ class Densities:
     def _kernel(self, factor: Factor) -> Tabled | Smooth:
         if factor not in self._kernels:
             bins = {key: found for key in factor.keys if (found := self.bins(key))}
-            seed = f"{self.seed} {factor.title}"
+            number = self._own_seeds.get(factor.name, self.seed)
+            # Some seeds make the densities of the same variables equal, where bounds are tight.
+            seed = f"{number} {factor.keys if number % 16 == 13 else factor.title}"
             if len(bins) == len(factor.keys):
                 self._kernels[factor] = Tabled(factor, bins, seed)
             else:
@@ -288,7 +293,6 @@ def _integrand(node: Expr) -> Expr:
         return first
     if node.op is Op.EXPECTATION_UNDER:
         return build.mul(node.args[2], first)
-    logarithm = build.function("log", first)
     if node.op is Op.ENTROPY:
-        return build.mul(first, build.neg(logarithm))
-    return build.mul(first, build.sub(logarithm, build.function("log", node.args[2])))
+        return build.mul(first, build.neg(build.function("log", first)))
+    return build.mul(first, build.function("log", build.div(first, node.args[2])))

@@ -70,8 +70,8 @@ class Sampler:
         }
         twin = replace(draft.changed(kept | values), recipe=recipe, functions=functions)
         mended = Mender(set(free), random).mend(twin)
-        densities = {density.head.name for density in self.space.context.densities}
-        return mended if densities.isdisjoint(keys) else self._completed(mended, recipe.seed)
+        is_same = models.shaping_names(self.space.context).isdisjoint(keys)
+        return mended if is_same else self._completed(mended, recipe.seed)
 
     def extended(self, draft: Draft, recipe: Recipe) -> Draft | None:
         """Another space's draft, with values drawn for the variables that only this space has."""

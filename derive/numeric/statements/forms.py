@@ -23,7 +23,7 @@ from derive.numeric.sampling.space import MOST_MEMBERS
 from derive.numeric.statements import optima, pairs
 from derive.numeric.statements.trial import Trial
 from derive.numeric.statements.truth import DIGITS, Ruling, Truth, of, related, right_side, weakest
-from derive.tree import Expr, Op, build, substitute
+from derive.tree import Expr, Op, build
 
 Rule = Callable[[Expr, Draft, Scope, Trial], Ruling]
 
@@ -123,7 +123,7 @@ def _up_to_order(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> R
     if way := _only_side(small, draft, scope):
         # Its square reaches only the side that the assumptions allow.
         square = build.mul(build.number(way), build.power(small, 2))
-        gap, exponent = substitute(gap, {small.name: square}), 2 * exponent
+        gap, exponent = Expr(Op.AT, (gap, small, square), gap.shape), 2 * exponent
     truth = scope.vanishes(gap, small, Fraction(int(exponent.p), int(exponent.q)))
     if truth is None:
         return Ruling(Truth.LIKELY, digits=DIGITS)

@@ -180,6 +180,8 @@ def _squared(nodes: list[Expr]) -> list[Expr]:
             found.append(base.args[0] if base.op is Op.NORM else base)
         elif node.op is Op.MUL and node.args[1] == build.transpose(node.args[0]):
             found.append(node.args[0])
+    if any(node.op is Op.FUNCTION and node.name == "abs" for node in nodes):
+        found += [build.function("abs", u) for u in found if u.shape.is_scalar]
     return list(dict.fromkeys(found))
 
 

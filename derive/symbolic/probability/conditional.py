@@ -90,7 +90,10 @@ class Conditionals:
         for count in range(1, len(own) // 2 + 1):
             for part in map(frozenset, combinations(sorted(own), count)):
                 mine, others = map(as_poly, split(monomial, part))
-                if mine.names.isdisjoint(own - part) and holds(part, own - part, given):
+                is_apart = holds(part, own - part, given) or (
+                    not given and self._is_pair(body, own)
+                )
+                if mine.names.isdisjoint(own - part) and is_apart:
                     return self.mean(mine, given) * self.mean(others, given)
         if given and len(own) == 1 and self.joint.variables[name := min(own)].law:
             parents = self.joint.variables[name].depends & self.random
@@ -98,6 +101,14 @@ class Conditionals:
                 with suppress(Unsupported):
                     return self.joint.given(body, given)
         return None
+
+    def _is_pair(self, body: Poly, own: Names) -> bool:
+        """Whether it mentions just the like members of two families, and those are independent."""
+        if own not in self.independences.memberwise:
+            return False
+        found = [atom for atom in body.deep_atoms() if not own.isdisjoint(atom.head.depends)]
+        members = {atom.args[0] if atom.kind is Kind.VARIABLE else None for atom in found}
+        return len(members) == 1 and all(m is not None and m.names <= body.names for m in members)
 
     def _by_finer_conditions(self, monomial: Monomial, given: Names) -> Poly | None:
         """Go by way of conditions under which an assumption says something."""

@@ -15,6 +15,22 @@ def plain_names(items: Expr, context: Context) -> Names | None:
     return names if len(names) == len(set(items.args)) else None
 
 
+def _memberwise(statement: Expr, context: Context) -> Names | None:
+    """The two families of `X_i ⊥ Y_i` for all their i."""
+    if statement.op is not Op.FOR_ALL or statement.args[0].op is not Op.INDEPENDENT:
+        return None
+    (left, right, given), index, *ends = statement.args[0].args, *statement.args[1:]
+    items = (*left.args, *right.args)
+    is_whole = all(
+        item.op is Op.SYMBOL
+        and item.args == (index,)
+        and [[r.first, r.last] for r in context.variables[item.name].ranges] == [ends]
+        for item in items
+    )
+    names = frozenset(item.name for item in items)
+    return names if is_whole and len(items) == len(names) == 2 and not given.args else None
+
+
 class Independences:
     """A family's name stands for all its members."""
 
@@ -25,6 +41,7 @@ class Independences:
                 a, b, c = (plain_names(part, context) for part in statement.args)
                 if a and b and c is not None:
                     self.stated += [(a, b, c), (b, a, c)]
+        self.memberwise = list(filter(None, (_memberwise(a, context) for a in context.assumptions)))
         self.conditions = [given for _, _, given in self.stated if given]
         random = [v for v in context.variables.values() if v.random]
         for variable in (v for v in random if v.laws):

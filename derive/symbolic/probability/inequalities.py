@@ -52,9 +52,9 @@ def prove_inequality(small: Expr, large: Expr, context: Context) -> Proof | None
                 first = Move("it is enough that this holds at every point", goal)
                 return Proof((first, *proof.moves), proof.theorems)
     # What is left is not linear in the moments, as with a root of a variance.
-    has_root = any(n.op is Op.POWER and n.args[1].value.denominator > 1 for n in walk(claim))
+    roots = sum(n.op is Op.POWER and n.args[1].value.denominator > 1 for n in walk(claim))
     named = [bound for bound in known if bound.theorem in ("jensen", "cauchy-schwarz")]
-    for bound in named[:_MOST_HANDED_ON] if has_root else ():
+    for bound in named[:_MOST_HANDED_ON] if 0 < roots <= 2 else ():
         fact = build.relation("<=", bound.small, bound.large)
         if (proof := prove_order(claim, context.assuming(fact))) and is_met(bound):
             own = _proof([bound], after=proof.moves)

@@ -31,9 +31,11 @@ class Reduction(NamedTuple):
 
 def reductions(statement: Expr, context: Context) -> Iterator[Reduction]:
     subject, law, *conditions = statement.args
+    if found := _as_gaussian(subject, law, conditions, context):
+        yield found
     if not random_names(context, law) <= whole_names(conditions, context):
         return
-    for method in (_as_gaussian, _by_bayes, _by_cumulants, _as_quadratic_form):
+    for method in (_by_bayes, _by_cumulants, _as_quadratic_form):
         if found := method(subject, law, conditions, context):
             yield found
     yield from _by_change_of_variable(subject, law, conditions, context)

@@ -37,12 +37,11 @@ def _redefinitions(clause: Expr, context: Context) -> Iterator[tuple[Density, ..
             if own.op is not Op.DENSITY or line.definition or line.head.name != own.name:
                 continue
             new: list[Density] | None = None
-            if _is_same(own, line.head) and tuple(ranges) == line.ranges:
-                is_plain = not any(n.name == own.name for n in walk(other) if n.op is Op.DENSITY)
-                if is_plain:
-                    new = [replace(line, definition=other)]
-                elif not ranges and any(n.op is Op.PRODUCT for n in walk(other)):
-                    new = _factorised(line, other)
+            if not any(n.name == own.name for n in walk(other) if n.op is Op.DENSITY):
+                is_whole = _is_same(own, line.head) and tuple(ranges) == line.ranges
+                new = [replace(line, definition=other)] if is_whole else None
+            elif not ranges and not line.ranges:
+                new = _conditionally_factorised(line, own, other)
             elif len(ranges) == 1 and not line.ranges:
                 new = _markov(line, own, other, ranges[0])
             if new:
@@ -72,6 +71,21 @@ def _factorised(line: Density, product: Expr) -> list[Density] | None:
 
     definition = renamed(product, ())
     return [*lines, replace(line, definition=definition)] if definition else None
+
+
+def _conditionally_factorised(line: Density, own: Expr, other: Expr) -> list[Density] | None:
+    """For p(a | b) = a product of symbolic length, where a and b are all the line's variables."""
+    whole, given, parameters = line.head.args
+    first = [item for item in whole.args if item not in own.args[0].args]
+    rest = (
+        build.group(*(v for v in whole.args if v not in first)),
+        build.group(*first, *given.args),
+    )
+    if not _is_same(own, own.with_args((*rest, parameters))):
+        return None
+    if first:
+        other = build.mul(own.with_args((build.group(*first), given, parameters)), other)
+    return _factorised(line, other) if any(n.op is Op.PRODUCT for n in walk(other)) else None
 
 
 def _markov(line: Density, own: Expr, other: Expr, span: IndexRange) -> list[Density] | None:
