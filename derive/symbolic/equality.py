@@ -2,40 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 from derive.evidence import Move, Proof
 from derive.symbolic.constancy import constant_ratio, varying_part
 from derive.symbolic.form.cases import Case, Split
 from derive.symbolic.form.facts import Facts
-from derive.symbolic.form.matrices import Space, finer, positions
+from derive.symbolic.form.matrices import finer, positions
 from derive.symbolic.form.poly import Unsupported
 from derive.symbolic.form.rings import sum_is_zero
 from derive.symbolic.form.scope import scope
-from derive.symbolic.rewrite.goals import Zero, zeros
+from derive.symbolic.narration import narrated
+from derive.symbolic.rewrite.goals import Blocks, Zero, zeros
 from derive.symbolic.rewrite.induction import by_induction
 from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.premises import RULES, Setting, setting
 from derive.symbolic.translate.render import Renderer
 from derive.symbolic.translate.translator import Rule
-from derive.tree import Context, Expr, Op, build, walk
+from derive.tree import Context, Expr, Op, walk
 
 _MOST_CASES = 4  # nested splits
-_LONGEST_SHOWN = 16
-_WORK = {
-    Op.DERIVATIVE: "differentiate",
-    Op.PDF: "write out the density",
-    Op.KL: "take the mean of the log-ratio",
-    Op.ENTROPY: "take the mean of the log-density",
-    Op.EXPECTATION: "take the expectation",
-    Op.EXPECTATION_UNDER: "take the expectation",
-    Op.COVARIANCE: "take the moments",
-    Op.INTEGRAL: "integrate",
-    Op.TOTAL: "integrate",
-    Op.LIMIT: "take the limit",
-    Op.SUM: "align the sums",
-}
 
 
 def prove_equality(
@@ -91,52 +79,31 @@ def solver_for(known: Setting) -> Solver:
     return Solver(assumed, known.diagonalized)
 
 
-def _sides(statement: Expr, known: Setting) -> tuple[Space, Space, list[list[Zero]]]:
-    """The blocks of both sides, on the same indices."""
+def _sides(statement: Expr, known: Setting) -> list[Blocks]:
+    """Both sides, on the same indices."""
     left, right = map(known.to, statement.args)
     rows, columns = finer(left.rows, right.rows), finer(left.columns, right.columns)
     places = [(r, c) for r in positions(rows) for c in positions(columns)]
-    sides = [[Zero(m.entry(r, c), r.indices, c.indices) for r, c in places] for m in (left, right)]
-    return rows, columns, sides
+    return [
+        Blocks(rows, columns, tuple(Zero(m.entry(r, c), r.indices, c.indices) for r, c in places))
+        for m in (left, right)
+    ]
 
 
 def _derivation(statement: Expr, known: Setting) -> list[Move] | None:
-    if statement.op is Op.AND:  # equalities that are best proved with one set of rules
-        pairs = [
-            pair for part in statement.args for pair in zip(*_sides(part, known)[2], strict=True)
-        ]
-        reasons = _reasons(statement.args[0], pairs, known)
-        using = f"by {_listed(reasons)}, " if reasons else ""
-        return (
-            None
-            if reasons is None
-            else [Move(f"{using}each difference is zero (SymPy)", build.number(0))]
-        )
-    rows, columns, sides = _sides(statement, known)
-    pairs = [(a, b) for a, b in zip(*sides, strict=True) if not sum_is_zero([a.entry, -b.entry])]
-    reasons = _reasons(statement, pairs, known) if pairs else []
-    if reasons is None:
-        return None
-
-    render = Renderer(known.to.context, known.diagonalized)
-    moves: list[Move] = []
-    for name, node, entries in zip(("left", "right"), statement.args, sides, strict=True):
-        same = name == "right" and sides[0] == sides[1] and moves
-        if sum(len(z.entry.terms) for z in entries) <= _LONGEST_SHOWN and node.args and not same:
-            with suppress(Unsupported):
-                form = render.matrix(rows, columns, [(z.entry, z.rows, z.columns) for z in entries])
-                if form != node and not (moves and moves[-1].result == form):
-                    work = dict.fromkeys(_WORK[n.op] for n in walk(node) if n.op in _WORK)
-                    moves.append(Move(f"{name} side: {_listed([*work, 'expand'])}", form))
-    using = f"by {_listed(reasons)}, " if reasons else ""
-    gap = build.sub(*statement.args)
-    if statement.op is Op.RELATION:
-        return [*moves, Move(f"{using}left minus right is zero (SymPy)", build.zero(gap.shape))]
-    what = "difference" if statement.op is Op.UP_TO_CONSTANT else "ratio"
-    return [
-        *moves,
-        Move(f"{using}the {what} of the sides is free of the variables (SymPy)", statement),
+    """The statement may be several equalities, which then share one set of rules."""
+    parts = statement.args if statement.op is Op.AND else [statement]
+    sides = [_sides(part, known) for part in parts]
+    pairs = [
+        (a, b)
+        for left, right in sides
+        for a, b in zip(left.entries, right.entries, strict=True)
+        if not sum_is_zero([a.entry, -b.entry])
     ]
+    if statement.op is Op.PROPORTIONAL and len(sides[0][0].entries) > 1 and pairs:
+        return None
+    reasons = _reasons(statement, pairs, known) if pairs else []
+    return None if reasons is None else narrated(statement, sides[0], reasons, known)
 
 
 def _reasons(statement: Expr, pairs: list[tuple[Zero, Zero]], known: Setting) -> list[str] | None:
@@ -150,14 +117,12 @@ def _reasons(statement: Expr, pairs: list[tuple[Zero, Zero]], known: Setting) ->
     return solver.certified() if all(map(solver.vanishes, goals)) else by_induction(goals, solver)
 
 
-def _listed(items: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
 def simplify(expr: Expr, context: Context) -> Expr | None:
     """The normal form in matrix notation, with inverses cancelled and assumptions applied."""
     with suppress(Unsupported, Split, RecursionError), setting(expr, context) as known:
         matrix, solver = known.to(expr), solver_for(known)
-        entries = [(solver.simplified(z), z.rows, z.columns) for z in zeros(matrix)]
-        return Renderer(context, known.diagonalized).matrix(matrix.rows, matrix.columns, entries)
+        entries = tuple(replace(z, entry=solver.simplified(z)) for z in zeros(matrix))
+        return Renderer(context, known.diagonalized).matrix(
+            Blocks(matrix.rows, matrix.columns, entries)
+        )
     return None

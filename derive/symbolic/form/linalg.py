@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cache, reduce
 from operator import matmul
 
-from derive.symbolic.form.facts import TRIANGULAR
+from derive.symbolic.form.facts import ABOVE, TRIANGULAR
 from derive.symbolic.form.matrices import (
     LARGEST_GRID,
     UNIT,
@@ -217,7 +217,10 @@ def determinant(matrix: Matrix, definite: bool = False) -> Poly:
     if not whole.args[0]:
         return ZERO
     scale, core, _ = reduced(whole)
-    return raised(scale, order) * _determinant_of_core(core)
+    rest = _determinant_of_core(core)
+    if definite and rest.atom and facts().positive(scale):
+        facts().learn(rest, ABOVE)
+    return raised(scale, order) * rest
 
 
 def _determinant_of_core(core: Poly) -> Poly:

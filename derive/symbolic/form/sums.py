@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
+from functools import partial
 from math import comb
 
 from derive.symbolic.form.naming import canonical
@@ -35,7 +36,7 @@ from derive.symbolic.form.poly import (
 )
 from derive.symbolic.form.scalars import between, delta, exp, flip, log, reciprocal, sign_count
 from derive.symbolic.form.scope import current, facts, index, spend
-from derive.symbolic.form.substitute import opened, substitute
+from derive.symbolic.form.substitute import map_atoms, opened, substitute
 
 SUM = Head(Kind.SUM, build=lambda args: summed(args[0], args[1:]))
 _LONGEST_WRITTEN_OUT = 200
@@ -338,6 +339,32 @@ def _closed_form(monomial: Monomial, i: Poly) -> Poly | None:
         return None
     ends = substitute(body, {i.name: last + 1}) - substitute(body, {i.name: first})
     return ends * reciprocal(gap)
+
+
+def within_families(poly: Poly) -> Poly:
+    """For display: undo the widening of sums, so that members past the last cancel."""
+
+    def image(atom: Atom) -> Poly:
+        if atom.kind is not Kind.SUM or _is_regular(
+            next(iter(atom.args[0].terms)), list(atom.args[1:])
+        ):
+            return atom.poly
+        body, bound = opened(atom)
+        for i in bound:
+            reach = max(
+                (int(o.value or 0) for s, o in _uses(body, i, _INDEXED) if s == 1), default=0
+            )
+            if reach > 0 and i.args[0] is ONE:
+                others, last = [j for j in bound if j is not i], i.args[1]
+                t = index(last, constant(1 + reach))
+                kept = linearly(
+                    substitute(body, {i.name: t - reach}), partial(_named, bound=[t, *others])
+                )
+                ends = (substitute(body, {i.name: last - k}) for k in range(reach))
+                return kept + summed(total(ends), others)
+        return atom.poly
+
+    return map_atoms(poly, image)
 
 
 def _power_sum(n: Poly, exponent: int) -> Poly:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from derive.symbolic.form.matrices import Matrix
+from derive.symbolic.form.matrices import Matrix, Space
 from derive.symbolic.form.poly import Poly
 
 
@@ -21,6 +21,15 @@ class Zero:
     @property
     def places(self) -> tuple[Poly, ...]:
         return self.rows + self.columns
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """A matrix, as the general entry of each of its blocks."""
+
+    rows: Space
+    columns: Space
+    entries: tuple[Zero, ...]
 
 
 def zeros(matrix: Matrix, patterns: tuple[Poly, ...] = ()) -> Iterator[Zero]:

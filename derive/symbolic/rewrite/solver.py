@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from derive.symbolic.form.matrices import disclosed, trace
+from derive.symbolic.form.matrices import disclosed, scalar, trace
 from derive.symbolic.form.poly import ONE, Atom, Kind, Poly
+from derive.symbolic.form.rings import cancelled
+from derive.symbolic.form.scalars import reciprocal
+from derive.symbolic.form.scope import facts
 from derive.symbolic.form.substitute import map_atoms, replace_atoms, substitute
 from derive.symbolic.form.zero import is_zero, numerator
 from derive.symbolic.rewrite import determinants
@@ -160,8 +163,13 @@ class Solver:
     def _rank_as_trace(self, atom: Atom) -> Poly:
         if atom.kind is not Kind.RANK or not (matrix := disclosed(atom.args[0])).is_square:
             return atom.poly
-        is_projection = all(map(self.vanishes, zeros(matrix @ matrix - matrix)))
-        return trace(matrix) if is_projection else atom.poly
+        scales = [ONE]
+        if trace(matrix):
+            scales.append(cancelled(trace(matrix @ matrix) * reciprocal(trace(matrix))))
+        for scale in filter(facts().nonzero, scales):
+            if all(map(self.vanishes, zeros(matrix @ matrix - scalar(scale) @ matrix))):
+                return trace(matrix) * reciprocal(scale)
+        return atom.poly
 
     def is_absurd(self) -> bool:
         """Whether the assumptions of this case contradict each other."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import reduce
 
-from derive.symbolic.form.matrices import Space, size
+from derive.symbolic.form.matrices import size
 from derive.symbolic.form.poly import (
     ONE,
     Atom,
@@ -23,11 +23,21 @@ from derive.symbolic.form.scope import facts, index
 from derive.symbolic.form.structure import general_entry
 from derive.symbolic.form.substitute import opened
 from derive.symbolic.form.substitute import substitute as moved
+from derive.symbolic.form.sums import within_families
+from derive.symbolic.rewrite.goals import Blocks
 from derive.symbolic.rewrite.letters import COLUMN, ROW, Alphabet
 from derive.symbolic.rewrite.network import PROBES, Network, Reader
 from derive.symbolic.rewrite.reading import probed
+from derive.symbolic.translate.notation import (
+    added,
+    as_size,
+    diagonal_matrix,
+    function_of,
+    product,
+    transposed,
+)
 from derive.tree import ONE as UNIT_SIZE
-from derive.tree import SCALAR, Context, Expr, Op, Shape, Size, build, substitute
+from derive.tree import SCALAR, Context, Expr, Op, Shape, build, substitute
 
 _MATRIX_FUNCTIONS = {
     Kind.INVERSE: Op.INVERSE,
@@ -50,40 +60,36 @@ class Renderer:
         self._indices: dict[str, Expr] = {}
         self._wholes: dict[Poly, Expr] = {}
 
-    def matrix(
-        self,
-        rows: Space,
-        columns: Space,
-        entries: Sequence[tuple[Poly, Sequence[Poly], Sequence[Poly]]],
-    ) -> Expr:
-        """From the general entry of each block, with its row and column indices."""
-        parts = [self.block(*entry) for entry in entries]
+    def matrix(self, matrix: Blocks) -> Expr:
+        rows, columns = matrix.rows, matrix.columns
+        parts = [self.block(zero.entry, zero.rows, zero.columns) for zero in matrix.entries]
         if len(parts) == 1:
             return parts[0]
         width = len(columns)
         grid = [build.group(*parts[k : k + width]) for k in range(0, len(parts), width)]
-        return Expr(Op.BLOCKS, grid, Shape(_size(size(rows)), _size(size(columns))))
+        return Expr(Op.BLOCKS, grid, Shape(as_size(size(rows)), as_size(size(columns))))
 
     def block(self, entry: Poly, rows: Sequence[Poly], columns: Sequence[Poly]) -> Expr:
         if not rows and not columns:
             return self.scalar(entry)
         if len(rows) > 1 or len(columns) > 1:
             raise Unsupported("no notation for this")
-        shape = Shape(*(_size(side[0].args[1]) if side else UNIT_SIZE for side in (rows, columns)))
+        shape = Shape(
+            *(as_size(side[0].args[1]) if side else UNIT_SIZE for side in (rows, columns))
+        )
         terms = []
-        for monomial, c in probed(entry, [*rows, *columns]).terms.items():
+        for monomial, c in within_families(probed(entry, [*rows, *columns])).terms.items():
             inside, outside = split(monomial, PROBES)
             networks = [self.reader.network(atom, gather=False) for atom, _ in inside]
             body = self._between_probes(networks, shape if rows else shape.transposed)
             for network in networks:
                 c *= next(iter(network.rest.terms.values()))
-            terms.append(self._term(c, outside, body if rows else build.transpose(body)))
-        return _added(terms) if terms else build.zero(shape)
+            terms.append(self._term(c, outside, body if rows else transposed(body)))
+        return added(terms) if terms else build.zero(shape)
 
     def scalar(self, poly: Poly) -> Expr:
-        return (
-            _added([self._term(c, m) for m, c in poly.terms.items()]) if poly else build.number(0)
-        )
+        terms = [self._term(c, m) for m, c in within_families(poly).terms.items()]
+        return added(terms) if terms else build.number(0)
 
     def _term(
         self, c: Rational, monomial: Monomial, matrix: Expr | None = None
@@ -99,7 +105,7 @@ class Renderer:
         if below:
             above = [build.div(build.mul(*above or [build.number(1)]), build.mul(*below))]
         parts = sorted(above + late, key=lambda f: f.op is Op.SUM) + ([matrix] if matrix else [])
-        return c < 0, build.mul(*parts or [build.number(1)])
+        return c < 0, product(*parts)
 
     def _factors(self, monomial: Monomial) -> tuple[list[Expr], list[Expr]]:
         above: list[Expr] = []
@@ -176,7 +182,9 @@ class Renderer:
                 return build.function(atom.head.name, *map(self.scalar, args))
             case Kind.MEAN:
                 return Expr(Op.EXPECTATION, (self.scalar(args[0]),))
-        return Expr(_SCALAR_FUNCTIONS[atom.kind], map(self._argument, args))
+        matrix, *others = map(self._argument, args)
+        plain = matrix.args[0] if matrix.op is Op.TRANSPOSE else matrix
+        return Expr(_SCALAR_FUNCTIONS[atom.kind], (plain, *others))
 
     def _argument(self, poly: Poly) -> Expr:
         if not poly.is_a(Kind.MATRIX):
@@ -201,7 +209,7 @@ class Renderer:
         head = atom.head
         args = [self._argument(arg) for arg in atom.args[: len(atom.args) - len(head.axes)]]
         if atom.kind in _MATRIX_FUNCTIONS:
-            return Expr(_MATRIX_FUNCTIONS[atom.kind], args, args[0].shape.transposed)
+            return function_of(_MATRIX_FUNCTIONS[atom.kind], *args)
         if atom.kind is Kind.OPAQUE:
             assert isinstance(head.payload, Expr)
             return substitute(head.payload, {f"#{k}": arg for k, arg in enumerate(args)})
@@ -260,7 +268,7 @@ class Renderer:
         rest = as_poly(next(iter(network.rest.terms))) if more else network.rest
         parts = [self.scalar(rest)] * (rest != ONE) + [self._path(path) for path in paths]
         parts += [build.trace(self._word(word)) for word, _ in network.cycles]
-        return build.mul(*parts, *more)
+        return product(*parts, *more)
 
     def _place(self, symbol: str) -> Poly | None:
         """The index of a basis vector."""
@@ -298,9 +306,9 @@ class Renderer:
         if letter.diagonal:
             return self._diagonal(*letter.diagonal, letter.rows or ONE)
         if letter.rows is None:
-            return build.transpose(self._letter(self.alphabet.transposed(symbol)))
+            return transposed(self._letter(self.alphabet.transposed(symbol)))
         if letter.entry == ONE:
-            return Expr(Op.ONES, shape=Shape(_size(letter.rows), UNIT_SIZE))
+            return Expr(Op.ONES, shape=Shape(as_size(letter.rows), UNIT_SIZE))
         if (atom := self.alphabet.source(symbol)) is None:
             raise Unsupported("no notation for this")
         whole = self._tensor(atom)
@@ -310,12 +318,14 @@ class Renderer:
         forward = atom.args[-2].name == ROW
         if atom.head.skew and not letter.entry.atom:
             forward = not forward
-        return whole if forward or symmetric else build.transpose(whole)
+        if symmetric:
+            return whole.args[0] if whole.op is Op.TRANSPOSE else whole
+        return whole if forward else transposed(whole)
 
     def _diagonal(self, atom: Atom, unit: Rational, length: Poly) -> Expr:
         if atom.kind is Kind.VARIABLE and len(atom.head.axes) == 1:
             whole = self._tensor(atom)
-            base = whole if atom.head.diagonal else _diagonal_matrix(whole)
+            base = whole if atom.head.diagonal else diagonal_matrix(whole)
         elif atom.kind in (Kind.EXP, Kind.LOG, Kind.FUNCTION, Kind.BASE) and len(atom.args) == 1:
             i = index(length)
             vector = self.block(moved(atom.args[0], {ROW: i}), [i], [])
@@ -323,7 +333,7 @@ class Renderer:
                 vector = build.function(atom.head.name or atom.kind.name.lower(), vector)
             if atom.kind is Kind.LOG and not facts().nonnegative(atom.args[0]):
                 raise Unsupported("no notation for this")
-            base = _diagonal_matrix(vector)
+            base = diagonal_matrix(vector)
         else:
             raise Unsupported("no notation for this")
         if unit.denominator > 2:
@@ -339,7 +349,7 @@ class Renderer:
                 self._between_probes([n], Shape(side, UNIT_SIZE))
                 for n, side in zip(networks, shape, strict=True)
             )
-            return build.mul(left, build.transpose(right))
+            return product(left, transposed(right))
         (network,) = networks
         ends = self._probed_paths(network)
         others = [p for p in network.paths if not any(self._probe(s) is not None for s in p)]
@@ -391,23 +401,4 @@ class Renderer:
         if not factors or None in places:
             raise Unsupported("no notation for this")
         whole = reduce(lambda a, b: Expr(Op.HADAMARD, (a, b), a.shape), factors)
-        return _diagonal_matrix(whole) if len(places) == 2 and first == last else whole, others
-
-
-def _diagonal_matrix(vector: Expr) -> Expr:
-    side = vector.shape.rows if vector.shape.columns == UNIT_SIZE else vector.shape.columns
-    return Expr(Op.DIAGONAL_MATRIX, (vector,), Shape(side, side))
-
-
-def _added(terms: list[tuple[bool, Expr]]) -> Expr:
-    first = next((k for k, (minus, _) in enumerate(terms) if not minus), 0)
-    ordered = [terms[first], *terms[:first], *terms[first + 1 :]]
-    return build.add(*(build.neg(term) if minus else term for minus, term in ordered))
-
-
-def _size(poly: Poly) -> Size:
-    result = Size(())
-    for monomial, c in poly.terms.items():
-        names = [atom.head.name for atom, e in monomial for _ in range(int(e))]
-        result = result.plus(reduce(Size.times, map(Size.of, names), Size.of(int(c))))
-    return result
+        return diagonal_matrix(whole) if len(places) == 2 and first == last else whole, others
