@@ -16,7 +16,6 @@ from derive.repair.parts import (
     STATEMENTS,
     Path,
     Site,
-    cost,
     replace_all,
     replace_at,
     sites,
@@ -28,17 +27,15 @@ from derive.repair.stock import Stock
 from derive.repair.triviality import is_trivial
 from derive.tree import Expr, Op, free_names
 
-_STEPS = 1200  # plain evaluations for each round of the search
+_STEPS = 60_000  # of the numeric side, for one round: about a thousand plain edits
+_LIKELIEST = 34  # edits that are tried in all pairs
 _NEXT_RELATIONS = {
     "<": ("<=", ">"),
     ">": (">=", "<"),
     "<=": (">=",),
     ">=": ("<=",),
     "succ": ("succeq",),
-    "=": (),
 }
-# What judging a whole statement of another kind costs, in plain evaluations.
-_JUDGING = {Op.UP_TO_CONSTANT: 2, Op.PROPORTIONAL: 2, Op.DISTRIBUTED: 12, Op.UP_TO_ORDER: 4}
 
 Proposal = Callable[[Site], Iterable[Expr | None]]
 
@@ -62,14 +59,13 @@ class Candidates:
         self._sites = [
             site for site in everywhere if may_edit_left or _is_on_right(link, site.path)
         ]
-        self._plain = [site for site in self._sites if site.cost == 1]
+        self._plain = [site for site in self._sites if not site.is_inner]
         self._repeats = Counter((site.path[0], site.node) for site in self._sites)
         self._gap = screen.gap(link) if is_equation(link) else None
         self._solver = Solver(link, screen, self._stock) if self._gap else None
-        self._floor = 1 if self._gap else _JUDGING.get(link.op) or cost(link.args[0])
         self._seen = {link}
         self._attempts: list[_Attempt] = []
-        self._steps = 0
+        self._limit = 0
 
     def usual(self, side: int) -> Iterator[Expr]:
         yield from self._other_relations() if side else ()
@@ -84,7 +80,7 @@ class Candidates:
     def rare(self) -> Iterator[Expr]:
         yield from self._pairs()
         yield from self._round(
-            [*self._solved(Solver.term), *self._edits(edits.RARE)], self._plain, 2
+            [*self._solved(Solver.term), *self._edits(edits.RARE)], self._plain, share=2
         )
         yield from self._pairs()
 
@@ -100,7 +96,7 @@ class Candidates:
         yield from self._round(self._edits(kinds), self._under_operators(side), 1 + 2 * side)
 
     def _under_operators(self, side: int) -> list[Site]:
-        return [site for site in self._sites if site.cost > 1 and min(site.path[0], 1) == side]
+        return [site for site in self._sites if site.is_inner and min(site.path[0], 1) == side]
 
     def large(self) -> Iterator[Expr]:
         yield from self._round(self._edits(edits.LARGE), self._plain)
@@ -113,13 +109,7 @@ class Candidates:
         return list(map(proposal, kinds))
 
     def _solved(self, *methods: Callable[[Solver, Site], Iterator[Expr]]) -> list[Proposal]:
-        def solve(
-            method: Callable[[Solver, Site], Iterator[Expr]], solver: Solver, site: Site
-        ) -> Iterator[Expr]:
-            self._steps -= site.cost * site.is_term
-            return method(solver, site)
-
-        return [partial(solve, method, self._solver) for method in methods if self._solver]
+        return [partial(method, self._solver) for method in methods if self._solver]
 
     def _other_relations(self) -> Iterator[Expr]:
         link = self._link
@@ -130,22 +120,22 @@ class Candidates:
     def _round(
         self, proposals: list[Proposal], places: list[Site], share: int = 1
     ) -> Iterator[Expr]:
-        self._steps = share * _STEPS
-        is_cheap = self._floor == 1 and all(site.cost == 1 for site in places)
+        self._limit = self._screen.work + share * _STEPS
+        is_cheap = self._gap and not any(site.is_inner for site in places)
         for propose in proposals:
             found = (edited for site in places for edited in self._at(site, propose))
             yield from sorted(found, key=length) if is_cheap else found
 
     def _at(self, site: Site, propose: Proposal) -> Iterator[Expr]:
-        for new in propose(site) if self._steps > 0 else ():
-            if self._steps <= 0:
+        for new in propose(site) if self._screen.work < self._limit else ():
+            if self._screen.work >= self._limit:
                 return
             if new and new.shape == site.node.shape and not self._needs_quadrature(site, new):
                 yield from self._tried(site, new)
 
     def _needs_quadrature(self, site: Site, new: Expr) -> bool:
         """Whether the edit puts a random variable under a new function, root or division."""
-        if site.cost == 1:
+        if not site.is_inner:
             return False
         random = {name for name, v in self._screen.context.variables.items() if v.random}
 
@@ -158,23 +148,22 @@ class Candidates:
         """The edit here alone, and then at every repeat of the node on the same side."""
         link, side = self._link, site.path[0]
         edited = replace_at(link, site.path, new)
-        if (change := self._change(edited, site.cost)) is not None:
+        if (change := self._change(edited)) is not None:
             if self._closes(change) and self._passes(edited):
                 yield edited
             elif change:
                 self._attempts.append(_Attempt(site, new, change))
         if self._repeats[side, site.node] > 1 and site.node.op is not Op.NUMBER:
             edited = replace_at(link, (side,), replace_all(link.args[side], {site.node: new}))
-            change = self._change(edited, site.cost)
+            change = self._change(edited)
             if change is not None and self._closes(change) and self._passes(edited):
                 yield edited
 
-    def _change(self, edited: Expr, cost: int) -> float | None:
+    def _change(self, edited: Expr) -> float | None:
         """How far the edit moves an equation's gap; 0 for other statements. None to skip it."""
         if edited in self._seen:
             return None
         self._seen.add(edited)
-        self._steps -= max(cost, self._floor)
         if not self._gap:
             return 0.0
         gap = self._screen.gap(edited)
@@ -202,16 +191,18 @@ class Candidates:
 
     def _close_pairs(self) -> Iterator[Expr]:
         """Two of the likeliest edits, wherever they are."""
-        count = math.isqrt(_STEPS)
-        yield from self._together(combinations(self._attempts[:count], 2))
+        yield from self._together(combinations(self._attempts[:_LIKELIEST], 2))
 
     def _together(self, pairs: Iterable[tuple[_Attempt, _Attempt]]) -> Iterator[Expr]:
+        limit = self._screen.work + _STEPS
         for first, second in pairs:
+            if self._screen.work >= limit:
+                return
             a, b = first.site.path, second.site.path
             is_apart = a[: len(b)] != b and b[: len(a)] != a
-            if is_apart and a[0] == b[0] and first.site.cost == second.site.cost == 1:
+            if is_apart and a[0] == b[0] and not (first.site.is_inner or second.site.is_inner):
                 edited = replace_at(replace_at(self._link, a, first.new), b, second.new)
-                change = self._change(edited, 1)
+                change = self._change(edited)
                 if change is not None and self._closes(change) and self._passes(edited):
                     yield edited
 

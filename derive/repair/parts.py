@@ -15,12 +15,11 @@ Options = Iterator[Expr | None]  # new values for a place; None for an edit that
 ONE = build.number(1)
 POWERS = (Op.POWER, Op.MATRIX_POWER)
 
-# The operators that the numeric side must work out, and what that costs in plain evaluations.
-OPERATORS = {
-    **dict.fromkeys((Op.DERIVATIVE, Op.EXPECTATION, Op.COVARIANCE, Op.KL, Op.ENTROPY), 6),
-    **dict.fromkeys((Op.LIMIT, Op.PROBABILITY, Op.TOTAL, Op.EXPECTATION_UNDER), 12),
-    **dict.fromkeys((Op.INTEGRAL, Op.OPTIMUM, Op.OPTIMIZER), 40),
-}
+# What the numeric side must work out. An edit under one of these is slow to screen.
+OPERATORS = frozenset(
+    {Op.DERIVATIVE, Op.INTEGRAL, Op.LIMIT, Op.OPTIMUM, Op.OPTIMIZER, Op.EXPECTATION, Op.COVARIANCE}
+    | {Op.PROBABILITY, Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY}
+)
 STATEMENTS = frozenset(op for op in Op if op >= Op.RELATION)
 _HOMOGENEOUS = frozenset({Op.TRANSPOSE, Op.INVERSE, Op.ENTRY, Op.TRACE, Op.VEC})
 _NOT_VALUES = STATEMENTS | {Op.TUPLE, Op.DISTRIBUTION, Op.OPTIMIZER, Op.SLICE}
@@ -47,7 +46,7 @@ class Site:
     node: Expr
     parent: Expr
     bound: tuple[Expr, ...] = ()  # the variables of the binders around it
-    cost: int = 1  # of evaluating the statement again after an edit here
+    is_inner: bool = False  # it stands under an operator or in a series
     is_index: bool = False  # only an integer can stand here
 
     @property
@@ -66,9 +65,8 @@ class Site:
         return not self.is_factor and self.node.op is not Op.NEG
 
 
-def cost(node: Expr) -> int:
-    is_series = node.op in (Op.SUM, Op.PRODUCT) and build.INFINITY in node.args
-    return OPERATORS.get(Op.INTEGRAL if is_series else node.op, 1)
+def _is_operator(node: Expr) -> bool:
+    return node.op in OPERATORS or (node.op in (Op.SUM, Op.PRODUCT) and build.INFINITY in node.args)
 
 
 def written_places(node: Expr) -> Sequence[int]:
@@ -94,7 +92,7 @@ def sites(statement: Expr) -> list[Site]:
                 child,
                 node,
                 site.bound + (bound_variables(node) if place == 0 else ()),
-                max(site.cost, cost(node)),
+                site.is_inner or _is_operator(node),
                 site.is_index or place >= _INDICES_FROM.get(node.op, len(node.args)),
             )
             if child.op not in _NOT_VALUES and not (node.op is child.op is Op.MUL and place == 0):

@@ -1,4 +1,4 @@
-"""A quick look at edited statements, at a few points and within a budget of steps."""
+"""A quick look at edited statements, at a few points."""
 
 from __future__ import annotations
 
@@ -8,10 +8,12 @@ from itertools import count
 from typing import TypeVar
 
 from derive import numeric
+from derive.numeric.evaluate import work_done
 from derive.tree import Context, Expr, Op, build, expand, walk
 
 _T = TypeVar("_T")
 _GENERIC_POINTS = (2, 10)  # how many are drawn, and how many if too few of those show the slip
+_OVERHEAD = 40  # steps that it takes to build an edited statement
 TOLERANCE = 1e-9
 
 
@@ -38,6 +40,7 @@ class Screen:
         self.context, self._link, self._counterexample = context, link, counterexample
         self._has_definitions = any(node.op is Op.DEFINED for node in walk(link))
         self._meanings: dict[Expr, Expr] = {}
+        self.work = 0  # steps spent, a measure of time that is the same on every machine
         self._probes = count(10**9)
         self._points = self._drawn()
 
@@ -84,7 +87,7 @@ class Screen:
                 float(entry) * math.log(math.e + place) for place, entry in enumerate(entries)
             )
 
-        value = unless_malformed(mixed)
+        value = self._metered(mixed)
         return value if value is not None and math.isfinite(value) else None
 
     def _expanded(self, node: Expr) -> Expr:
@@ -101,5 +104,11 @@ class Screen:
             self._meanings[node] = meaning
         return meaning
 
+    def _metered(self, job: Callable[[], _T]) -> _T | None:
+        before = work_done()
+        result = unless_malformed(job)
+        self.work += _OVERHEAD + work_done() - before
+        return result
+
     def _holds_at(self, statement: Expr, point: object) -> bool | None:
-        return unless_malformed(lambda: numeric.holds_at(expand(statement), self.context, point))
+        return self._metered(lambda: numeric.holds_at(expand(statement), self.context, point))

@@ -38,7 +38,9 @@ def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool 
     def ruling(verdict: Verdict, message: str) -> Ruling:
         return Ruling(link, verdict, message, finding, conditions)
 
-    finding = backends.search(statement, context, Effort.GLANCE)
+    # A glance tries too few rivals to an optimum, and the prover is slow to give up on those.
+    is_optimum = any(side.op in (Op.OPTIMUM, Op.OPTIMIZER) for side in statement.args)
+    finding = backends.search(statement, context, Effort.CONFIRM if is_optimum else Effort.GLANCE)
     proof, doubt = None, None
     if not isinstance(finding, Counterexample):
         proof = backends.prove(statement, context, lemmas) if may_prove else None
