@@ -12,14 +12,14 @@ from random import Random
 from flint import fmpq, fmpq_mat
 
 from derive.numeric.cases import Case, Visit
-from derive.numeric.evaluate import Key, Value, entries, is_exact, work_done
+from derive.numeric.evaluate import Key, Value, is_exact, work_done
 from derive.numeric.sampling import Draft, Manner, Recipe
 from derive.numeric.sampling.mending import Mender, is_equality
 from derive.numeric.sampling.numbers import rounded
 from derive.numeric.statements import Truth
 
 # In evaluated nodes, for each of the two passes.
-_WORK = 2500
+_WORK = 6000
 _MOST_TRIALS = 40
 _RESIZING = (Manner.SMALL, Manner.GENERIC)
 
@@ -40,8 +40,8 @@ class Shrinker:
     def draft(self) -> Draft:
         return self.best.draft
 
-    def _begin_pass(self) -> None:
-        generosity = 1 + 9 * (self.zeal == 2)
+    def _begin_pass(self, generous: bool = False) -> None:
+        generosity = 10 if generous or self.zeal == 2 else 1
         self.limit, self.trials = work_done() + _WORK * generosity, _MOST_TRIALS * generosity
 
     def _is_spent(self) -> bool:
@@ -98,8 +98,14 @@ class Shrinker:
         self._begin_pass()
         if self.draft.functions or any(len(k) > 1 for k in self.draft.layout.constraints.values()):
             # Values that assumptions tie together can only be replaced all at once.
+            self._begin_pass(generous=any(map(is_equality, self.draft.layout.constraints)))
             for draft in self._simpler_wholes():
-                if self._is_spent() or self._accepts(draft):
+                is_simpler = draft and (
+                    draft.functions or sum(draft.lengths()) < sum(self.draft.lengths())
+                )
+                if self._is_spent() or (
+                    is_simpler and self._accepts(draft) and _is_plain(self.draft)
+                ):
                     break
             self._begin_pass()
         if len(self.draft.values) > 1:
@@ -117,10 +123,11 @@ class Shrinker:
     def _simpler_wholes(self) -> Iterator[Draft | None]:
         """Fresh draws of small integers, in turn with rounded values moved back onto the rest."""
         draft = self.draft
-        if all(map(_is_simple, draft.values.values())) and not draft.functions:
+        if _is_plain(draft) and not draft.functions:
             return
-        for seed in range(4 + 16 * (self.zeal == 2)):
-            simple = Recipe(seed, Manner.SMALL, pins=draft.sizes)
+        is_irrational = not all(map(is_exact, draft.values.values()))
+        for seed in range(self.trials // 20 + 2):
+            simple = Recipe(seed, Manner.SMALL, pins=draft.sizes, persistent=is_irrational)
             yield self.case.sampler.sample(simple)
             if not draft.model and any(map(is_equality, draft.layout.constraints)):
                 loose = (key for key, slot in draft.layout.slots.items() if slot.patterns)
@@ -172,5 +179,5 @@ def _on_grid(value: Value, steps: int) -> Value:
     return rounded(value * steps, 1) / steps
 
 
-def _is_simple(value: Value) -> bool:
-    return is_exact(value) and all(x.height_bits() <= 3 for x in entries(value))
+def _is_plain(draft: Draft) -> bool:
+    return all(length <= 4 for length in draft.lengths())

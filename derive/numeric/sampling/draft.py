@@ -22,6 +22,7 @@ from derive.numeric.evaluate import (
     Unsupported,
     Value,
     add,
+    entries,
     entry,
     has_property,
     is_exact,
@@ -124,6 +125,11 @@ class Draft:
         return replace(
             self, values={**self.values, **values}, vouched=frozenset({*kept, *vouching})
         )
+
+    def lengths(self) -> list[int]:
+        """The bits that each number takes to write."""
+        numbers = (x for value in self.values.values() for x in entries(value))
+        return [x.height_bits() if is_exact(x) else 40 for x in numbers]
 
     def coordinates(self, keys: Iterable[Key]) -> list[Coordinate]:
         return [(key, pattern) for key in keys for pattern in self.layout.slots[key].patterns]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import chain
 from random import Random
 
 from flint import arb, fmpq
@@ -32,6 +33,8 @@ _MANNERS = (Manner.SMALL, Manner.GENERIC, Manner.EDGE, Manner.SCALED, Manner.CON
 _RIVALS = (3, 5, 20)
 _STEPS = (fmpq(1, 10**6), fmpq(1, 4), fmpq(1, 10**24))
 _ATTAINED_DIGITS = 25
+_MOST_COORDINATES = 16
+_SETTLED = fmpq(1, 10**16)
 
 
 def rule(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
@@ -82,8 +85,9 @@ class Contest:
         centre = claimed.changed(
             {k: rounded(v, 10**60) for k, v in zip(self.keys, values, strict=True)}
         )
-        others = [rival for _, rival in rivals]
-        for rival in (*others, *self._near(centre), *self._descents(rivals, self.zeal // 2 * 2)):
+        others = sorted((rival for _, rival in rivals), key=lambda rival: sum(rival.lengths()))
+        ends = map(self._descent, self._starts(rivals)[: 2 if self.zeal == 2 else 0])
+        for rival in chain(others, self._near(centre), chain.from_iterable(ends)):
             if refuted := self._beaten(rival, target, self.beats):
                 note = "another feasible point is better; the sides are the objective at each"
                 return replace(refuted, note=note)
@@ -96,34 +100,31 @@ class Contest:
         excess = {"=": self.beats, _MIRRORED[self.beats]: self.beats + "="}
         excess[_MIRRORED[self.beats] + "="] = self.beats
         ruling = Ruling(Truth.LIKELY if relation[0] == _MIRRORED[self.beats] else Truth.UNLIKELY)
-        ends = []
-        for rival in self._contenders(rivals):
-            ends.append(rival)
-            if relation in excess and (refuted := self._beaten(rival, claimed, excess[relation])):
-                return replace(refuted, note="a feasible point does better")
-            if ruling.truth < Truth.LIKELY and (reached := self._reaches(rival, relation, claimed)):
-                ruling = reached
-                if self.zeal < 2:
-                    break
+        best = rivals[0][1]
+        for turn, start in enumerate(self._starts(rivals)[: 1 + 4 * self.zeal]):
+            for rival in (start, *self._descent(start)):
+                if relation in excess and (lost := self._beaten(rival, claimed, excess[relation])):
+                    return replace(lost, note="a feasible point does better")
+                if ruling.truth < Truth.LIKELY:
+                    ruling = self._reaches(rival, relation, claimed) or ruling
+                best = min(best, rival, key=self._rank)
+            if ruling.truth is Truth.LIKELY and turn >= 2 * (self.zeal // 2):
+                break
         if ruling.truth is Truth.UNLIKELY and self.zeal == 2:
-            return self._out_of_reach(min(ends, key=self._rank), claimed) or replace(
-                ruling, final=True
-            )
+            ruling = self._out_of_reach(best, claimed) or ruling
+        elif ruling.truth is Truth.UNLIKELY and not self.zeal:  # one descent says little
+            ruling = Ruling(Truth.UNKNOWN)
         return replace(ruling, final=True)
 
     def _out_of_reach(self, best: Draft, claimed: Value) -> Ruling | None:
-        objective, target = (
-            (self.body, claimed) if self.beats == "<" else (build.neg(self.body), -claimed)
-        )
-        if not stays_above(objective, self.keys, best, target):
+        is_minimum = self.beats == "<"
+        objective = self.body if is_minimum else build.neg(self.body)
+        if not stays_above(objective, self.keys, best, claimed if is_minimum else -claimed):
             return None
-        note = "no feasible point reaches the claimed value; the left side is that of a good one"
+        note = "no feasible point reaches the claimed value; the left side is the best one found"
+        best = self._tidied(best) or best
         at = tuple((key, best.values[key]) for key in self.keys)
         return Ruling(Truth.FALSE, best.scope().value(self.body), claimed, note=note, at=at)
-
-    def _contenders(self, rivals: list[tuple[arb, Draft]]) -> Iterator[Draft]:
-        yield rivals[0][1]
-        yield from self._descents(rivals, self.zeal + 1)
 
     def _reaches(self, rival: Draft, relation: str, claimed: Value) -> Ruling | None:
         scope = rival.scope(self.bits)
@@ -202,28 +203,27 @@ class Contest:
                     if rival and rival.is_valid(self.keys):
                         yield rival
 
-    def _descents(self, rivals: list[tuple[arb, Draft]], count: int) -> Iterator[Draft]:
-        """Where descent ends, from the best rival and then from others in other valleys."""
-        others = Random(self.draft.recipe.seed).sample(rivals[1:], len(rivals) - 1)
-        for _, start in [rivals[0], *others][:count]:
-            chart = Chart(start, self.keys)
-            if chart.size <= 16:
-                yield from self._descent(chart)
+    def _starts(self, rivals: list[tuple[arb, Draft]]) -> list[Draft]:
+        """The best rival, and then the others in no order, as they may lie in other valleys."""
+        best, *others = (rival for _, rival in rivals)
+        return [best, *Random(self.draft.recipe.seed).sample(others, len(others))]
 
-    def _descent(self, chart: Chart) -> Iterator[Draft]:
+    def _descent(self, start: Draft) -> Iterator[Draft]:
+        """Where descent ends: in simple numbers, and as it is."""
+        chart = Chart(start, self.keys)
+
         def objective(x: list[fmpq]) -> arb | None:
             return self._score(chart.at(x), descent.BITS)
 
-        last = previous = None
-        for x, _ in descent.descend(objective, [fmpq(0)] * chart.size, 60 * (chart.size + 1)):
-            previous, last = last, x
-            if (
-                previous
-                and max(abs(a - b) for a, b in zip(x, previous, strict=True)) < _STEPS[2] * 10**8
-            ):
+        last = [fmpq(0)] * chart.size
+        calls = 60 * (chart.size + 1) if chart.size <= _MOST_COORDINATES else 0
+        for x, _ in descent.descend(objective, last, calls):
+            step, last = max(abs(a - b) for a, b in zip(x, last, strict=True)), x
+            if step < _SETTLED:
                 break
-        if last and (end := chart.at(last)):
-            simple = end.changed({key: rounded(end.values[key], 1000) for key in self.keys})
-            if simple.is_valid(self.keys) and self._score(simple) is not None:
-                yield simple
-            yield end
+        if any(last) and (end := chart.at(last)):
+            yield from filter(None, (self._tidied(end), end))
+
+    def _tidied(self, rival: Draft) -> Draft | None:
+        tidy = rival.changed({key: rounded(rival.values[key], 1000) for key in self.keys})
+        return tidy if tidy.is_valid(self.keys) and self._score(tidy) is not None else None
