@@ -187,9 +187,13 @@ class Scope:
         """The integers from `first` to `last`."""
         if infinite_side(first) or infinite_side(last):
             raise Unsupported("an endless range")
-        start, stop = self.integer(first), self.integer(last) + 1
-        if stop - start > self.ledger.limit:
+        return self.steps(self.integer(first), self.integer(last) + 1)
+
+    def steps(self, start: int, stop: int) -> range:
+        """A range to run through, unless there is no time for it."""
+        if stop - start > self.ledger.limit - self.ledger.work:
             raise Unsupported("a range is too long")
+        self.spend(max(stop - start, 0))
         return range(start, stop)
 
 

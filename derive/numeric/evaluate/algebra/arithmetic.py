@@ -182,6 +182,7 @@ def inverse(a: Value) -> Value:
     if isinstance(a, Lifted):
         return a.inverse()
     if isinstance(a, MATRICES):
+        spend(a.nrows() ** 3 // 16)
         try:
             return a.inv()
         except ZeroDivisionError:
@@ -318,6 +319,7 @@ def entries(a: Value) -> list[Value]:
 
 def arrange(rows: int, columns: int, items: Sequence[Value]) -> Value:
     """The matrix with these entries, row by row."""
+    spend(len(items) // 8)
     kinds = set(map(type, items))
     if kinds <= {fmpq, int}:
         return fmpq_mat(rows, columns, items)
@@ -358,7 +360,13 @@ def integer_power(a: Value, exponent: int) -> Value:
         raise Unsupported("an exponent is too large")
     if exponent == 0:
         return identity(dimensions(a)[0]) if is_matrix(a) else ONE
-    spend(exponent.bit_length() - 2 if exponent > 3 else 0)
+    if isinstance(a, fmpq):
+        if a.height_bits() <= 1:
+            return a if exponent % 2 else a * a
+        if a.height_bits() * exponent <= METER.exact_bits:
+            return a**exponent
+    if exponent > 3:
+        spend(exponent.bit_length() * (1 + dimensions(a)[0] ** 3 // 16))
     result = a
     for bit in f"{exponent:b}"[1:]:
         result = tame(multiply(result, result))

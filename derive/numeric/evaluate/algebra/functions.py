@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from math import factorial
 
-from flint import acb, arb, fmpq, fmpz
+from flint import acb, arb, ctx, fmpq, fmpz
 
 from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
@@ -25,6 +25,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     sure_sign,
 )
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
+from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
 
 _LARGEST_EXACT_FACTORIAL = 1000
@@ -43,6 +44,7 @@ class Function:
     def __call__(self, x: Value) -> Value:
         if isinstance(x, Lifted):
             return x.apply(self)
+        spend(ctx.prec // 128)
         if self.check is not None:
             self.check(x)
         if isinstance(x, arb | acb):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import cmp_to_key
 
-from flint import arb, arb_mat, fmpq, fmpq_mat
+from flint import arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
@@ -29,11 +30,13 @@ from derive.numeric.evaluate.algebra.duals import Dual
 from derive.numeric.evaluate.algebra.functions import require_positive, sqrt
 from derive.numeric.evaluate.algebra.matrices import invariants, kronecker, ones, reshape
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
+from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
 
 
 def real_roots(polynomial: Value) -> list[tuple[Value, int]]:
     """Of an `fmpq_poly`, ascending and with multiplicities. Rational roots are exact."""
+    spend(polynomial.degree() ** 2 * (1 + polynomial.numer().height_bits() // 64 + ctx.prec // 64))
     roots = []
     for factor, count in polynomial.factor()[1]:
         if factor.degree() == 1:
@@ -97,6 +100,7 @@ def root(a: Value) -> Value:
     if isinstance(a, Dual):
         require_symmetric(a)
         value = root(a.value)
+        spend(len(a.tangents) * size**4 // 16)
         sylvester = add(kronecker(value, identity(size)), kronecker(identity(size), value))
         try:
             solver = inverse(sylvester)
@@ -118,18 +122,24 @@ def root(a: Value) -> Value:
     return add(result, multiply(_spread(radius / sqrt(least)), ones(size, size)))
 
 
+def divided_differences(nodes: Sequence[Value], values: Sequence[Value]) -> list[Value]:
+    """The coefficients of Newton's polynomial through the values."""
+    result = list(values)
+    for order in range(1, len(nodes)):
+        for i in reversed(range(order, len(nodes))):
+            result[i] = divide(result[i] - result[i - 1], nodes[i] - nodes[i - order])
+    return result
+
+
 def _interpolated_root(a: Value, spectrum: list[Value]) -> Value:
-    """Newton's polynomial through the roots of the distinct eigenvalues, at `a`."""
+    """The polynomial through the roots of the distinct eigenvalues, at `a`."""
     unit = identity(dimensions(a)[0])
-    differences = [sqrt(value) for value in spectrum]
-    result, basis = multiply(differences[0], unit), unit
-    for order in range(1, len(spectrum)):
-        differences = [
-            divide(differences[i + 1] - differences[i], spectrum[i + order] - spectrum[i])
-            for i in range(len(differences) - 1)
-        ]
-        basis = multiply(basis, subtract(a, multiply(spectrum[order - 1], unit)))
-        result = add(result, multiply(differences[0], basis))
+    *lower, top = divided_differences(spectrum, list(map(sqrt, spectrum)))
+    result = multiply(top, unit)
+    for value, coefficient in reversed(list(zip(spectrum, lower, strict=False))):
+        result = add(
+            multiply(result, subtract(a, multiply(value, unit))), multiply(coefficient, unit)
+        )
     return result
 
 

@@ -12,6 +12,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     arrange,
     dimensions,
     entries,
+    finite,
     is_matrix,
     leaves,
     linear,
@@ -42,7 +43,7 @@ def roughly() -> Iterator[None]:
 
 def magnitude(a: Value) -> Value:
     """An exact ball that bounds every number in a value."""
-    return max((x if isinstance(x, arb | acb) else arb(x)).abs_upper() for x in leaves(a))
+    return max(finite(x if isinstance(x, arb | acb) else arb(x)).abs_upper() for x in leaves(a))
 
 
 def widened(a: Value, radius: Value, scope: Scope) -> Value:

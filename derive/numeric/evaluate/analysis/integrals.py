@@ -68,6 +68,11 @@ def integrate(function: Linear, low: Value | None, high: Value | None, scope: Sc
         return add(
             integrate(function, low, cuts[0], scope), integrate(function, cuts[0], high, scope)
         )
+    # Quadrature would overlook a pole or a tail that has a tiny weight.
+    if not scope.ledger.quadratures and any(
+        _diverges_at(function, *end, scope) for end in ((low, -1), (high, 1))
+    ):
+        raise Undefined("the integral diverges")
     ends = [low, *_peaks(line), high]
     if all(end is None for end in ends):
         ends.insert(1, fmpq(0))
@@ -104,8 +109,6 @@ def _numerically(
     try:
         return quadrature(function, low, high, scope)
     except (Imprecise, Unsupported):
-        if any(_diverges_at(function, end, side, scope) for end, side in ((low, -1), (high, 1))):
-            raise Undefined("the integral diverges") from None
         if step is None or scope.ledger.quadratures or (low is not None and high is not None):
             raise
     start, step = (low, step) if high is None else (high, -step)
@@ -115,7 +118,7 @@ def _numerically(
         a, b = (near, near + step) if high is None else (near + step, near)
         return quadrature(function, a, b, scope)
 
-    return estimated_sum(lobe, 0, scope, probes=16)
+    return estimated_sum(lobe, 0, scope, reach=20)
 
 
 def _diverges_at(function: Linear, end: Value | None, side: int, scope: Scope) -> bool:

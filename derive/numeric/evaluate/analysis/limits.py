@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from fractions import Fraction
 from math import ceil, factorial
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from flint import arb, ctx, fmpq
 
@@ -15,6 +16,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     Linear,
     entries,
     is_zero,
+    leaves,
     multiply,
     precision,
     subtract,
@@ -25,17 +27,24 @@ from derive.numeric.evaluate.analysis.estimates import agreed, extrapolated, mag
 from derive.numeric.evaluate.analysis.series import Approach, Order, Series, Shallow
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
-from derive.tree import Expr, Op, build, walk
+from derive.tree import Expr, Op, build, free_names, walk
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
 
 _Result = TypeVar("_Result")
 _DEPTHS = (3, 7, 14)
+_TAME_BITS = 32
 
 
 class _Unbounded(Undefined):
     """The values exist, but have no limit."""
+
+
+class _Way(NamedTuple):
+    far: bool  # whether the variable is 1/t
+    whole: bool  # whether it is an integer
+    is_tame: Callable[[], bool]  # whether no parameter is extreme enough to act only very late
 
 
 def infinite_side(node: Expr) -> int:
@@ -72,6 +81,11 @@ def limit(node: Expr, scope: Scope) -> Value:
         raise Unsupported("a limit in something other than one real variable")
     centre = None if far else scope.value(target)
 
+    def is_tame() -> bool:
+        names = [n for n in walk(body) if n.op is Op.SYMBOL and n.name in free_names(node)]
+        numbers = [x for name in names if not name.args for x in entries(scope.value(name))]
+        return all(isinstance(x, fmpq) and x.height_bits() <= _TAME_BITS for x in numbers)
+
     def along(side: int) -> Linear:
         def function(t: Value) -> Value:
             inner = scope.binding({key: side / t if far else centre + t * side})
@@ -86,7 +100,7 @@ def limit(node: Expr, scope: Scope) -> Value:
     values, fault = [], None
     for side in (far,) if far else {"+": (1,), "-": (-1,), "": (1, -1)}[node.name]:
         try:
-            values += _one_sided(along(side), scope, far=bool(far), whole=whole)
+            values += _one_sided(along(side), _Way(bool(far), whole, is_tame), scope)
         except _Unbounded as unbounded:
             raise Undefined(unbounded.reason) from None
         except Undefined as outside:
@@ -110,11 +124,11 @@ def _centre(series: Series) -> Value:
     return series.centre()
 
 
-def _one_sided(function: Linear, scope: Scope, *, far: bool, whole: bool) -> list[Value]:
+def _one_sided(function: Linear, way: _Way, scope: Scope) -> list[Value]:
     """The limit as t falls to 0. A sequence may have one for even and one for odd 1/t."""
     values = []
     try:
-        for parity in (0, 1) if far else (None,):
+        for parity in (0, 1) if way.far else (None,):
             value, approach = expanded(function, _centre, scope, parity)
             scope.ledger.estimated |= approach.doubtful
             values.append(value)
@@ -122,36 +136,57 @@ def _one_sided(function: Linear, scope: Scope, *, far: bool, whole: bool) -> lis
                 break
     except Unsupported:
         try:
-            return [_extrapolate(function, scope, far=far, whole=whole)]
+            return [_estimate(function, way, scope)]
         except Undefined:  # at a few points only, which says nothing of the limit
             raise Unsupported("no method finds this limit") from None
     return values
 
 
-def _extrapolate(function: Linear, scope: Scope, *, far: bool, whole: bool) -> Value:
-    """From two sets of points t = 1/n, the first with even n and the second not."""
-    stretch = ONE if far else fmpq(2**16)
+def _estimate(function: Linear, way: _Way, scope: Scope) -> Value:
+    """From moderate points, checked against remote ones if those can be evaluated."""
+    stretch = ONE if way.far else fmpq(2**16)
+
+    def sequence(n: Value) -> Value:
+        return function(1 / (n * stretch))
+
     offset = ONE
-    if not whole:
-        try:
-            function(1 / (fmpq(148, 7) * stretch))
+    with suppress(Undefined):  # only integers will do after all
+        if not way.whole:
+            sequence(fmpq(148, 7))
             offset = fmpq(8, 7)
-        except Undefined:  # only integers will do after all
-            pass
     with precision(2 * ctx.prec), roughly():
-        distant = [function(1 / (n * stretch)) for n in (fmpq(512), 1024 + offset)]
-        size = max(magnitude(distant[1]), magnitude(function(1 / (8 * stretch))))
-        if magnitude(subtract(*distant)) <= size * arb(2) ** -60:
-            return agreed(distant[1], distant[0], size, scope)
+        result, reach = _extrapolated(sequence, offset, scope)
+    try:
+        for bits in (24, 48, 200, 800):
+            with precision(ctx.prec + 4 * bits), roughly():
+                gaps = leaves(subtract(sequence(fmpq(2**bits)), result))
+                if any(abs(gap) > reach for gap in gaps):
+                    break
+        else:
+            return result
+    except (Imprecise, Unsupported):
+        if way.is_tame():
+            return result
+    raise Unsupported("no method finds this limit")
+
+
+def _extrapolated(sequence: Linear, offset: Value, scope: Scope) -> tuple[Value, Value]:
+    """The limit, from even n and from n + `offset`; and how far from it late values may lie."""
+    early, late, last = map(sequence, (fmpq(8), fmpq(512), 1024 + offset))
+    size = max(magnitude(early), magnitude(last))
+    floor = size * arb(2) ** -60
+    if magnitude(subtract(late, last)) <= floor:
+        result = agreed(last, late, size, scope)
+    else:
         estimates = []
         for start in (fmpq(40), 24 + offset):
-            steps = [1 / ((start + 4 * j) * stretch) for j in range(18)]
-            values = list(map(function, steps))
-            estimates.append(extrapolated(steps, values))
-        nearest = magnitude(subtract(values[-1], estimates[0]))
-        if magnitude(subtract(distant[1], estimates[0])) > nearest:
-            raise Unsupported("no method finds this limit")
-        return agreed(estimates[0], estimates[1], size, scope)
+            places = [start + 4 * j for j in range(18)]
+            estimates.append(extrapolated([1 / n for n in places], list(map(sequence, places))))
+        result = agreed(estimates[0], estimates[1], size, scope)
+    reach = magnitude(subtract(late, result))
+    if magnitude(subtract(last, result)) > reach + floor:
+        raise Unsupported("no method finds this limit")
+    return result, 2 * reach + floor
 
 
 def high_derivative(function: Linear, at: Value, order: int) -> Value:

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 from flint import acb, arb, ctx, fmpq
 
 from derive.numeric.evaluate.algebra.arithmetic import (
-    HALF,
     Linear,
     add,
     is_zero,
+    leaves,
     multiply,
     precision,
     subtract,
@@ -25,10 +25,12 @@ if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
 
 _MOST_EVALUATIONS = 2000
+_USUAL_EVALUATIONS = 150
+_NEAR = 6
 _MOST_NESTED = 2
 _MOST_BITS = 256
 _ROUGH_BITS = 52  # what can be had across kinks and jumps
-_FINEST_HALVING = 7
+_FINEST_HALVING = 8
 _OFFSET = fmpq(1, 37)  # keeps nodes off round numbers, where an integrand may have a hole
 _PROBES = (1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 70, 110, 180, 300, 600, 1500, 4000)
 
@@ -131,17 +133,20 @@ def _on_whole_line(function: Linear, low: Value | None, high: Value | None) -> L
     return sharp
 
 
-def _extent(integrand: Linear, bits: int) -> tuple[int, int, int, Value]:
+def _extent(integrand: Linear, middle: Value, bits: int) -> tuple[int, int, int, Value]:
     """Between which u the integrand matters, where it is largest, and its size there."""
-    sizes = {0: magnitude(integrand(arb(_OFFSET)))}
+    sizes = {0: middle}
     for side in (-1, 1):
-        faint = 0
+        faint, before = 0, middle
         for distance in _PROBES:
             try:
                 size = sizes[distance * side] = magnitude(integrand(arb(distance * side)))
             except (Imprecise, Unsupported):
                 break
-            faint = faint + 1 if size < max(sizes.values()) * arb(2) ** -bits else 0
+            is_faint = size < max(sizes.values()) * arb(2) ** -bits
+            if is_faint and size > before and distance > _NEAR:
+                raise Unsupported("an integrand rises again far away")
+            faint, before = faint + 1 if is_faint else 0, size
             if faint >= 4:
                 break
     peak = max(sizes, key=sizes.__getitem__)
@@ -157,24 +162,30 @@ def _extent(integrand: Linear, bits: int) -> tuple[int, int, int, Value]:
 def _improper(integrand: Linear, scope: Scope, *, is_outermost: bool) -> Value:
     """The part that matters is enclosed, or found by two rules, and the rest is taken as faint."""
     bits = max(LEAST_BITS + 8, min(scope.bits, _MOST_BITS) // 2 if is_outermost else 0)
-    start, stop, peak, size = _extent(integrand, bits)
+    before = scope.work
+    middle = integrand(arb(_OFFSET))
+    if (scope.work - before) * _USUAL_EVALUATIONS > scope.ledger.limit - scope.work:
+        raise Unsupported("numerical integration would take too many steps")
+    start, stop, peak, size = _extent(integrand, magnitude(middle), bits)
     tails = size * arb(2) ** (8 - bits)
-    if is_outermost and isinstance(integrand(arb(peak) + HALF), arb | fmpq):
+    if is_outermost and isinstance(middle, arb | fmpq):
         found = _enclosure(integrand, fmpq(start), fmpq(stop), size, bits, scope)
         if found is not None:
             return widened(found, tails, scope)
     if is_zero(size):
         raise Unsupported("an integrand is zero wherever it was tried")
-    first, rough = _trapezoids(integrand, start, stop, arb(peak) + _OFFSET, size)
+    # With a node on the largest probe, a bump that is too narrow for the rule cannot settle.
+    result, change = _trapezoids(integrand, start, stop, arb(peak or _OFFSET), size)
     if is_outermost:
-        rough, _ = _trapezoids(integrand, start, stop, arb(peak) + fmpq(3, 7), size)
-    return widened(agreed(first, rough, size * 2**12, scope), tails, scope)
+        other, _ = _trapezoids(integrand, start, stop, arb(peak) + fmpq(3, 7), size)
+        result = agreed(result, other, size * 2**12, scope)
+    return widened(result, tails + 16 * change, scope)
 
 
 def _trapezoids(
     integrand: Linear, start: int, stop: int, centre: Value, size: Value
 ) -> tuple[Value, Value]:
-    """The trapezoid rule in v, where u = centre + sinh v, at the last two of ever finer steps."""
+    """The trapezoid rule in v, where u = centre + sinh v, once it settles; and its last change."""
     first, last = (float((end - centre).asinh()) for end in (start, stop))
     running: Value = None
     estimate: Value = None
@@ -185,6 +196,8 @@ def _trapezoids(
         fresh = total(multiply(v.cosh(), integrand(centre + v.sinh())) for v in nodes)
         running = fresh if running is None else add(running, fresh)
         previous, estimate = estimate, multiply(fmpq(1, count), running)
-        if previous is not None and magnitude(subtract(estimate, previous)) <= size * 2.0**-30:
-            return estimate, previous
+        if previous is not None:
+            change = max(abs(arb(x).mid()) for x in leaves(subtract(estimate, previous)))
+            if change <= size * arb(2) ** -_ROUGH_BITS:
+                return estimate, change
     raise Unsupported("numerical integration does not settle")

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
+from itertools import accumulate, pairwise
 from math import comb
 from typing import TYPE_CHECKING
 
@@ -22,7 +25,14 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     tame,
     total,
 )
-from derive.numeric.evaluate.analysis.estimates import agreed, magnitude, roughly, widened
+from derive.numeric.evaluate.algebra.spectra import divided_differences
+from derive.numeric.evaluate.analysis.estimates import (
+    LEAST_BITS,
+    agreed,
+    magnitude,
+    roughly,
+    widened,
+)
 from derive.numeric.evaluate.errors import Imprecise, Unsupported
 from derive.numeric.evaluate.point import Value
 
@@ -31,74 +41,113 @@ if TYPE_CHECKING:
 
 _MOST_DOUBLINGS = 12  # of the number of terms that are added one by one
 _LEVIN_ORDER = 30
+_FARTHEST = 1024
+_STRIDE = 4
 
 
 def partial_sum(term: Linear, start: int, stop: int, scope: Scope) -> Value:
-    scope.spend(stop - start)
     result = term(fmpq(start))
-    for k in range(start + 1, stop):
+    for k in scope.steps(start + 1, stop):
         result = tame(add(result, term(fmpq(k))))
     return result
 
 
-def estimated_sum(term: Linear, first: int, scope: Scope, probes: int = 40) -> Value:
+def estimated_sum(term: Linear, first: int, scope: Scope, reach: int = _FARTHEST) -> Value:
+    """The terms are probed at distances up to 2^reach."""
     if scope.ledger.enclosing:
         raise Unsupported("an infinite sum inside an enclosure")
+
+    def nth(n: Value) -> Value:
+        """A far term may be a small difference, which takes more bits."""
+        with precision(ctx.prec + 3 * n.height_bits()):
+            return term(n + first)
+
     with roughly():
-        sizes = _sizes(term, first, probes)
-        small = max(sizes) * arb(2) ** -ctx.prec
+        sizes = _sizes(nth, reach)
+        places, small = list(sizes), max(sizes.values()) * arb(2) ** -ctx.prec
         # After so many doublings the terms are too small to matter, and after so many they fall.
-        faint = max((j + 1 for j, size in enumerate(sizes) if size * 2**j > small), default=0)
-        falling = max((j + 2 for j in range(len(sizes) - 1) if sizes[j + 1] > sizes[j]), default=0)
-        if faint <= _MOST_DOUBLINGS and faint < len(sizes):
-            has_gaps = any(
-                map(is_zero, sizes[: faint + 1])
-            )  # a probe says little of its neighbours
-            return _added(term, first, 2 ** max(faint, 10 if has_gaps else 5), scope)
-        if falling > _MOST_DOUBLINGS or not sizes[-1] * 2 < sizes[len(sizes) // 2]:
+        faint = max((j + 1 for j in places if sizes[j] * 2**j > small), default=0)
+        falling = max((j + 1 for i, j in pairwise(places) if sizes[j] > sizes[i]), default=0)
+        if faint <= min(_MOST_DOUBLINGS, places[-1]):
+            has_gaps = any(map(is_zero, sizes.values()))  # so a probe says little of its neighbours
+            result = partial_sum(nth, 0, 2 ** max(faint, 10 if has_gaps else 5), scope)
+            if is_zero(result):
+                raise Unsupported("the terms of a sum are zero wherever they were tried")
+            return widened(result, small * 2**10, scope)
+        if falling > _MOST_DOUBLINGS or not sizes[places[-1]] * 2 < sizes[places[len(places) // 2]]:
             raise Unsupported("the terms of a sum are not seen to fall")
         with precision(3 * ctx.prec):
-            return _accelerated(term, first, 2**falling, scope)
+            return _accelerated(nth, 2**falling, [j for j in places if j > falling + 6], scope)
 
 
-def _sizes(term: Linear, first: int, probes: int) -> list[Value]:
-    """The larger of two neighbouring terms, at doubling distances."""
-    sizes: list[Value] = []
-    for j in range(probes):
+def _sizes(nth: Linear, reach: int) -> dict[int, Value]:
+    """For each j, the larger of the two terms at 2^j, until the rest seems far too small to see."""
+    sizes: dict[int, Value] = {}
+    weight = None
+    for j in (*range(_MOST_DOUBLINGS), *range(_MOST_DOUBLINGS, reach + 1, _STRIDE)):
         try:
-            sizes.append(max(magnitude(term(fmpq(first + 2**j - step))) for step in (0, 1)))
+            sizes[j] = max(magnitude(nth(fmpq(2**j - step))) for step in (0, 1))
         except (Imprecise, Unsupported):
             if j < 10:
                 raise
             break
-        if j >= _MOST_DOUBLINGS and 0 < sizes[-1] <= max(sizes) * arb(2) ** (-2 * ctx.prec):
+        before, weight = weight, sizes[j] * 2**j
+        is_faint = weight <= max(sizes.values()) * arb(2) ** -(ctx.prec + 16)
+        if (
+            j > _MOST_DOUBLINGS
+            and is_faint
+            and (weight * 2 < before or (j > 64 and not weight > 0))
+        ):
             break
     return sizes
 
 
-def _added(term: Linear, first: int, count: int, scope: Scope) -> Value:
-    """The rest is a small multiple of the next terms, if they go on falling as they have."""
-    result = partial_sum(term, first, first + count, scope)
-    if is_zero(result):
-        raise Unsupported("the terms of a sum are zero wherever they were tried")
-    beyond = [magnitude(term(fmpq(first + count + step))) for step in range(4)]
-    return widened(result, max(beyond) * 4 * count, scope)
-
-
-def _accelerated(term: Linear, first: int, skipped: int, scope: Scope) -> Value:
+def _accelerated(nth: Linear, skipped: int, probes: list[int], scope: Scope) -> Value:
     """Levin's transformation, from two stretches of the terms that have none in common."""
-    starts = (skipped + 16, skipped + _LEVIN_ORDER + 27)
-    terms = [term(fmpq(first + k)) for k in range(starts[1] + _LEVIN_ORDER + 1)]
+    early, late = skipped + 16, skipped + _LEVIN_ORDER + 27
+    terms = [nth(fmpq(n)) for n in range(late + _LEVIN_ORDER + 1)]
     if any(isinstance(value, Lifted) for value in terms):
         raise Unsupported("a slowly converging sum under a derivative")
-    sequences = [list(numbers) for numbers in zip(*map(entries, terms), strict=True)]
-    scope.spend(len(terms) * len(sequences) * 2)
+    far = cache(lambda n: entries(nth(fmpq(n))))
+    first, second, errors = [], [], []
+    for place, numbers in enumerate(map(list, zip(*map(entries, terms), strict=True))):
+        scope.spend(2 * len(numbers))
+        first.append(_levin(numbers, late))
+        second.append(_levin(numbers, early))
+        if sign(numbers[-1] * numbers[-2]) == 1:  # an alternating sum depends little on far terms
+            tail = _tail_model(numbers, late, first[-1])
+            scope.spend(_LEVIN_ORDER * len(probes))
+            for n in (2**j for j in probes):
+                before, term = far(n - 1)[place], far(n)[place]
+                errors.append(magnitude(tail(n - 1, before) - tail(n, term) - term) * n)
 
-    def estimate(start: int) -> Value:
-        items = [_levin(numbers, start) for numbers in sequences]
+    def shaped(items: list[Value]) -> Value:
         return arrange(*dimensions(terms[0]), items) if is_matrix(terms[0]) else items[0]
 
-    return agreed(estimate(starts[1]), estimate(starts[0]), max(map(magnitude, terms)), scope)
+    size, error = max(map(magnitude, terms)), arb(total(errors)) * 2 ** (_STRIDE + 2)
+    if not error <= size * arb(2) ** -LEAST_BITS:
+        raise Unsupported("the far terms of a sum are unlike the near ones")
+    return widened(agreed(shaped(first), shaped(second), size, scope), error, scope)
+
+
+def _tail_model(terms: list[Value], start: int, whole: Value) -> Callable[[int, Value], Value]:
+    """What Levin takes to follow term n: n times that term times a polynomial in 1/n.
+
+    The sum is off by just the sum of what the far terms differ from this model's differences.
+    """
+    places = range(start, start + _LEVIN_ORDER)
+    nodes = [1 / arb(n + 1) for n in places]
+    sums = list(accumulate(map(arb, terms)))
+    ratios = [(whole - sums[n]) / (terms[n] * (n + 1)) for n in places]
+    newton = divided_differences(nodes, ratios)
+
+    def tail(n: int, term: Value) -> Value:
+        result, at = arb(0), 1 / arb(n + 1)
+        for node, coefficient in zip(reversed(nodes), reversed(newton), strict=True):
+            result = result * (at - node) + coefficient
+        return result * term * (n + 1)
+
+    return tail
 
 
 def _levin(terms: list[Value], start: int) -> Value:

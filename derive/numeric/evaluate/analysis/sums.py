@@ -75,9 +75,8 @@ def product_over(node: Expr, scope: Scope) -> Value:
 
 
 def _partial_product(factor: Linear, start: int, stop: int, scope: Scope) -> Value:
-    scope.spend(max(stop - start, 0))
     result = ONE
-    for k in range(start, stop):
+    for k in scope.steps(start, stop):
         result = tame(multiply(result, factor(fmpq(k))))
     return result
 

@@ -87,7 +87,6 @@ class Network:
                 stack += node.args[_BODIES[node.op] :]
             elif node.op in _INDEXED and _is_known(node.args[2:], unknown):
                 for index in scope.span(*node.args[2:]):
-                    scope.spend(1)
                     inner = scope.binding({node.args[1].name: fmpq(index)})
                     yield from self.mentioned(node.args[0], inner)
             else:
