@@ -128,6 +128,8 @@ class Page:
             yield display(result.statement)
         elif result.message:
             yield message(sentence(result.message))
+        if definitions := [line for line in result.given if ":=" in line]:
+            yield f"Here {'; '.join(map(inline, definitions))}."
         if result.residual:
             yield f"The left side minus the right side is {inline(result.residual)}."
         if result.missing:
@@ -205,4 +207,5 @@ def _steady(outcome: Outcome, result: Result) -> Result:
         evidence=None,
         residual="",
         repairs=(),
+        links=(),
     )
