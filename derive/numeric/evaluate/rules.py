@@ -194,7 +194,7 @@ def _derivative(node: Expr, scope: Scope) -> Value:
     body, variable = node.args
     if variable.op is Op.SYMBOL and variable.shape == SCALAR:
         return _scalar_derivative(body, variable, scope)
-    symbol = variable.args[0] if variable.op is Op.ENTRY else variable
+    symbol = variable.args[0] if variable.op in (Op.ENTRY, Op.VEC) else variable
     at, function = scope.value(symbol), scope.function(body, symbol)
     rows, columns = shape = dimensions(at)
     declared = scope.point.context.variables.get(symbol.name)
@@ -203,10 +203,12 @@ def _derivative(node: Expr, scope: Scope) -> Value:
         direction = _direction(properties, shape, *_places(variable, at, scope))
         return differentiate(function, at, [direction])[0]
     scope.spend(rows * columns * rows * columns // 16)
-    directions = [_direction(properties, shape, i, j) for i in range(rows) for j in range(columns)]
-    slopes = differentiate(function, at, directions)
+    places = [(i, j) for i in range(rows) for j in range(columns)]
+    if variable.op is Op.VEC:
+        places.sort(key=lambda place: place[1])
+    slopes = differentiate(function, at, [_direction(properties, shape, *p) for p in places])
     if body.shape == SCALAR:
-        return arrange(rows, columns, slopes)
+        return arrange(*dimensions(scope.value(variable)), slopes)
     return matrices.blocks([[matrices.vec(slope) for slope in slopes]])
 
 

@@ -19,7 +19,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     plain,
     total,
 )
-from derive.numeric.evaluate.algebra.functions import cos, pi, sin
+from derive.numeric.evaluate.algebra.functions import absolute, cos, pi, sin
 from derive.numeric.evaluate.analysis.closed import Line, Split, closed_integral, order_of
 from derive.numeric.evaluate.analysis.forms import Exponential, Form, NotClosed, monomial
 from derive.numeric.evaluate.analysis.limits import expanded, infinite_side, scalar_series
@@ -100,7 +100,7 @@ def _half_period(line: Line) -> Value | None:
     rates = [terms.get(monomial(0)) for terms in waves if terms.keys() <= {0, monomial(0)}]
     if not rates or not all(isinstance(rate, arb | fmpq) for rate in rates):
         return None
-    return pi() / min(map(abs, rates))
+    return pi() / min(map(absolute, rates))
 
 
 def _numerically(
