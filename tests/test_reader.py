@@ -2,6 +2,7 @@
 
 import pytest
 
+import derive
 from derive.claim import Question
 from derive.latex import latex
 from derive.read import (
@@ -105,6 +106,13 @@ def test_meaning(check, given, meaning):
         (r"\loss{a} = 1", "", "not a known command", r"\loss"),
         ("\frac{a}{b} = 1", "", "double quotes", "\f"),
         (r"a + 1) = a", "", "never opened", ")"),
+        (r"\left( a = a", "", r"`\left(` is never closed", r"\left("),
+        (r"\frac{a} = a", "", r"`\frac{a}` lacks a part", r"\frac{a}"),
+        (r"\begin{bmatrix} a \end{pmatrix} = a", "", "is closed by", r"\end{pmatrix}"),
+        (r"a^2^3 = 1", "", "two readings", "a^2^3"),
+        (r"x_{1/2} = 1", "", "An index of `x`", "1/2"),
+        (r"a = a", r"v \in \mathbb{C}", r"`\mathbb{C}` is not a known set", r"\mathbb{C}"),
+        (r"a = b \quad \text{(up to sign)}", "", "not declared", "up"),
         (r"a**2 = a", "", "code", "*"),
         (r"a == a", "", "Write `=`", "=="),
         (r"a + b", "", "needs a relation", "a + b"),
@@ -267,6 +275,30 @@ def test_implied_assumptions(check, given, expected):
 def test_a_power_of_an_undeclared_t_is_not_taken_for_a_transpose():
     with pytest.raises(ReadError, match="`T` is not declared"):
         read_problem(question("a^T = a", r"a \in \mathbb{R}"))
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        (r"A_{i,:} x = (A x)_i", r"A_{:,i}^\top x = (A x)_i"),
+        (r"A x = \sum_j x_j A_{:,j}", r"A x = \sum_j x_j A_{j,:}^\top"),
+        (
+            r"\int_0^\infty e^{-u} du = \left[ -e^{-u} \right]_0^\infty",
+            r"\int_0^\infty e^{-u} du = \left[ e^{-u} \right]_0^\infty",
+        ),
+    ],
+)
+def test_forms_that_are_written_out(true, false):
+    given = [r"A \in \mathbb{R}^{n \times n}", r"x \in \mathbb{R}^n"]
+    assert derive.check(true, given=given).verdict == "proved"
+    assert derive.check(false, given=given).verdict == "refuted"
+
+
+@pytest.mark.parametrize(
+    "line", [r"v \sim N(F(a), 1)", r"v_t \in \mathbb{R} \text{ for } t = 1..T"]
+)
+def test_a_parameter_hides_a_declared_name(line):
+    assert plain(read("F(b) = 1", f"F(v) := v^2; {line}").statement) == "b^2 = 1"
 
 
 def test_a_density_line_may_leave_out_its_range():

@@ -41,6 +41,17 @@ MACROS = r"""
 
 EXPRESSIONS = r"""
 A^T x ⇔ A^\top x
+A^t x ⇔ A^\top x
+A\transpose x + A^{-\transpose} x ⇔ A^\top x + A^{-\top} x
+A^\top_{12} ⇔ [A^\top]_{12}
+\langle x | y \rangle ⇔ x^\top y
+\|x\|_{\ell_1} + \|A\|_{\mathcal{F}} ⇔ \|x\|_1 + \|A\|_F
+\langle X Y \rangle ⇔ \mathbb{E}[X Y]
+{\partial \over \partial a} a^2 ⇔ \frac{\partial}{\partial a} a^2
+\underset{i=1}{\overset{n}{\sum}} x_i ⇔ \sum_{i=1}^n x_i
+{\color[rgb]{1,0,0} a} + \cancelto{0}{b} + \bbox[yellow]{c} ⇔ a + b + c
+\int_0^a u \, du - \left[ u^2 \right]_0^a ⇔ \int_0^a u \, du - \left[ u^2 \right]_{u=0}^a
+\int_0^a u \, du - u^2 \Big|_0^a ⇔ \int_0^a u \, du - \left[ u^2 \right]_{u=0}^a
 A^{\mathsf{T}} x ⇔ A^\top x
 A^{\!\top}\!x ⇔ A^\top x
 A^{\text{T}} x ⇔ A^\top x

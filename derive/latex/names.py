@@ -11,6 +11,7 @@ from derive.tree import Expr, Op
 from derive.tree.walk import SCOPES, bound_variables
 
 SLOT = r"\cdot"  # where a family's index goes in its name
+ROW, COLUMN = r"[\cdot]_{\cdot,:}", r"[\cdot]_{:,\cdot}"  # of a matrix, named like a family
 _SLOTS = re.compile(r"\\cdot(?![a-zA-Z])")
 _SAFE = {
     "_": " _ ",

@@ -10,7 +10,7 @@ from derive.read.errors import CycleError, ReadError, ShapeError, UnknownNameErr
 from derive.read.given.lines import Form, Line, family_of
 from derive.read.given.table import twice
 from derive.read.given.variables import open_ranges, read_domain, read_function
-from derive.read.grammar import algebra, densities, distributions, sets, statements
+from derive.read.grammar import algebra, densities, distributions, references, sets, statements
 from derive.read.grammar.parser import Parser
 from derive.read.grammar.sizing import describe_shape
 from derive.read.grammar.trees import bare
@@ -122,7 +122,7 @@ def _check_function(scope: Scope, entry: Entry) -> None:
     guesses = []
     for key, _ in parameter_names(defining_line(entry)):
         declared = scope.exact(key)
-        is_variable = declared and declared.kind is Kind.VARIABLE
+        is_variable = declared and all(line.form is Form.SET for line in declared.lines)
         shape = scope.shape_of(declared) if declared and is_variable else None
         guesses.append(Parameter(shape or SCALAR, integer=False))
     if len(entry.arguments) == len(guesses):
@@ -146,7 +146,9 @@ def _became_density(scope: Scope, entry: Entry) -> bool:
     p = scope.parser(line)
     assert line.call is not None
     parts = p.source.split(line.call, ",", ";")
-    if line.tail is not None or not all(densities.is_variable(p, part) for part in parts):
+    if line.tail is not None or not any(_may_name_a_density(p, place) for place in line.body):
+        return False
+    if not all(densities.is_variable(p, part) for part in parts):
         return False
     own = densities.variables(p, p.source.split(line.call, ";")[0])
     try:
@@ -160,6 +162,11 @@ def _became_density(scope: Scope, entry: Entry) -> bool:
         return False
     scope.replace(entry, Entry(Kind.DENSITY, key, name, None, entry.lines))
     return True
+
+
+def _may_name_a_density(p: Parser, position: int) -> bool:
+    p.pos = position
+    return references.built_in_name(p)[0] in distributions.SPELLINGS or p.scope.is_called(p.peek())
 
 
 def read_head(scope: Scope, entry: Entry, line: Line) -> Expr:

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.read.grammar import algebra, references
 from derive.read.names import Entry, Key, Kind, read_written
 from derive.read.text.cursor import Cursor
-from derive.read.text.spelling import AT, CLOSE, OPEN
+from derive.read.text.source import DIFFERENTIALS
+from derive.read.text.spelling import AT, CLOSE, OPEN, is_letter
 from derive.read.text.vocabulary import RELATIONS
 from derive.tree import SCALAR, Expr, Op, Shape, build, free_names, substitute, walk
 from derive.tree.walk import fresh, transform
@@ -117,6 +119,8 @@ def evaluated(p: Parser, inside: range) -> Expr:
     start = p.pos - 1
     below, above = p.scripts()
     settings = [p.source.split(part, "=") for part in p.source.split(below or range(0), ",")]
+    if below and above and settings == [[below]] and (name := integration_variable(p, inside)):
+        settings = [[name, below]]
     if any(len(setting) != 2 for setting in settings) or (above and len(settings) > 1):
         raise p.error("Say where this is evaluated, as in `|_{x = a}`.", p.since(start))
     result = _at(p, inside, settings)
@@ -124,6 +128,19 @@ def evaluated(p: Parser, inside: range) -> Expr:
         return result
     upper = _at(p, inside, [[settings[0][0], p.source.split(above, "=")[-1]]])
     return build.sub(upper, result)
+
+
+def integration_variable(p: Parser, inside: range) -> range | None:
+    """In an antiderivative between bare ends, the one variable of the statement's integrals."""
+    if r"\int" not in p.source.vocabulary:
+        return None
+    letters = {
+        letter: range(position, position + 1)
+        for position, (sign, letter) in enumerate(pairwise(p.texts), 1)
+        if sign in DIFFERENTIALS and is_letter(letter) and Key(letter) not in p.local
+    }
+    found = [letters[letter] for letter in letters.keys() & p.source.at(inside)]
+    return found[0] if len(found) == 1 else None
 
 
 def _at(p: Parser, inside: range, settings: list[list[range]]) -> Expr:
@@ -149,7 +166,10 @@ def _at(p: Parser, inside: range, settings: list[list[range]]) -> Expr:
         symbol = (
             build.symbol(bound.outer.name, value.shape) if bound.outer and kept else bound.symbol
         )
-        body = Expr(Op.AT, (body, symbol, value), body.shape)
+        if value in (build.INFINITY, build.neg(build.INFINITY)):
+            body = Expr(Op.LIMIT, (body, symbol, build.TRUE, value), body.shape)
+        else:
+            body = Expr(Op.AT, (body, symbol, value), body.shape)
     return body
 
 

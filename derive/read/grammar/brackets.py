@@ -9,12 +9,22 @@ from derive.read.grammar import algebra, binders, derivatives, statements
 from derive.read.text.cursor import Cursor
 from derive.read.text.source import sets_a_point
 from derive.read.text.spelling import CELL, ROW, is_digit, word_of
+from derive.read.text.vocabulary import INFIXES, synonyms
 from derive.tree import Expr, Op, build
 
 if TYPE_CHECKING:
     from derive.read.grammar.parser import Parser
 
-_NORMS = {"2": "2", "F": "2", "Fro": "2", "1": "1", r"\infty": "inf"}
+_NORMS = {"2": "2", "F": "2", "1": "1", r"\infty": "inf"}
+_NORM_NAMES = synonyms(
+    {
+        "F": r"Fro fro \mathcal{F}",
+        **{
+            order: rf"\ell_{order} \ell^{order} L_{order} L^{order}"
+            for order in ("1", "2", r"\infty")
+        },
+    }
+)
 _BARS = ("|", r"\|", r"\lvert", r"\rvert", r"\lVert", r"\rVert")
 
 
@@ -22,12 +32,18 @@ def _group(p: Parser) -> Expr:
     opener, inside = p.peek(), p.group()
     if opener == "[" and p.peek() == "_" and sets_a_point(p.texts, p.source.partner, p.pos):
         return binders.evaluated(p, inside)
+    if opener == "[" and _has_two_ends(p) and binders.integration_variable(p, inside):
+        start, difference = inside.start - 1, binders.evaluated(p, inside)
+        if not difference.shape.is_scalar:
+            raise p.two_readings(p.since(start), r"[…]_{x = a}^{b}", "([…]_a)^b")
+        return difference
     if opener == "{":
         if not inside and p.at_factor():
             return p.factor()
-        for word, combine in ((r"\over", algebra.divide), (r"\choose", _choose)):
-            if len(parts := p.source.split(inside, word)) == 2:
-                return combine(p, *map(p.read, parts))
+        if len(parts := p.source.split(inside, r"\over")) == 2:
+            return _quotient(p, *parts)
+        if len(parts := p.source.split(inside, r"\choose")) == 2:
+            return _choose(p, *map(p.read, parts))
     elif len(parts := p.source.split(inside, ",")) > 1:
         # `(a, b)` is a row, as in `(a, b)^\top`.
         return algebra.blocks(p, [[p.read(part) for part in parts]])
@@ -35,6 +51,10 @@ def _group(p: Parser) -> Expr:
     if opener == "{" and expr.op is Op.ADD:
         _refuse_invisible_brackets(p, inside)
     return expr
+
+
+def _has_two_ends(p: Parser) -> bool:
+    return p.peek() in ("_", "^") and all(Cursor(p.source, p.rest).scripts())
 
 
 def _refuse_invisible_brackets(p: Parser, inside: range) -> None:
@@ -97,7 +117,9 @@ def _closes_doubly(p: Parser, bar: str = "|") -> bool:
 def _norm(p: Parser, inner: Expr, start: int) -> Expr:
     end = p.pos
     sub, sup = p.scripts()
-    kind = "".join(word_of(text) or text for text in p.source.at(sub)) if sub else ""
+    kind = "".join(word_of(t) or t for t in p.source.at(sub or range(0)) if t not in ("{", "}"))
+    if sub and p.texts[sub.start] not in p.scope.bases:
+        kind = _NORM_NAMES.get(kind, kind)
     is_matrix = not inner.shape.is_vector and not inner.shape.is_scalar
     name = p.quote(inner)
     if sub and (kind not in _NORMS or (kind == "F" and not is_matrix and _is_weight(p, sub))):
@@ -144,6 +166,10 @@ def _p_norm(p: Parser, vector: Expr, order: Expr) -> Expr:
 
 def _angles(p: Parser) -> Expr:
     start, parts = p.pos, p.source.split(p.group(), ",", r"\mid")
+    if len(parts) == 1:
+        parts = p.source.split(parts[0], "|")
+    if len(parts) == 1 and p.peek() != "_" and p.scope.random_names(inner := p.read(parts[0])):
+        return Expr(Op.EXPECTATION, (inner,), inner.shape)
     if len(parts) != 2:
         raise p.error(r"An inner product has two parts: `\langle x, y \rangle`.", p.since(start))
     a, b = map(p.read, parts)
@@ -157,9 +183,21 @@ def _rounding(p: Parser) -> Expr:
     return build.function(name, algebra.scalar(p, p.read(p.group()), "What is rounded"))
 
 
+def _two_arguments(p: Parser) -> list[range]:
+    start, command, parts = p.pos, p.take(), []
+    for _ in range(2):
+        if not p.peek() or p.peek() in INFIXES or not (part := p.argument()):
+            message = f"`{p.source.quote(p.since(start))}` lacks a part."
+            raise p.error(f"{message} Write `{command}{{a}}{{b}}`.", p.since(start))
+        parts.append(part)
+    return parts
+
+
 def _fraction(p: Parser) -> Expr:
-    p.pos += 1
-    above, below = p.argument(), p.argument()
+    return _quotient(p, *_two_arguments(p))
+
+
+def _quotient(p: Parser, above: range, below: range) -> Expr:
     if (derivative := derivatives.fraction(p, above, below)) is not None:
         return derivative
     return algebra.divide(p, p.read(above), p.read(below))
@@ -175,8 +213,7 @@ def _root(p: Parser) -> Expr:
 
 
 def _binomial(p: Parser) -> Expr:
-    p.pos += 1
-    return _choose(p, p.read(p.argument()), p.read(p.argument()))
+    return _choose(p, *map(p.read, _two_arguments(p)))
 
 
 def _choose(p: Parser, n: Expr, k: Expr) -> Expr:

@@ -97,7 +97,8 @@ def _take(p: Parser) -> tuple[range | None, Expr]:
     name = "gamma" if spelling == r"\Gamma" else SPELLINGS.get(spelling)
     if name is None:
         known = ", ".join(name.title() for name in FAMILIES)
-        raise p.error(f"This is not a known distribution. These are: {known}.", p.since(start))
+        message = f"`{p.source.quote(p.since(start))}` is not a known distribution."
+        raise p.error(f"{message} These are: {known}.", p.since(start))
     below, above = p.scripts()
     if (name == "chi2") != bool(above) or (above and p.source.at(above) != ["2"]):
         raise p.error(r"This is not a known distribution. Did you mean `\chi^2_k`?", p.since(start))
@@ -109,7 +110,8 @@ def _take(p: Parser) -> tuple[range | None, Expr]:
     kinds = FAMILIES[name].parameters.split()
     if len(parts) != len(kinds):
         count = f"{len(kinds)} parameter{'s' * (len(kinds) > 1)}"
-        raise p.error(f"The {name} distribution takes {count}.", p.since(start))
+        message = f"The {name} distribution takes {count}, unlike"
+        raise p.error(f"{message} `{p.source.quote(p.since(start))}`.", p.since(start))
     values, shape = [p.read(part) for part in parts], SCALAR
     if name == "normal":
         values = _normal(p, *values)

@@ -33,9 +33,9 @@ if TYPE_CHECKING:
 
 _MOMENTS = synonyms(
     {
-        "E": r"E \mathbb{E} \mathbf{E}",
+        "E": r"E \mathbb{E} \mathbf{E} \mathcal{E}",
         "Var": r"Var var V \mathbb{V}",
-        "Cov": "Cov cov",
+        "Cov": r"Cov cov \mathbb{C}",
         "Corr": "Corr corr Cor",
     }
 )

@@ -198,7 +198,7 @@ def declared(p: Parser) -> Expr | None:
     elif start == p.slice_at and len(parts) == 1 and (sliced := _slice(p, entry, parts[0])):
         return sliced
     else:
-        indices = [p.indices.read(part) for part in parts]
+        indices = [p.indices.read(part, f"An index of `{entry.name}`") for part in parts]
         if entry.takes_arguments:
             p.indices.member(entry, indices)
             if sup and written.flat(sup).startswith("("):

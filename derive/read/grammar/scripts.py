@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from derive.read.grammar import algebra
+from derive.latex.names import COLUMN, ROW
+from derive.read.grammar import algebra, references
 from derive.read.grammar.integers import expression
 from derive.read.names import Key, items
-from derive.tree import ONE, Expr, Op, Size, build
+from derive.tree import ONE, Expr, Op, Shape, Size, build
 
 if TYPE_CHECKING:
     from derive.read.grammar.parser import Parser
@@ -24,9 +25,6 @@ def postfix(p: Parser, expr: Expr, start: int) -> Expr:
     if p.accept("'"):
         return apply(p, expr, start, [], None, 1)
     sub, sup = p.scripts()
-    if p.peek() == "^" and expr.shape.is_scalar and sup:
-        a, b = p.quote(expr), p.source.quote(sup)
-        raise p.two_readings(range(start, p.pos + 2), f"({a}^{{{b}}})^…", f"{a}^{{{b}^…}}")
     return apply(p, expr, start, [] if sub is None else [sub], sup, 0)
 
 
@@ -38,6 +36,8 @@ def apply(
             message = "A prime follows a function, as in `f'(x)`, or a matrix, or is part of a"
             raise p.error(f"{message} declared name.", p.since(start))
         expr = build.transpose(expr)
+    if sub and sup and sup.stop < sub[0].start and _is_turned_first(p, expr, sub, sup):
+        return entry(p, build.transpose(expr), sub)
     if sub:
         if sup and p.source.at(sup) in (["-", "1"], [r"\top"], ["T"]):
             _refuse_unclear_order(p, expr, start, sub, sup)
@@ -48,11 +48,25 @@ def apply(
     return expr if sup is None else raised(p, expr, sup, start)
 
 
+def _is_turned_first(p: Parser, expr: Expr, sub: list[range], sup: range) -> bool:
+    r"""`A^\top_{ij}` is an entry of the transpose, since nobody transposes an entry."""
+    is_transpose = len(sup) == 1 and p.texts[sup.start] in (*TRANSPOSES, "T")
+    is_matrix = not expr.shape.is_vector and not expr.shape.is_scalar
+    return is_transpose and is_matrix and not _is_power_of_t(p, sup) and not _is_line(p, sub)
+
+
+def _is_power_of_t(p: Parser, sup: range) -> bool:
+    return p.source.at(sup) == ["T"] and p.scope.exact(Key("T")) is not None
+
+
+def _is_line(p: Parser, sub: list[range]) -> bool:
+    return any([p.texts[position]] in _WHOLE for part in sub for position in part)
+
+
 def _refuse_unclear_order(p: Parser, expr: Expr, start: int, sub: list[range], sup: range) -> None:
     """`A^{-1}_{ij}` may be an entry of the inverse, or the inverse of an entry."""
-    is_power = p.source.at(sup) == ["T"] and p.scope.exact(Key("T"))
-    is_line = any(p.texts[position] in (":", r"\cdot", "*") for part in sub for position in part)
-    if not expr.shape.is_vector and not is_power and not is_line:
+    is_turned_line = _is_line(p, sub) and len(sup) == 1 and sub[-1].stop < sup.start
+    if not expr.shape.is_vector and not _is_power_of_t(p, sup) and not is_turned_line:
         a, index, power = p.quote(expr), p.source.quote(sub[0]), p.source.quote(sup)
         readings = f"[{a}^{{{power}}}]_{{{index}}}", f"({a}_{{{index}}})^{{{power}}}"
         raise p.two_readings(p.since(start), *readings)
@@ -72,15 +86,30 @@ def entry(p: Parser, expr: Expr, parts: list[range]) -> Expr:
     if len(parts) != 2:
         name = p.quote(expr)
         raise p.error(f"An entry of `{name}` takes two indices, as in `{name}_{{i,j}}`.", parts[0])
-    if any(p.source.at(part) in _WHOLE for part in parts):
-        message = "Rows and columns are not supported. Declare a family of vectors, or use entries."
-        raise p.error(message, range(parts[0].start, parts[1].stop))
+    if p.source.at(parts[0]) in _WHOLE:
+        index = _index(p, expr, parts[1], columns)
+        line = build.mul(expr, _unit_vector(p, columns, index))
+        return Expr(Op.DEFINED, (line, expr, index), line.shape, COLUMN)
+    if p.source.at(parts[1]) in _WHOLE:
+        index = _index(p, expr, parts[0], rows)
+        line = build.mul(build.transpose(_unit_vector(p, rows, index)), expr)
+        return Expr(Op.DEFINED, (line, expr, index), line.shape, ROW)
     row, column = _index(p, expr, parts[0], rows), _index(p, expr, parts[1], columns)
     return Expr(Op.ENTRY, (expr, row, column))
 
 
+def _unit_vector(p: Parser, size: Size, index: Expr) -> Expr:
+    """As the derivative of a vector by one of its entries, which needs no node of its own."""
+    if size == ONE:
+        return build.number(1)
+    shape = Shape(size, ONE)
+    vector = p.fresh("e", shape)
+    slope = Expr(Op.DERIVATIVE, (vector, Expr(Op.ENTRY, (vector, index, build.number(1)))), shape)
+    return Expr(Op.AT, (slope, vector, build.zero(shape)), shape)
+
+
 def _index(p: Parser, owner: Expr, part: range, size: Size) -> Expr:
-    index = p.indices.read(part)
+    index = p.indices.read(part, f"An index of `{p.quote(owner)}`")
     p.indices.use(index, build.number(1), expression(size), p.quote(owner))
     return index
 
@@ -107,6 +136,9 @@ def raised(p: Parser, base: Expr, part: range, start: int) -> Expr:
     if len(texts) == 3 and texts[0] == "(" and base.op in (Op.SYMBOL, Op.DEFINED):
         message = f"`{p.source.quote(p.since(start))}` is not declared."
         raise p.error(f"{message} For a power, leave out the round brackets.", p.since(start))
+    if p.peek() == "^" and base.shape.is_scalar:
+        a, b = p.quote(base), p.source.quote(part)
+        raise p.two_readings(range(start, p.pos + 2), f"({a}^{{{b}}})^…", f"{a}^{{{b}^…}}")
     return algebra.power(p, base, p.read(part))
 
 
@@ -115,7 +147,8 @@ def _is_transpose(p: Parser, base: Expr, mark: str, start: int) -> bool:
         return mark in TRANSPOSES
     is_declared = Key(mark) in p.local or p.scope.exact(Key(mark)) or p.indices.get(Key(mark))
     if not base.shape.is_scalar:
-        return mark == "T" or not base.shape.is_square
+        is_number = is_declared or references.is_in_a_script(p, mark, p.source.whole)
+        return mark == "T" or not base.shape.is_square or not is_number
     if is_declared and mark == "T" and _is_matrix_product(base):
         name = p.quote(base)
         raise p.two_readings(p.since(start), rf"{name}^\top", rf"{name}^{{1 \cdot T}}")

@@ -88,8 +88,10 @@ def take_set(p: Parser) -> Domain:
         inside = range(start + 1, p.pos - 1)
         domain = _listed(p, inside) if opener == r"\{" else _interval(p, inside)
     else:
-        message = r"Expected a set, such as `\mathbb{R}^n`, `\mathbb{N}`, `(0, 1)` or `\{0, 1\}`."
-        raise p.error(message)
+        if not opener:
+            raise p.unexpected()
+        message = f"`{p.source.quote(p.rest[:1])}` is not a known set. Use one such as"
+        raise p.error(rf"{message} `\mathbb{{R}}^n`, `\mathbb{{N}}`, `(0, 1)` or `\{{0, 1\}}`.")
     below, above = p.scripts()
     sign = "".join(p.source.at(below)) if below else ""
     if above and "".join(p.source.at(above)) in ("+", "++", ">0", "*"):

@@ -160,9 +160,9 @@ class Cursor:
         if text not in _MENDS and text[1:].isalpha() and text[0] == "\\" and text not in _KNOWN:
             message = f"`{text}` is not a known command. Define it in `macros`."
             return UnknownNameError(message, self.source.place(self.rest[:1]))
-        return self.error(
-            f"`{written or text}` is not expected here. {_MENDS.get(text, '')}".strip()
-        )
+        near = self.source.quote(range(max(self.pos - 3, 0), min(self.pos + 9, len(self.texts))))
+        message = f"`{written or text}` is not expected in `{near}`. {_MENDS.get(text, '')}"
+        return self.error(message.strip())
 
 
 _KNOWN = {*v.ALIASES.values(), *v.UNICODE.values(), *v.INFIXES, *v.GREEK, *CLOSERS.values()} | (

@@ -23,6 +23,7 @@ class Macro(NamedTuple):
 _PACKAGES = r"""
 \DeclarePairedDelimiter\norm\lVert\rVert \DeclarePairedDelimiter\abs\lvert\rvert
 \newcommand\pdv[2]{\frac{\partial #1}{\partial #2}} \newcommand\dv[2]{\frac{\dd #1}{\dd #2}}
+\newcommand\xlongequal[1]{\overset{#1}{=}}
 \newcommand\iint{\int\int} \newcommand\iiint{\int\int\int}
 """
 _FROZEN = "\0"  # marks a token that no macro may replace

@@ -32,6 +32,7 @@ _CLOSING = frozenset(CLOSERS.values())
 _PUNCTUATION = (",", ".", ";")
 _REMARKS = v.words("by since using from because definition def. as via see")
 _QUALIFIERS = v.words("for if when whenever where with provided assuming unless only")
+_HEDGES = v.words("up ignoring dropping omitting modulo mod approximately")  # these alter a claim
 _SPLIT_WORDS = {
     (r"\mathbb{V}", r"\mathrm{ar}"): r"\mathrm{Var}",
     (r"\mathbb{C}", r"\mathrm{ov}"): r"\mathrm{Cov}",
@@ -125,7 +126,19 @@ def from_tokens(text: str, tokens: list[Token]) -> Source:
             texts[position] = AT
         if texts[position] in _CAPITALS and sets_a_point(texts, partner, position + 1):
             texts[position] = _CAPITALS[texts[position]]
+    if r"\int" in texts and "|" in texts:
+        _mark_ends(texts)
     return Source(text, tokens, texts, partner)
+
+
+def _mark_ends(texts: list[str]) -> None:
+    r"""In `F(x) \Big|_a^b`, the bar has a script and no partner."""
+    is_open = False
+    for position, text in enumerate(texts[:-1]):
+        if text == "|" and not is_open and texts[position + 1] in ("_", "^"):
+            texts[position] = AT
+        elif text == "|" or text in v.RELATIONS:
+            is_open = text == "|" and not is_open
 
 
 def sets_a_point(texts: list[str], partner: dict[int, int], position: int) -> bool:
@@ -276,7 +289,8 @@ def _is_remark(row: list[Token]) -> bool:
     if first.lower() in _REMARKS:
         return is_bracketed or not any(text in v.RELATIONS for text in inner)
     is_prose = all(word_of(text) or is_digit(text) or text == "'" for text in inner)
-    return is_bracketed and is_prose and len(first) > 1 and first not in _QUALIFIERS
+    is_hedge = first in _QUALIFIERS or first.lower() in _HEDGES
+    return is_bracketed and is_prose and len(first) > 1 and not is_hedge
 
 
 def _drop_punctuation(tokens: list[Token]) -> None:
@@ -293,18 +307,24 @@ def _pair(text: str, tokens: list[Token]) -> dict[int, int]:
                 raise _too_deep(text, token)
         elif token.text in _CLOSING:
             if not waiting:
-                message = f"`{token.text}` closes a bracket that never opened."
+                message = f"`{_typed(text, token)}` closes a bracket that never opened."
                 raise error_at(text, token, f"{message} Remove it, or add the opening one.")
-            opener = tokens[waiting[-1]].text
-            is_interval = opener + token.text in ("(]", "[)")
-            if CLOSERS[opener] != token.text and not is_interval:
-                message = f"`{opener}` is closed by `{token.text}`."
-                raise error_at(text, token, f"{message} Close it with `{CLOSERS[opener]}` first.")
+            opener = tokens[waiting[-1]]
+            is_interval = opener.text + token.text in ("(]", "[)")
+            if CLOSERS[opener.text] != token.text and not is_interval:
+                message = f"`{_typed(text, opener)}` is closed by `{_typed(text, token)}`."
+                mend = f"Close it with `{CLOSERS[opener.text]}` first."
+                raise error_at(text, token, f"{message} {mend}")
             partner[waiting.pop()] = position
     if waiting:
         token = tokens[waiting[-1]]
-        raise error_at(text, token, f"`{token.text}` is never closed. Add `{CLOSERS[token.text]}`.")
+        closer = r"\right" * _typed(text, token).startswith(r"\left") + CLOSERS[token.text]
+        raise error_at(text, token, f"`{_typed(text, token)}` is never closed. Add `{closer}`.")
     return partner
+
+
+def _typed(text: str, token: Token) -> str:
+    return excerpt(text, Span(token.start, token.end))
 
 
 def letter_run(source: Source, start: int, stop: int) -> str:

@@ -23,6 +23,9 @@ _DECORATED = re.compile(r"\\(mathrm|mathbf|boldsymbol|mathbb|mathcal|mathfrak|[a
 _CONNECTIVE_WORDS = {"and": r"\land", "or": r"\lor", "iff": r"\iff", "implies": r"\implies"}
 _OTHER_EQUALITIES = v.words(r"c C + +c +C const d D \mathcalD \mathcalL law")
 _MARKERS = v.commands("boxed cancel bcancel xcancel")  # these also group
+_WITH_OPTIONS = v.commands("bbox smash")
+_PLACED = v.words("aligned alignedat gathered multlined array")
+_PLACEMENTS = [["[", place, "]"] for place in "tbc"]
 _DEFINING_LABELS = {"def", "def.", r"\Delta", r"\triangle"}
 
 
@@ -71,6 +74,7 @@ class _Speller(Stream):
         self.out: list[Token] = []
         self.gap = TOUCHING
         self.environments: list[str] = []
+        self.begun: list[str] = []  # the same environments, by their typed names
         self.lefts: list[str] = []
 
     def run(self) -> list[Token]:
@@ -127,9 +131,12 @@ class _Speller(Stream):
 
     def skip_argument(self, token: Token) -> None:
         self.accept("*")
+        self.optional()
         self.argument(token)
 
     def transparent(self, token: Token) -> None:
+        if token.text in _WITH_OPTIONS:
+            self.optional()
         tokens, end = self.argument(token)
         is_marked = token.text in _MARKERS and not any(
             v.ALIASES.get(t.text, t.text) in v.RELATIONS for t in tokens
@@ -161,9 +168,9 @@ class _Speller(Stream):
         elif [t.text for t in below] == ["="] and said in _OTHER_EQUALITIES:
             message = r"This is not plain equality. Write `+ \text{const}`, or a law with `\sim`."
             raise error_at(self.text, token._replace(end=end), message)
-        elif token.text == r"\underset" and below and is_letter(below[-1].text):
+        elif below and _takes_a_script(token.text, below):
             below += [
-                token.spelled("_"),
+                token.spelled("_" if token.text == r"\underset" else "^"),
                 token.spelled("{"),
                 *self.inner(label),
                 token.spelled("}"),
@@ -288,14 +295,20 @@ class _Speller(Stream):
         if name not in v.GRID_ENVIRONMENTS and name not in v.LAYOUT_ENVIRONMENTS:
             raise error_at(self.text, token, f"The environment `{name}` is not supported.")
         if token.text == r"\begin":
-            if name in ("array", "alignat", "alignedat"):
+            if [t.text for t in self.rest[:-4:-1]] in _PLACEMENTS and name in _PLACED:
+                self.optional()
+            if name in ("array", "alignat", "alignedat", "IEEEeqnarray"):
                 self.argument(token)
             is_layout = name == "array" and not self.out
             self.environments.append("" if is_layout else v.GRID_ENVIRONMENTS.get(name, ""))
+            self.begun.append(name)
             if self.environments[-1]:
                 self.emit(token.spelled(rf"\begin{{{self.environments[-1]}}}"))
         elif not self.environments:
             raise error_at(self.text, token, rf"`\end{{{name}}}` has no `\begin{{{name}}}`.")
+        elif (begun := self.begun.pop()) != name:
+            message = rf"`\begin{{{begun}}}` is closed by `\end{{{name}}}`. Give them one name."
+            raise error_at(self.text, token, message)
         elif self.environments.pop():
             self.emit(token)
 
@@ -307,7 +320,8 @@ class _Speller(Stream):
         if self.environments and self.environments[-1]:
             self.emit(token.spelled(CELL if token.text == "&" else ROW))
         elif token.text == "&":
-            self.gap = max(self.gap, WIDE if self.accept("&") else BLANK)
+            is_reason = [t.text for t in self.rest[:-4:-1]] == [r"\text", "{", "("]
+            self.gap = max(self.gap, WIDE if is_reason or self.accept("&") else BLANK)
         else:
             self.emit(token)
 
@@ -317,6 +331,13 @@ class _Speller(Stream):
     def perpendicular(self, token: Token) -> None:
         if not self.out or self.out[-1].text != r"\perp":
             self.emit(token)
+
+    def transpose(self, token: Token) -> None:
+        r"""Authors define `\T` with its caret or without."""
+        before = [t.text for t in self.out[-3:] if t.text not in ("{", "-")]
+        if before[-1:] != ["^"]:
+            self.emit(token.spelled("^"))
+        self.emit(token.spelled(r"\top"))
 
     def prime(self, token: Token) -> None:
         r"""`^\prime` and `^{\prime\prime}` are plain primes."""
@@ -332,6 +353,12 @@ class _Speller(Stream):
         elif self.out and self.out[-1].text == "^":
             self.out.pop()
         self.out += primes
+
+
+def _takes_a_script(command: str, tokens: list[Token]) -> bool:
+    r"""Whether a label is a script, as on `\max` or `\sum`, and not a remark."""
+    is_name = command == r"\underset" and is_letter(tokens[-1].text)
+    return is_name or tokens[0].text in (r"\sum", r"\prod", r"\int")
 
 
 def _unbraced(tokens: list[Token]) -> list[Token]:
@@ -355,6 +382,7 @@ _HANDLERS: dict[str, Callable[[_Speller, Token], None]] = {
     **dict.fromkeys(v.SIZES | v.LEFT_SIZES | v.RIGHT_SIZES | v.MIDDLE_SIZES, _Speller.sized),
     **dict.fromkeys((r"\begin", r"\end"), _Speller.environment),
     **dict.fromkeys(("&", r"\\"), _Speller.separator),
+    **dict.fromkeys(v.commands("T transpose"), _Speller.transpose),
     r"\not": _Speller.negation,
     r"\perp": _Speller.perpendicular,
     r"\prime": _Speller.prime,

@@ -37,7 +37,7 @@ FONT_SWITCHES = {
 OPERATOR_WORDS = words(
     "exp log ln sin cos tan cot sec csc arcsin arccos arctan sinh cosh tanh coth sech arsinh arcosh"
     " artanh arcsinh arccosh arctanh erf erfc sign sgn sigmoid logit softplus softmax relu ReLU"
-    " logsumexp det logdet tr Tr trace rank diag Diag max min sup inf arg argmax argmin lim"
+    " logsumexp det Det logdet tr Tr trace rank diag Diag max min sup inf arg argmax argmin lim"
     " Pr Var var Cov cov Corr KL const"
 )
 PLAIN_WORDS = OPERATOR_WORDS | words(
@@ -58,7 +58,10 @@ ALIASES = synonyms(
         r"\vec": r"\overrightarrow",
         r"\frac": r"\dfrac \tfrac \cfrac \nicefrac \sfrac",
         r"\binom": r"\dbinom \tbinom",
-        r"\top": r"\intercal \transpose",
+        r"\top": r"\intercal",
+        r"\nabla": r"\bigtriangledown \triangledown",
+        r"\underbrace": r"\underbracket",
+        r"\overbrace": r"\overbracket",
         r"\dagger": r"\dag",
         r"\cdot": r"\cdotp \bullet \centerdot",
         r"\odot": r"\circ",
@@ -99,6 +102,7 @@ ALIASES = synonyms(
         r"\mathbb{Z}": r"\Z",
         r"\mathbb{E}": r"\E",
         r"\mathrm{d}": r"\dd \diff",
+        r"\mathrm{because}": r"\because",
         **{f"\\{name}": f"\\var{name}" for name in ("Gamma", "Delta", "Theta", "Lambda", "Sigma")},
         **{f"\\{name}": f"\\var{name}" for name in ("Phi", "Psi", "Omega", "Pi", "Xi")},
         **{f"\\mathrm{{{name}}}": f"\\{name}" for name in OPERATOR_WORDS},
@@ -112,14 +116,15 @@ IGNORED = words(r"$ \( \) \[ \] \! \/") | commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag negthinspace mathstrut strut"
     " allowbreak mathit mathnormal"
     " hline qedhere protect xspace relax small large normalsize displaybreak"
-    " scriptscriptstyle tiny scriptsize footnotesize square blacksquare qed"
+    " scriptscriptstyle tiny scriptsize footnotesize square blacksquare qed MoveEqLeft"
 )
 IGNORED_WITH_ARGUMENT = commands(
     "label tag hspace vspace phantom hphantom vphantom color textcolor intertext shortintertext"
+    " cancelto colorbox raisebox"
 )
 TRANSPARENT = commands(
     "boxed cancel bcancel xcancel smash lefteqn mathclap substack mathop mathbin mathrel mathord"
-    " mathopen mathclose ensuremath"
+    " mathopen mathclose ensuremath bbox"
 )
 SIZES = commands("big Big bigg Bigg")
 LEFT_SIZES = commands("left mleft bigl Bigl biggl Biggl")
@@ -128,7 +133,7 @@ MIDDLE_SIZES = commands("middle bigm Bigm biggm Biggm")
 
 LAYOUT_ENVIRONMENTS = words(
     "equation align aligned alignat alignedat gather gathered multline multlined split eqnarray"
-    " flalign displaymath math subequations"
+    " flalign displaymath math subequations IEEEeqnarray"
 )
 GRID_ENVIRONMENTS = synonyms(
     {
