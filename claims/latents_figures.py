@@ -19,16 +19,16 @@ def compare(axes, places, planted, fits, **labels):
     """Planted values as bars, and each fit as dots."""
     axes.bar(places, planted, color="0.8", label="planted")
     for (label, values), colour, marker in zip(fits.items(), COLOURS, "oxs", strict=False):
-        axes.plot(places, values, marker, color=colour, label=label)
+        axes.plot(places, values, marker, color=colour, label=label, clip_on=False)
     axes.set(xticks=places, **labels)
-    axes.legend(frameon=False)
+    axes.legend(frameon=False, ncols=3, loc="lower center", bbox_to_anchor=(0.5, 1))
 
 
 def shares(axes, table, title):
     """The share of each group's shared variance that each latent carries."""
     groups, latents = table.shape
     edges = np.arange(latents + 1) + 0.5, np.arange(groups + 1) + 0.5
-    axes.pcolormesh(*edges, table, cmap="Blues", vmin=0, vmax=1.3, edgecolor="white")
+    axes.pcolormesh(*edges, table, cmap="Blues", vmin=0, vmax=1.7, edgecolor="white")
     for (group, latent), share in np.ndenumerate(table):
         axes.text(latent + 1, group + 1, f"{share:.0%}", ha="center", va="center")
     axes.set(xticks=range(1, latents + 1), yticks=range(1, groups + 1), title=title)

@@ -42,7 +42,7 @@ def gfa(seed=0):
 
 def falling_bound(seed=3):
     """The bound falls in only some fits; this seed gives one."""
-    rng, sweeps = np.random.default_rng(seed), 120
+    rng, sweeps = np.random.default_rng(seed), 150
     _, data = simulate(rng, 30, noise=0.3)
 
     groups = [Group(y, rng.normal(size=(8, 6)), noise_prior=(10, 1)) for y in data]

@@ -46,10 +46,10 @@ def y(rng):
 def test_the_audit_ends_as_expected(folder):
     outcomes = derive.load(CLAIMS / "latents.toml", run_code=True).outcomes
     assert [name for name, outcome in outcomes.items() if not outcome.as_expected] == []
-    equations = [
+    formulas = [
         each for each in outcomes.values() if each.claim.check and not each.claim.experiment
     ]
-    assert [each.name for each in equations if each.standing.verdict != "proved"] == []
+    assert [each.name for each in formulas if each.standing.verdict != "proved"] == []
 
 
 def test_ppca_agrees_with_scikit_learn(y):

@@ -45,7 +45,7 @@ def test_nothing_runs_without_the_flag(folder):
 
 
 def test_a_shared_experiment_runs_once_and_its_report_is_rounded(folder):
-    claims(small=measured("x < 1"), large=measured("x > 1", expect="refuted"))
+    claims(small=measured("0 < x < 1"), large=measured("2 > x > 1", expect="refuted"))
     run = derive("report", "claims", "--run-code", "--json")
     assert (run.exit_code, "0.123456789" in run.stdout) == (0, True)
     assert (folder / "claims/calls.txt").read_text() == "1"
