@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import builtins
 import importlib
 import os
-import time
 from collections.abc import Iterable
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 from derive.claim import Question
 from derive.results import Result, Verdict
@@ -69,33 +66,10 @@ def _judge(job: Job) -> Result | Lost:
     try:
         from derive.judge import judge
 
-        with _Stopwatch() as stopwatch:
-            result = judge(job.question, dict(job.lemmas), unneeded=job.unneeded, values=values)
+        return judge(job.question, dict(job.lemmas), unneeded=job.unneeded, values=values)
     except MemoryError:
         return Lost("the worker's memory limit was reached")
     except Exception as error:
         if os.environ.get("DERIVE_DEBUG"):
             raise
         return Lost(f"this is a bug in derive ({type(error).__name__}: {error})")
-    return replace(result, seconds=stopwatch.seconds)
-
-
-class _Stopwatch:
-    """Times a job without its imports, which the first job to need a library pays for all."""
-
-    def __enter__(self) -> _Stopwatch:
-        self._import, builtins.__import__ = builtins.__import__, self._paused
-        self.seconds = -time.perf_counter()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.seconds += time.perf_counter()
-        builtins.__import__ = self._import
-
-    def _paused(self, *args: Any, **kwargs: Any) -> Any:
-        self.__exit__()
-        try:
-            return self._import(*args, **kwargs)
-        finally:
-            builtins.__import__ = self._paused
-            self.seconds -= time.perf_counter()

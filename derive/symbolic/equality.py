@@ -73,7 +73,7 @@ def _by_cases(
 
 def solver_for(known: Setting) -> Solver:
     assumed: list[Zero] = []
-    for equation in known.equations:
+    for equation in known.equations():
         with suppress(Unsupported, Split):
             assumed += zeros(equation.zero, equation.patterns)
     return Solver(assumed, known.diagonalized)

@@ -25,6 +25,7 @@ from derive.tree.walk import SCOPES
 
 RULES = algebra.RULES | calculus.RULES | random.RULES
 _JUMPS = {Op.PSEUDOINVERSE, Op.RANK, Op.CASES, Op.LIMIT, Op.PROBABILITY, Op.OPTIMUM}
+_HEAVY = {Op.INVERSE, Op.PSEUDOINVERSE, Op.DETERMINANT, Op.NORM, Op.DERIVATIVE, Op.EXPECTATION}
 _STEPS = {"sign", "floor", "ceil"}
 # Their parts need not be defined, or not at the free variables' own values.
 _GUARDED = {*SCOPES, Op.CASES, Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY, Op.PROBABILITY}
@@ -41,8 +42,15 @@ class Equation:
 @dataclass(frozen=True)
 class Setting:
     to: Translator
-    equations: list[Equation]
+    given: Sequence[Expr]
+    cases: Sequence[Case]
     diagonalized: frozenset[str]
+
+    def equations(self) -> Iterator[Equation]:
+        yield from (Equation(case.zero) for case in self.cases if case.zero)
+        for clause in self.given:
+            with suppress(Unsupported, Split):
+                yield from _equations(self.to, clause, ())
 
 
 def clauses(statement: Expr) -> Iterator[Expr]:
@@ -70,7 +78,10 @@ def setting(
     nodes = list(walk(goal))
     with scope(_declared(context, given, nodes, cases), explicit=explicit):
         to = Translator(context, rules)
-        for clause in given:
+        mentioned = to.depends(goal)
+        # A long condition tells something only about a goal that has all its names.
+        bearing = [c for c in given if free_names(c) <= mentioned or _is_short(c)]
+        for clause in bearing:
             with suppress(Unsupported, Split):
                 _learn(to, clause, ())
         for variable in context.variables.values():
@@ -79,14 +90,14 @@ def setting(
         for case in cases:
             facts().learn(case.quantity, case.sign)
         to = Translator(context, rules, _pinned(context))
-        for clause in [goal, *(c for c in given if c.op is Op.RELATION)]:
+        for clause in [goal, *(c for c in bearing if c.op is Op.RELATION)]:
             _learn_definedness(to, clause, set())
-        equations = [Equation(case.zero) for case in cases if case.zero]
-        for clause in given:
-            with suppress(Unsupported, Split):
-                equations += _equations(to, clause, ())
         vectors = (free_names(n) for n in nodes if n.op is Op.DIAGONAL_MATRIX)
-        yield Setting(to, equations, frozenset().union(*vectors))
+        yield Setting(to, given, cases, frozenset().union(*vectors))
+
+
+def _is_short(clause: Expr) -> bool:
+    return clause.name == "=" or not any(node.op in _HEAVY for node in walk(clause))
 
 
 def _declared(
