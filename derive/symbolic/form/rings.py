@@ -140,7 +140,7 @@ def sum_is_zero(polys: Sequence[Poly]) -> bool:
 def clears_to_zero(poly: Poly) -> bool:
     """The zero test for rational functions. Atoms outside all denominators split it into parts."""
     bases = [a for a in poly.atoms() if a.kind is Kind.BASE or a.kind is Kind.ABS]
-    if not bases or _residue(poly):
+    if not bases or _residue(poly, {}):
         return not poly
     inside = {inner for base in bases for inner in base.poly.deep_atoms()}
     parts: dict[Monomial, dict[Monomial, Rational]] = {}
@@ -150,14 +150,18 @@ def clears_to_zero(poly: Poly) -> bool:
     return not any(together(Poly.of(part))[0] for part in parts.values())
 
 
-def _residue(poly: Poly) -> int | None:
+def _residue(poly: Poly, bases: dict[Atom, int | None]) -> int | None:
     """The value modulo a prime at one point. It can only show that a fraction is not zero."""
     value = 0
     for monomial, c in poly.terms.items():
+        if not c.denominator % _PRIME:
+            return None
         part = c.numerator * pow(c.denominator, -1, _PRIME)
         for atom, e in monomial:
             if atom.kind is Kind.BASE and type(e) is int:
-                base = _residue(atom.args[0])
+                if atom not in bases:
+                    bases[atom] = _residue(atom.args[0], bases)
+                base = bases[atom]
             else:
                 base = None if atom.head.settle or type(e) is not int else atom.rank % _PRIME
             if not base:

@@ -57,11 +57,14 @@ def summed(body: Poly, bound: Sequence[Poly]) -> Poly:
         return body
     names = {i.name for i in bound}
 
+    done: dict[Monomial, Poly] = {}
+
     def of_monomial(monomial: Monomial) -> Poly:
         inside, outside = split(monomial, names)
-        flat, more = flattened(inside, names)
-        inner = linearly(flat, lambda m: _flat_sum(m, [*bound, *more]))
-        return inner * as_poly(outside) if outside else inner
+        if inside not in done:
+            flat, more = flattened(inside, names)
+            done[inside] = linearly(flat, lambda m: _flat_sum(m, [*bound, *more]))
+        return done[inside] * as_poly(outside) if outside else done[inside]
 
     return linearly(body, of_monomial)
 
