@@ -8,7 +8,7 @@ from derive.symbolic.analysis.checks import holds, if_defined
 from derive.symbolic.order import core
 from derive.symbolic.order.domain import Grade, hides_dependence, needs, regularity
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import AVERAGES, ONE, ZERO, contains, product
+from derive.symbolic.order.terms import AVERAGES, ONE, ZERO, conjuncts, contains, has, product
 from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
 from derive.tree.build import add, div, mul, power, transpose
 from derive.tree.linear import constant, linear
@@ -47,7 +47,8 @@ def limit(node: Expr, context: Context) -> Expr | None:
     is_a_size = any(old.name in part.shape.letters for part in walk(body))
     if is_a_size or old.args or hides_dependence(body, old, signs):
         return None
-    outside, x = signs.declaring(old, node)
+    counts = build.INFINITY in linear(target) and has("integer", old) in conjuncts([domain])
+    outside, x = signs.declaring(old, node, integer=counts)
     body, domain = (substitute(part, {old.name: x}) for part in (body, domain))
     outside = outside.assuming(*(need for need in needs(body) if x.name not in free_names(need)))
     return value_of(

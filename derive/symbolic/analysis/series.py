@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from fractions import Fraction
 
 import sympy
@@ -33,59 +34,92 @@ def series(node: Expr, context: Context) -> Expr | None:
         whole = operator(bridge.formula(body), tuple(map(bridge.formula, (index, first, last))))
         if node.op is Op.SUM and is_endless and (value := _geometric(whole)) is not None:
             return bridge.tree(value)
-        value = _binomial(whole) if node.op is Op.SUM else None
-        if value is None:
-            value = _summed(whole, bridge)
+        rules = (_exponential, _negative_binomial) if is_endless else (_binomial,)
+        values = (rule(whole, bridge) for rule in (*rules * (node.op is Op.SUM), _summed))
+        value = next((value for value in values if value is not None), None)
         return None if value is None else if_defined(bridge.tree(value), signs)
 
     return bounded(job)
 
 
-def _powers(term: Formula, k: Formula) -> tuple[list[Formula], Formula]:
-    """The factors that have k in an exponent, and the product of the others."""
-    parts = sympy.Mul.make_args(term)
-    raised = [part for part in parts if part.as_base_exp()[1].has(k)]
-    return raised, sympy.Mul(*(part for part in parts if part not in raised))
+def _powers(term: Formula, k: Formula) -> tuple[list[tuple[Formula, Formula]], Formula] | None:
+    """A term as powers with k in the exponent alone, times a polynomial in k."""
+    parts = [part.as_base_exp() for part in sympy.Mul.make_args(term)]
+    raised = [(base, exponent) for base, exponent in parts if exponent.has(k)]
+    rest = sympy.Mul(*(base**exponent for base, exponent in parts if not exponent.has(k)))
+    is_steady = not any(base.has(k) or exponent.diff(k).has(k) for base, exponent in raised)
+    return (raised, rest) if is_steady and rest.is_polynomial(k) else None
+
+
+def _newton(polynomial: Formula, k: Formula) -> Iterator[tuple[int, Formula]]:
+    """Its coefficients in the basis of the binomials (k choose j), which each series below sums."""
+    for j in range(sympy.degree(polynomial, k) + 1):
+        yield j, polynomial.subs(k, 0)
+        polynomial = sympy.expand(polynomial.subs(k, k + 1) - polynomial)
+
+
+def _power_series(term: Formula, k: Formula) -> tuple[Formula, list[tuple[int, Formula]]] | None:
+    """A term as r^k times a polynomial: r, and the polynomial's coefficients."""
+    if (found := _powers(term, k)) is None:
+        return None
+    raised, rest = found
+    ratio = sympy.Mul(*(base ** exponent.diff(k) for base, exponent in raised))
+    start = sympy.Mul(*(base ** exponent.subs(k, 0) for base, exponent in raised))
+    return ratio, [(j, start * coefficient) for j, coefficient in _newton(rest, k)]
 
 
 def _geometric(whole: Formula) -> Formula | None:
-    """A polynomial times r^k. It converges only if |r| < 1, and then to this."""
+    """It converges only if |r| < 1, and then to this."""
     k, first, _ = whole.limits[0]
-    raised, rest = _powers(whole.function, k)
-    bases, exponents = (
-        zip(*(part.as_base_exp() for part in raised), strict=True) if raised else ((), ())
-    )
-    is_steady = not any(b.has(k) for b in bases) and not any(e.diff(k).has(k) for e in exponents)
-    if not raised or not is_steady or not rest.is_polynomial(k):
-        return None
     # Start at the first term that is not zero, so that no power of r is divided out again.
-    first += int(rest.subs(k, first) == 0)
-    ratio = sympy.Mul(*(b ** e.diff(k) for b, e in zip(bases, exponents, strict=True)))
-    total, differences = 0, rest.subs(k, k + first)
-    for order in range(sympy.degree(rest, k) + 1):
-        total += differences.subs(k, 0) * ratio**order / (1 - ratio) ** (order + 1)
-        differences = sympy.expand(differences.subs(k, k + 1) - differences)
-    return total * sympy.Mul(*raised).subs(k, first)
-
-
-def _binomial(whole: Formula) -> Formula | None:
-    """The binomial theorem, with a polynomial weight."""
-    k, first, n = whole.limits[0]
-    raised, rest = _powers(whole.function / sympy.binomial(n, k), k)
-    pairs = [part.as_base_exp() for part in raised]
-    if (
-        first != 0
-        or not rest.is_polynomial(k)
-        or any(b.has(k) or e not in (k, n - k) for b, e in pairs)
-    ):
+    first += int(whole.function.subs(k, first) == 0)
+    found = _power_series(whole.function.subs(k, k + first), k)
+    if found is None or found[0] == 1:
         return None
-    a, b = (sympy.Mul(*(base for base, e in pairs if e == exponent)) for exponent in (k, n - k))
-    total = 0
-    for order in range(sympy.degree(rest, k) + 1):
-        choices = sympy.ff(n, order) / sympy.factorial(order)
-        total += rest.subs(k, 0) * choices * a**order * (a + b) ** (n - order)
-        rest = sympy.expand(rest.subs(k, k + 1) - rest)
-    return total
+    r, coefficients = found
+    return sum(c * r**j / (1 - r) ** (j + 1) for j, c in coefficients)
+
+
+def _exponential(whole: Formula, _bridge: Bridge) -> Formula | None:
+    k, first, _ = whole.limits[0]
+    factorials = [f.args[0] for f in whole.function.atoms(sympy.factorial) if f.has(k)]
+    if len(factorials) != 1 or not (skipped := factorials[0].subs(k, first)).is_Integer:
+        return None
+    term = whole.function.subs(k, k + first - skipped)
+    if skipped < 0 or (found := _power_series(term * sympy.factorial(k), k)) is None:
+        return None
+    r, coefficients = found
+    everything = sympy.exp(r) * sum(c * r**j / sympy.factorial(j) for j, c in coefficients)
+    return everything - sum(term.subs(k, j) for j in range(skipped))
+
+
+def _negative_binomial(whole: Formula, bridge: Bridge) -> Formula | None:
+    k, first, _ = whole.limits[0]
+    term = whole.function.subs(k, k + first)
+    for choices in sorted(term.atoms(sympy.binomial), key=str):
+        top, bottom = choices.args
+        found = _power_series(term / choices, k)
+        if found and not (extra := top - k).has(k) and bottom in (k, extra):
+            r, coefficients = found
+            is_symmetric = bottom == k or (extra.is_integer and extra.is_nonnegative)
+            if is_symmetric and holds(
+                bridge.tree(sympy.Lt(sympy.Abs(r), 1, evaluate=False)), bridge.signs
+            ):
+                rising = (sympy.rf(extra + 1, j) / sympy.factorial(j) for j, _ in coefficients)
+                terms = zip(coefficients, rising, strict=True)
+                return sum(c * w * r**j / (1 - r) ** (extra + 1 + j) for (j, c), w in terms)
+    return None
+
+
+def _binomial(whole: Formula, _bridge: Bridge) -> Formula | None:
+    k, first, n = whole.limits[0]
+    found = _powers(whole.function / sympy.binomial(n, k), k)
+    if first not in (0, 1, 2) or found is None or any(e not in (k, n - k) for _, e in found[0]):
+        return None
+    a, b = (sympy.Mul(*(base for base, e in found[0] if e == power)) for power in (k, n - k))
+    terms = ((j, c * sympy.ff(n, j) / sympy.factorial(j)) for j, c in _newton(found[1], k))
+    skipped = sum(whole.function.subs(k, j) for j in range(first))
+    return sum(c * a**j * (a + b) ** (n - j) for j, c in terms) - skipped
 
 
 def _summed(whole: Formula, bridge: Bridge) -> Formula | None:

@@ -79,8 +79,9 @@ def _of_sum(form: Linear, signs: Signs) -> Level:
 def _of_node(matrix: Expr, signs: Signs) -> Level:
     op, args = matrix.op, matrix.args
     if op is Op.SYMBOL:
+        levels = {**LEVELS, Property.DIAGONAL: Level.SYMMETRIC}
         return max(
-            (LEVELS.get(p, Level.UNKNOWN) for p in signs.properties(matrix)), default=Level(0)
+            (levels.get(p, Level.UNKNOWN) for p in signs.properties(matrix)), default=Level.UNKNOWN
         )
     if op in (Op.MUL, Op.DIV):
         scalars, word = words.split(matrix, signs.symmetric)

@@ -37,6 +37,12 @@ def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Pr
             "multiply out",
             _above_zero(plain, strict),
         )
+    for b in dict.fromkeys(n.args[0] for n in _letters(matrix, signs) if n.op is Op.INVERSE):
+        cleared = (
+            core.normal(mul(b, matrix, transpose(b)), signs) if b.shape == matrix.shape else None
+        )
+        if cleared and signs.evident(claim := _above_zero(cleared, strict)):
+            return step("by congruence, it is enough that", claim)
     if middle := _middle(matrix, strict, signs):
         claim, inside = middle
         if proof := prove(claim, inside):
@@ -60,6 +66,10 @@ def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Pr
     )
     proof = prove(claim := at_least(form, strict=strict), signs)
     return proof and step("as a quadratic form", claim, proof)
+
+
+def _letters(matrix: Expr, signs: Signs) -> Iterator[Expr]:
+    return (letter for term in linear(matrix) for letter in words.split(term, signs.symmetric)[1])
 
 
 def _four_blocks(matrix: Expr) -> tuple[Expr, ...] | None:
@@ -143,6 +153,21 @@ def singular(matrix: Expr, signs: Signs) -> Proof | None:
 
 
 def consequences(known: Expr) -> Iterator[Expr]:
+    if known.op is Op.RELATION and known.name == "=":
+        yield from _least_widths(*known.args)
+    else:
+        yield from _definite_blocks(known)
+
+
+def _least_widths(*sides: Expr) -> Iterator[Expr]:
+    """A product that is the identity passes through no smaller size."""
+    for side, other in (sides, sides[::-1]):
+        if other.op is Op.IDENTITY:
+            for letter in words.split(side, lambda _: False)[1][1:]:
+                yield at_least(build.size(letter.shape.rows), build.size(side.shape.rows))
+
+
+def _definite_blocks(known: Expr) -> Iterator[Expr]:
     """The diagonal blocks of a definite matrix, and their Schur complements, are definite."""
     if known.op is Op.RELATION and known.name in LOEWNER:
         matrix, strict = gap_of(known)

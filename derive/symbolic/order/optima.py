@@ -24,7 +24,18 @@ from derive.symbolic.order.terms import (
     inner,
     product,
 )
-from derive.tree import Expr, Op, Property, Shape, build, free_names, substitute, walk
+from derive.tree import (
+    Context,
+    Expr,
+    Op,
+    Property,
+    Shape,
+    Variable,
+    build,
+    free_names,
+    substitute,
+    walk,
+)
 from derive.tree.build import add, mul, sub
 
 _CONVEX_SETS = (
@@ -56,6 +67,9 @@ class Program(NamedTuple):
         variables = tuple(renaming.values())
         defined = regularity(body, frozenset(v.name for v in variables), Grade.DEFINED, inside)
         inside = inside.assuming(feasible, *needs(body))
+        # The normal form makes most of the properties that come with a declaration.
+        declared = (Variable(v.name, v.shape, properties=_shown(v, feasible)) for v in variables)
+        inside = Signs(inside.context.declaring(*declared))
         if contains(body, {*AVERAGES, Op.PDF, Op.SUM}):
             body = core.normal(body, inside)
         side = ONE if optimum.name == "min" else MINUS_ONE
@@ -78,6 +92,13 @@ class Program(NamedTuple):
         parts = (limits, self.feasible, self.defined, stays)
         proof = every(prove(self.at(part, point), self.outside) for part in parts)
         return proof and quiet(proof)
+
+
+def _shown(variable: Expr, feasible: Expr) -> frozenset[Property]:
+    stated = (s for s in conjuncts([feasible]) if s.op is Op.HAS_PROPERTY and s.args[0] == variable)
+    plain = Signs(Context(assumptions=tuple(stated)))
+    qualities = () if variable.shape.is_scalar else (*_CONVEX_SETS, Property.INVERTIBLE)
+    return frozenset(quality for quality in qualities if plain.evident(has(quality, variable)))
 
 
 def _sides_defined(statement: Expr, names: frozenset[str], signs: Signs) -> Expr:

@@ -21,7 +21,7 @@ _METHODS: dict[str, tuple[str, dict[str, bool]]] = {
 _NARROW, _WIDE = 12, 24  # numbers of atoms, which decide the methods
 _WORK = 60_000  # z3's own count of its steps, for one attempt
 # Steps are not counted inside z3's root isolation, so only this stops it there.
-_BACKSTOP_MILLISECONDS = 3000
+_BACKSTOP_MILLISECONDS = 10_000
 _CONNECTIVES = {
     Op.AND: "and true",
     Op.CHAIN: "and true",
@@ -74,10 +74,10 @@ def _numeral(value: Fraction) -> str:
 def _anonymous(expr: Expr) -> Expr:
     """The same for two expressions that differ only in the names of bound variables."""
     expr = expr.with_args(map(_anonymous, expr.args))
-    if expr.op not in (Op.SUM, Op.PRODUCT, Op.INTEGRAL):
+    if expr.op not in (Op.SUM, Op.PRODUCT, Op.INTEGRAL, Op.AT) or "#" not in expr.args[1].name:
         return expr
     height = sum(node.op in SCOPES for node in walk(expr))
-    variable = build.symbol(f"#bound{height}")
+    variable = build.symbol(f"#bound{height}", expr.args[1].shape)
     body = substitute(expr.args[0], {expr.args[1].name: variable})
     return expr.with_args((body, variable, *expr.args[2:]))
 
@@ -144,7 +144,7 @@ def _solve(statements: Sequence[Expr], integers: Sequence[Expr], methods: Sequen
         )
         solver.from_string(text)
         answer = solver.check()
-        if answer != z3.unknown:
+        if answer == z3.unsat or (answer == z3.sat and method != "linear"):
             return solver.model() if answer == z3.sat else None
     return False
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from derive.symbolic.order import core, smt
+from derive.symbolic.order import core, loewner, smt
 from derive.symbolic.order.arithmetic import Budget, System, is_usable
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
@@ -40,19 +40,11 @@ def _specialised(signs: Signs) -> Iterator[Expr]:
     for known in signs.statements:
         while known.op is Op.FOR_ALL and signs.at_least(known.args[3], known.args[2]):
             known = substitute(known.args[0], {known.args[1].name: known.args[2]})
-        yield known
+        yield from (known, *loewner.consequences(known))
         if known.op is Op.RELATION and not known.args[0].shape.is_scalar:
             a, b = known.args
             if known.name == "=" and a.shape.is_square:
                 yield equal(build.trace(a), build.trace(b))
-                if Op.IDENTITY in (a.op, b.op):
-                    yield from _full_rank(a if b.op is Op.IDENTITY else b)
-
-
-def _full_rank(matrix: Expr) -> Iterator[Expr]:
-    """An invertible product passes through no smaller size."""
-    if matrix.op is Op.MUL and not any(part.shape.is_scalar for part in matrix.args):
-        yield at_least(build.size(matrix.args[0].shape.columns), build.size(matrix.shape.rows))
 
 
 def _of_properties(signs: Signs) -> Iterator[Expr]:
