@@ -34,6 +34,7 @@ LEGEND = (
     "**FAIL** is *refuted* by a counterexample, or *ill-shaped*. "
     "**OPEN** is *conditional* on a missing assumption, *undecided*, or *reported* without a check."
 )
+DEFINES = re.compile(r":=|\\sim\b")  # a definition or a law
 URL = re.compile(r"https?://[\w./:%#?=+~-]+")
 
 
@@ -128,7 +129,7 @@ class Page:
             yield display(result.statement)
         elif result.message:
             yield message(sentence(result.message))
-        if definitions := [line for line in result.given if ":=" in line]:
+        if definitions := list(filter(DEFINES.search, result.given)):
             yield f"Here {'; '.join(map(inline, definitions))}."
         if result.residual:
             yield f"The left side minus the right side is {inline(result.residual)}."
