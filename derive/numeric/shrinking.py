@@ -115,7 +115,7 @@ class Shrinker:
         for key in self.draft.layout.slots:
             self._simplify_entries(key)
         ruling = self.best.ruling
-        if self.draft.supplied or (ruling and ruling.twin):
+        if self.draft.supplied or (ruling and (ruling.twin or ruling.at)):
             plain = replace(self.draft, recipe=replace(self.draft.recipe, plain_outcomes=True))
             if not self._accepts(plain, simple=True):
                 self._accepts(self.draft, simple=True)

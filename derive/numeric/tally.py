@@ -9,7 +9,7 @@ from flint import fmpq
 from derive.evidence import NoEvidence, Support
 from derive.numeric.cases import Case, Visit
 from derive.numeric.evaluate import NoValue, Undefined, entries
-from derive.numeric.sampling import Draft
+from derive.numeric.sampling import Draft, Manner
 from derive.numeric.sampling.mending import is_equality
 from derive.numeric.statements import Gap, Truth
 from derive.tree import Expr, Op
@@ -84,6 +84,8 @@ class Tally:
 
 def _is_moderate(draft: Draft) -> bool:
     """At extreme values, two sides may well differ by less than any precision shows."""
+    if draft.recipe.manner in (Manner.SCALED, Manner.EXTREME):
+        return False
     sizes = (max(map(abs, entries(value))) for value in draft.values.values())
     is_small = all(abs(k) < 20 for k in draft.sizes.values())
     return is_small and all(size < 20 and not 0 < size < fmpq(1, 10**4) for size in sizes)

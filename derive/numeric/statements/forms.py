@@ -54,7 +54,10 @@ def _all(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
 
 
 def _any(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
-    return weakest(rule(part, draft, scope, trial).opposite() for part in statement.args).opposite()
+    return weakest(
+        weakest(rule(part, draft, inner, trial).opposite() for part in statement.args).opposite()
+        for inner in _outcomes(statement, draft, scope)
+    )
 
 
 def _premise(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:

@@ -69,7 +69,7 @@ class Contest:
         self.sampler = trial.feasible[optimum]
         self.body, *variables = self.sampler.space.subject.args
         self.keys = [variable.name for variable in variables]
-        self.draft, self.bits, self.zeal = draft, bits, trial.zeal
+        self.draft, self.bits, self.zeal = draft, bits, 2 if trial.simple else trial.zeal
         self.beats = "<" if optimum.name == "min" else ">"
 
     def optimizer(self, values: list[Value]) -> Ruling:
