@@ -172,7 +172,10 @@ class Page:
             yield f"**Experiment.** {code(claim.experiment)}{gave}."
         if outcome.corrected is not None:
             yield f"**Corrected:** {badge(outcome.corrected.verdict)}"
-            yield from paragraphs(_steady(outcome, outcome.corrected), claim.corrected)
+            corrected = _steady(outcome, outcome.corrected)
+            if corrected.given == outcome.result.given:  # listed just above
+                corrected = replace(corrected, given=())
+            yield from paragraphs(corrected, claim.corrected)
         if outcome.uses and not claim.check:
             yield bullets(
                 f"{badge(part.verdict)} {self._list([part.name])}"
