@@ -11,9 +11,9 @@ import numpy as np
 from derive.claim import Question
 from derive.export.arrays import Array, Evaluation, Missing, can_evaluate, natural, scalar
 from derive.export.errors import ExportError
-from derive.export.names import plain_names
 from derive.export.reading import read, sides
 from derive.tree import Context, Expr, IndexRange, Op, Shape, build, expand, free_names, walk
+from derive.tree.identifiers import plain_names
 from derive.tree.walk import SCOPES
 
 _SIDES = ("left", "right")

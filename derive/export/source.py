@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator
 
 from derive.export.errors import ExportError
-from derive.export.names import plain_names
 from derive.tree import (
     Context,
     Expr,
@@ -18,6 +17,7 @@ from derive.tree import (
     free_names,
     walk,
 )
+from derive.tree.identifiers import plain_names
 
 _OWN_NAMES = ("sp", "laws", "facts", "outcomes", "sum", "all", "any", "list", "set", "len", "int")
 _STRUCTURE = (

@@ -10,10 +10,10 @@ import sympy as sp
 
 from derive.claim import Question
 from derive.export.errors import ExportError
-from derive.export.names import plain_names
 from derive.export.reading import read
 from derive.export.source import SYMPY_FUNCTIONS, SYMPY_RELATIONS, is_comparison
 from derive.tree import Context, Expr, Op, build, expand, walk
+from derive.tree.identifiers import plain_names
 
 _OPERATIONS: dict[Op, Callable[..., Any]] = {
     Op.ADD: lambda first, *rest: sum(rest, first),

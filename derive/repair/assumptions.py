@@ -19,6 +19,10 @@ def usual(link: Expr, context: Context) -> Iterator[Lines]:
     for count in range(2, min(len(plain), 3) + 1):
         for some in combinations(plain[:4], count):
             yield tuple(_has(v, Property.SYMMETRIC) for v in some)
+    names = free_names(expand(link))
+    unknown = [v for v in context.variables.values() if v.random and not v.laws and not v.ranges]
+    for a, b in combinations([v for v in unknown if v.name in names], 2):
+        yield (rf"{_name(a)} \perp {_name(b)}",)
     is_equation = link.name == "="
     if not is_equation or any(
         node.op in (Op.MATRIX_ROOT, Op.FUNCTION, Op.POWER) for node in walk(expand(link))

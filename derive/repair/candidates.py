@@ -7,6 +7,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import partial
 from itertools import combinations
 
@@ -25,7 +26,7 @@ from derive.repair.screen import TOLERANCE, Screen, is_equation
 from derive.repair.solve import Solver
 from derive.repair.stock import Stock
 from derive.repair.triviality import is_trivial
-from derive.tree import Expr, Op, free_names
+from derive.tree import Expr, Op, build, free_names
 
 _STEPS = 60_000  # of the numeric side, for one round: about a thousand plain edits
 _LIKELIEST = 34  # edits that are tried in all pairs
@@ -68,10 +69,10 @@ class Candidates:
         self._limit = 0
 
     def usual(self, side: int) -> Iterator[Expr]:
-        yield from self._other_relations() if side else ()
+        yield from (*self._other_relations(), *self._right_digits()) if side else ()
         proposals = [
             *self._edits(edits.COMMON),
-            *self._solved(Solver.constant_factor, Solver.decimal),
+            *self._solved(Solver.decimal, Solver.constant_factor),
             *self._edits(edits.USUAL),
             *self._solved(Solver.symbolic_factor),
         ]
@@ -116,6 +117,12 @@ class Candidates:
         for name in _NEXT_RELATIONS.get(link.name, ()) if link.op is Op.RELATION else ():
             if self._screen.holds(edited := Expr(link.op, link.args, name=name, span=link.span)):
                 yield edited
+
+    def _right_digits(self) -> Iterator[Expr]:
+        link = self._link
+        if link.op is Op.APPROXIMATELY and (value := self._screen.value(link.args[0])):
+            digits = len(str(abs(round(link.args[1].value / link.value))))
+            yield replace_at(link, (1,), build.number(Fraction(f"{value:.{digits}g}")))
 
     def _round(
         self, proposals: list[Proposal], places: list[Site], share: int = 1

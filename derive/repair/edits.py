@@ -34,6 +34,7 @@ from derive.tree.linear import constant
 Edit = Callable[[Site, Stock], Options]
 
 _HALF, _TWO = Fraction(1, 2), build.number(2)
+_CONSTANTS = (build.power(_TWO, _HALF), build.PI, build.mul(_TWO, build.PI))
 _ORDERED_PAIRS = (Op.KRONECKER, Op.POWER, Op.DIV, Op.DISTRIBUTION, Op.COVARIANCE, Op.FUNCTION)
 _CONFUSED_FUNCTIONS = (
     ("exp", "log"),
@@ -93,6 +94,17 @@ def exponent(site: Site, stock: Stock) -> Options:
     if base.shape.is_scalar:
         for count in stock.integers(site):
             yield build.power(base, scaled(count, value))
+
+
+def part_of_product(site: Site, _: Stock) -> Options:
+    """A root, a square or an inverse that some neighbouring factors lack together."""
+    parts = factors(site.node)
+    for start, end in combinations(range(len(parts) + 1), 2):
+        inner = product(parts[start:end]) if 1 < end - start < len(parts) else None
+        if inner is not None and inner.shape.is_square:
+            roots = [build.power(inner, _HALF)] if inner.shape.is_scalar else []
+            for new in (*roots, build.power(inner, 2), inverted(inner)):
+                yield product([*parts[:start], new, *parts[end:]])
 
 
 def coefficient(site: Site, _: Stock) -> Options:
@@ -231,7 +243,7 @@ def insert_scalar(site: Site, stock: Stock) -> Options:
     """For places where the factor cannot be solved for, such as inside a function."""
     if site.is_term and not site.is_index and site.parent.op is not Op.RELATION:
         parts = factors(site.node)
-        for name in (name for name in stock.names(site, SCALAR) if name not in parts):
+        for name in (n for n in (*stock.names(site, SCALAR), *_CONSTANTS) if n not in parts):
             yield from (product([form, *parts]) for form in (name, inverted(name)))
 
 
@@ -265,7 +277,7 @@ def symmetrize(site: Site, _: Stock) -> Options:
 def copy(site: Site, stock: Stock) -> Options:
     """A part that should be another of the statement's own, or a whole sum for one term."""
     node, parts = site.node, factors(site.node)
-    if node.op is not Op.NEG and not site.is_subject:
+    if node.op is not Op.NEG and site.path[0] > 0:
         yield from (part for part in stock.parts(site) if part.shape == node.shape)
     for whole in (part for part in stock.parts(site) if part.op is Op.ADD):
         for start, end in combinations(range(len(parts) + 1), 2):
@@ -290,6 +302,7 @@ USUAL: tuple[Edit, ...] = (
     operator,
     move,
     coefficient,
+    part_of_product,
 )
 RARE: tuple[Edit, ...] = (bracket, insert_factor, insert_term, insert_scalar, wrap, copy)
 RESHAPING: tuple[Edit, ...] = (sign, swap, transpose, shift, exponent, inverse, exchange)

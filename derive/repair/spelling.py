@@ -10,7 +10,7 @@ from itertools import pairwise
 
 from derive.latex import latex
 from derive.repair import tokens
-from derive.repair.parts import STATEMENTS, terms, unsigned, written, written_places
+from derive.repair.parts import POWERS, STATEMENTS, terms, unsigned, written, written_places
 from derive.tree import Expr, Op, Span, build
 
 # How tightly a text holds together, and so how tight a place can take it without brackets.
@@ -105,9 +105,10 @@ class _Speller:
         if previous in ("^", "_"):
             words = self._spell(new)
             return span, words if len(words) == 1 else f"{{{words}}}"
-        is_plain = new.op is Op.SYMBOL and not self._is_cautious
-        if is_plain and span != whole and previous != "{" and parent.op in _TIGHTNESS:
-            return whole, self._spell(new)
+        # Brackets go where a name needs none, and stay with the old part where that is wrapped.
+        is_tight = new.op is Op.SYMBOL or (new.op in POWERS and new.args[0] == parent.args[place])
+        if is_tight and span != whole and previous != "{" and parent.op in _TIGHTNESS:
+            return whole, self._within(new, _room(parent, place))
         is_enclosed = (previous in _BOUNDARIES or tokens.depth_change(previous) > 0) and (
             following in _BOUNDARIES or tokens.depth_change(following) < 0
         )

@@ -10,7 +10,7 @@ from derive.read import ReadError, needed, read_problem
 from derive.results import Result, Verdict
 from derive.tree import Context, Expr, Lemma, Op, Problem, build, expand
 from derive.verdict.conditions import assumable, side_conditions
-from derive.verdict.figures import bind
+from derive.verdict.figures import bind, unfilled
 from derive.verdict.given import objection
 from derive.verdict.link import Ruling, rule
 from derive.verdict.summary import summarize
@@ -49,6 +49,8 @@ def decide(
         for link in links(narrow.statement)
     ]
     result = summarize(rulings, question.check)
+    if figures and result.verdict is Verdict.REFUTED and (keys := unfilled(narrow)):
+        raise ReadError(f"The experiment gave no number for {', '.join(keys)}.")
     if has_other_lines or result.verdict is Verdict.ERROR:
         objected = objection(question.given, question.macros)
         if objected is not None and objected.verdict.strength <= _standing(result):

@@ -8,27 +8,26 @@ from dataclasses import replace
 from fractions import Fraction
 
 from derive.read import ReadError
-from derive.tree import Expr, Op, Problem, build, expand, free_names, substitute, walk
-
-_SPELLINGS = ("{}", "\\{}", "\\mathrm{{{}}}", "\\text{{{}}}")
+from derive.tree import Context, Expr, Op, Problem, build, expand, free_names, substitute, walk
+from derive.tree.identifiers import plain_names
 
 
 def bind(problem: Problem, values: Mapping[str, float]) -> tuple[Problem, dict[str, str]]:
     """The problem with the numbers in place, and those that it speaks of, as text."""
     context, statement = problem.context, expand(problem.statement)
-    scalars = {name for name, v in context.variables.items() if v.shape.is_scalar and not v.ranges}
+    scalars = plain_names(_scalars(statement, context))
     numbers: dict[str, Expr] = {}
     shown: dict[str, str] = {}
-    for key, value in values.items():
-        name = next((n for form in _SPELLINGS if (n := form.format(key)) in scalars), None)
-        if name is None or name not in free_names(statement):
+    for name, identifier in scalars.items():
+        key = name if name in values else identifier
+        if (value := values.get(key)) is None:
             continue
         if not math.isfinite(value):
             raise ReadError(f"The experiment gave {value} for {key}, which is not a number.")
         numbers[name], shown[name] = build.number(Fraction(str(value))), str(value)
     if not numbers:
-        names = ", ".join(values) or "no numbers"
-        raise ReadError(f"The experiment gave {names}, but the statement uses none of them.")
+        names, wanted = ", ".join(values) or "no numbers", ", ".join(scalars.values()) or "none"
+        raise ReadError(f"The experiment gave {names}, but the statement needs {wanted}.")
 
     # A dimension letter stays in the shapes, so it is pinned instead of removed.
     shapes = [v.shape for v in context.variables.values()] + [n.shape for n in walk(statement)]
@@ -40,3 +39,15 @@ def bind(problem: Problem, values: Mapping[str, float]) -> tuple[Problem, dict[s
         assumptions=(*(substitute(a, numbers) for a in context.assumptions), *pins),
     )
     return Problem(substitute(statement, numbers), context), shown
+
+
+def unfilled(problem: Problem) -> list[str]:
+    """The keys that would fill the real scalars that the statement still leaves free."""
+    context = problem.context
+    names = _scalars(problem.statement, context)
+    return list(plain_names(name for name in names if not context.variables[name].integer).values())
+
+
+def _scalars(statement: Expr, context: Context) -> list[str]:
+    variables = (v for v in context.variables.values() if v.name in free_names(statement))
+    return [v.name for v in variables if v.shape.is_scalar and not v.ranges and not v.random]

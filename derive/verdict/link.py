@@ -9,7 +9,7 @@ from derive.evidence import Counterexample, Finding, NoEvidence, Proof, Support
 from derive.latex import latex
 from derive.numeric import Effort
 from derive.results import Verdict
-from derive.tree import Context, Expr, Lemma, Op, build, expand, walk
+from derive.tree import Context, Expr, Lemma, Op, build, expand, free_names, walk
 from derive.verdict import backends
 from derive.verdict.conditions import Condition, negation, side_conditions
 
@@ -38,9 +38,11 @@ def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool 
     def ruling(verdict: Verdict, message: str) -> Ruling:
         return Ruling(link, verdict, message, finding, conditions)
 
-    # A glance tries too few rivals to an optimum, and the prover is slow to give up on those.
-    is_optimum = any(side.op in (Op.OPTIMUM, Op.OPTIMIZER) for side in statement.args)
-    finding = backends.search(statement, context, Effort.CONFIRM if is_optimum else Effort.GLANCE)
+    finding = backends.search(statement, context, Effort.GLANCE)
+    if isinstance(finding, NoEvidence):  # the prover is slow to give up on a false claim
+        finding = backends.search(statement, context, Effort.CONFIRM)
+    if isinstance(finding, NoEvidence) and (error := _emptiness(link, conditions, context)):
+        return replace(ruling(Verdict.ERROR, error[0]), culprit=error[1])
     proof, doubt = None, None
     if not isinstance(finding, Counterexample):
         proof = backends.prove(statement, context, lemmas) if may_prove else None
@@ -56,7 +58,12 @@ def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool 
             return ruling(Verdict.UNDECIDED, _DISAGREEMENT)
         return ruling(Verdict.REFUTED, finding.note or "False: there is a counterexample.")
     if isinstance(finding, NoEvidence):
-        return _without_a_point(ruling(Verdict.UNDECIDED, ""), finding, context)
+        if finding.undefined is not None and not free_names(statement):
+            message = f"`{latex(finding.undefined)}` has no value, so the claim says nothing."
+            return replace(ruling(Verdict.ERROR, message), culprit=finding.undefined)
+        return ruling(
+            Verdict.UNDECIDED, f"No point could be checked: {finding.reason.rstrip('.')}."
+        )
     if finding.gaps or finding.only_at_one:
         return _conditional(ruling(Verdict.CONDITIONAL, ""), finding, context)
     if proof is None:
@@ -119,30 +126,24 @@ def _conditional(ruling: Ruling, support: Support, context: Context) -> Ruling:
     return replace(ruling, message=reason + advice, missing=tuple(missing))
 
 
-def _without_a_point(ruling: Ruling, finding: NoEvidence, context: Context) -> Ruling:
-    """An error if there provably is no point at which to judge the link, and else undecided."""
-    link = ruling.statement
-    if link.op is Op.IMPLIES:
-        context = context.assuming(expand(link.args[0]))
+def _emptiness(
+    link: Expr, conditions: Sequence[Condition], context: Context
+) -> tuple[str, Expr] | None:
+    """Why there provably is no point at which to judge the link, and the part at fault."""
+    first = link.args[0]
     if backends.contradictory(context):
-        message = "No values meet the assumptions, so the claim says nothing."
-        if link.op is Op.IMPLIES:
-            message = f"The premise `{latex(link.args[0])}` never holds, so the claim says nothing."
-        return replace(ruling, verdict=Verdict.ERROR, message=message, culprit=link.args[0])
-    for condition in ruling.conditions:
-        if condition.is_global:
-            need = expand(condition.statement)
-            if _impossible(need, context):
-                message = (
-                    f"`{latex(condition.node)}` is never defined: "
-                    f"it needs `{latex(condition.statement)}`, which cannot hold."
-                )
-                return replace(
-                    ruling, verdict=Verdict.ERROR, message=message, culprit=condition.node
-                )
-            context = context.assuming(need)
-    reason = finding.reason.rstrip(".")
-    return replace(ruling, message=f"No point could be checked: {reason}.")
+        return "No values meet the assumptions, so the claim says nothing.", link
+    if link.op is Op.IMPLIES and backends.contradictory(context := context.assuming(expand(first))):
+        return f"The premise `{latex(first)}` never holds, so the claim says nothing.", first
+    for condition in (condition for condition in conditions if condition.is_global):
+        if _impossible(need := expand(condition.statement), context):
+            node, needs = latex(condition.node), latex(condition.statement)
+            return (
+                f"`{node}` is never defined: it needs `{needs}`, which cannot hold.",
+                condition.node,
+            )
+        context = context.assuming(need)
+    return None
 
 
 def _impossible(need: Expr, context: Context) -> bool:

@@ -344,7 +344,10 @@ def _distributed(p: Parser, part: range) -> Expr:
         raise p.error(r"A statement has one `\sim`.", part)
     main, given = densities.split_condition(p, left)
     subject = p.read(main)
-    law = distributions.read(p, right[0], subject.shape)
+    if list(p.source.at(right[0])) == ["?"]:
+        law = Expr(Op.UNKNOWN, shape=subject.shape, span=p.source.span(right[0]))
+    else:
+        law = distributions.read(p, right[0], subject.shape)
     conditions = densities.random_items(p, given)
     return Expr(Op.DISTRIBUTED, (subject, law, *conditions), span=p.source.span(part))
 

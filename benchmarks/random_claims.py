@@ -1,0 +1,213 @@
+"""Pit the prover against the numeric search on random claims, true and false.
+
+    python benchmarks/random_claims.py 100000
+
+Each seed gives an expression and up to four claims: that it equals its normal form, that it equals
+a form that a textbook identity gives, and both of those with one planted slip. The prover sees all
+of them, whatever the numeric side says. A claim that is proved, or that `simplify` wrote, and that
+has a counterexample is a disagreement. The exit status is 1 if there is one, or any exception.
+"""
+
+import argparse
+import random
+import re
+import sys
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+from derive import numeric, symbolic
+from derive.claim import Question
+from derive.evidence import Counterexample, Support
+from derive.latex import latex
+from derive.read import ReadError, needed, read_problem
+from derive.repair import edits
+from derive.repair.parts import replace_at, sites
+from derive.repair.stock import Stock
+from derive.tree import build, expand
+
+GIVEN = (
+    r"a, b \in \mathbb{R}",
+    r"c \in (0, \infty)",
+    r"k \in \mathbb{N}",
+    r"x, y \in \mathbb{R}^n",
+    r"u \in \mathbb{R}^m",
+    r"A, B \in \mathbb{R}^{n \times n}",
+    r"S \in \mathbb{R}^{n \times n} \text{ positive definite}",
+    r"Y \in \mathbb{R}^{n \times n} \text{ symmetric}",
+    r"D \in \mathbb{R}^{n \times n} \text{ diagonal}",
+    r"Q \in \mathbb{R}^{n \times n} \text{ orthogonal}",
+    r"W, V \in \mathbb{R}^{n \times m}",
+    r"C \in \mathbb{R}^{m \times m}",
+    r"v_t \in \mathbb{R}^n \text{ for } t = 0, \dots, T",
+    r"w_t \in \mathbb{R} \text{ for } t = 0, \dots, T",
+    r"z \sim \mathcal{N}(y, S)",
+    r"g \sim \mathcal{N}(a, c)",
+)
+
+# A kind is a shape: s scalar, v n-vector, u m-vector, M n×n, R n×m, P m×m, K nm×nm.
+NAMES = {
+    "s": ["a", "b", "c", "2", r"\frac{1}{2}", "n"],
+    "v": ["x", "y", "x", r"\mathbf{1}_n"],
+    "u": ["u"],
+    "M": ["A", "B", "A", "S", "Y", "D", "Q", "I_n"],
+    "R": ["W", "V"],
+    "P": ["C", "I_m"],
+    "K": [r"(A \otimes C)"],
+}
+# In a form, <M> is a new expression of that kind. <M1> is the same one each time in an identity.
+# A form that starts with `name@` lets its holes use the name that it binds.
+FORMS = {
+    "s": r"""<s> + <s> ; <s> - <s> ; <s> \cdot <s> ; \frac{<s>}{<s>} ; <s>^2 ; <s>^k ; <v>^\top <v>
+        ; <v>^\top <M> <v> ; \operatorname{tr}(<M>) ; \operatorname{tr}(<K>) ; \det(<M>) ; \det(<P>)
+        ; \|<v>\|^2 ; \|<v>\| ; \|<R>\|_F^2 ; [<M>]_{11} ; \exp(<s>) ; \log(<s>) ; \sqrt{<s>}
+        ; \sin(<s>) ; \cos(<s>) ; \tanh(<s>) ; \lvert <s> \rvert ; \log \det(<M>)
+        ; \frac{\partial}{\partial a} <s> ; t@\sum_{t=1}^{T} <s> ; t@\prod_{t=1}^{T} <s>
+        ; z@\mathbb{E}[<s>] ; z@\operatorname{Var}[<s>]""",
+    "v": r"""<v> + <v> ; <v> - <v> ; <s> <v> ; <M> <v> ; <R> <u> ; <v> \odot <v> ; \nabla_x <s>
+        ; \operatorname{diag}(<M>) ; t@\sum_{t=1}^{T} <v> ; z@\mathbb{E}[<v>]""",
+    "u": r"<u> + <u> ; <R>^\top <v> ; <P> <u> ; \nabla_u <s>",
+    "M": r"""<M> + <M> ; <M> - <M> ; <s> <M> ; <M> <M> ; <M>^\top ; <M>^{-1} ; <M>^2 ; <M>^k
+        ; <v> <v>^\top ; <R> <R>^\top ; <M> \odot <M> ; \operatorname{diag}(<v>) ; \nabla_A <s>
+        ; \nabla_S <s> ; \nabla_D <s> ; \frac{\partial <v>}{\partial x} ; t@\sum_{t=1}^{T} <M>
+        ; z@\mathbb{E}[<M>] ; z@\operatorname{Cov}[<v>]""",
+    "R": r"<R> + <R> ; <M> <R> ; <R> <P> ; <v> <u>^\top ; \nabla_W <s>",
+    "P": r"<P> + <P> ; <R>^\top <R> ; <R>^\top <M> <R> ; <P>^{-1} ; <P>^\top",
+    "K": r"<M> \otimes <P> ; <K> <K> ; <K>^\top ; <K>^{-1} ; <K> + <K>",
+}
+BOUND = {
+    "t": {"s": ["w_t", "w_{t-1}", "t"], "v": ["v_t", "v_{t-1}"]},
+    "z": {"s": ["g"], "v": ["z"]},
+}
+IDENTITIES = r"""(<M1> <M2>)^\top = <M2>^\top <M1>^\top ; (<M1> <M2>)^{-1} = <M2>^{-1} <M1>^{-1}
+    ; \operatorname{tr}(<R1> <R2>^\top) = \operatorname{tr}(<R2>^\top <R1>)
+    ; \det(<M1> <M2>) = \det(<M1>) \det(<M2>) ; \det(<s1> <M1>) = <s1>^n \det(<M1>)
+    ; \det(I + <R1> <R2>^\top) = \det(I + <R2>^\top <R1>)
+    ; (I + <R1> <R2>^\top)^{-1} = I - <R1> (I + <R2>^\top <R1>)^{-1} <R2>^\top
+    ; <M1>^{-1} - <M2>^{-1} = <M1>^{-1} (<M2> - <M1>) <M2>^{-1}
+    ; \det(<M1> \otimes <P1>) = \det(<M1>)^m \det(<P1>)^n
+    ; \operatorname{vec}(<M1> <R1> <P1>) = (<P1>^\top \otimes <M1>) \operatorname{vec}(<R1>)
+    ; \|<v1> - <v2>\|^2 = \|<v1>\|^2 - 2 <v1>^\top <v2> + \|<v2>\|^2
+    ; \operatorname{tr}(<M1> \odot <M2>) = \operatorname{diag}(<M1>)^\top \operatorname{diag}(<M2>)
+    ; \exp(<s1> + <s2>) = \exp(<s1>) \exp(<s2>) ; \log(<s1>) + \log(<s2>) = \log(<s1> \cdot <s2>)
+    ; \sqrt{<s1>^2} = \lvert <s1> \rvert ; \sin(2 \cdot <s1>) = 2 \sin(<s1>) \cos(<s1>)
+    ; \frac{<s1>}{<s2>} + <s3> = \frac{<s1> + <s2> \cdot <s3>}{<s2>}
+    ; \nabla_x (<s1> \cdot <s2>) = <s1> (\nabla_x <s2>) + <s2> (\nabla_x <s1>)
+    ; \sum_{s=1}^{T} <M1> (v_s - v_{s-1}) = <M1> (v_T - v_0)
+    ; \mathbb{E}[z^\top <M1> z] = y^\top <M1> y + \operatorname{tr}(<M1> S)
+    ; <s1>^2 + <s2>^2 \ge 2 \cdot <s1> \cdot <s2> ; \exp(<s1>) \ge 1 + <s1>
+    ; (<v1>^\top <v2>)^2 \le \|<v1>\|^2 \|<v2>\|^2 ; <M1>^\top S <M1> \succeq 0"""
+SLIPS = (*edits.COMMON, *edits.USUAL, *edits.RARE)
+HOLE = re.compile(r"<([a-zA-Z])(\d?)>")
+
+
+def choices(table):
+    return [form.strip() for form in table.split(";")]
+
+
+def expression(rng, kind, depth, bound=()):
+    if depth <= 0 or rng.random() < 0.15:
+        local = [name for binder in bound for name in BOUND[binder].get(kind, [])]
+        return rng.choice(local if local and rng.random() < 0.7 else NAMES[kind])
+    binder, _, form = rng.choice(choices(FORMS[kind])).rpartition("@")
+    if binder in bound:
+        return expression(rng, kind, depth, bound)
+    return f"({filled(rng, form, depth - 1, (*bound, binder) if binder else bound)})"
+
+
+def filled(rng, form, depth, bound=()):
+    shared = {}
+
+    def fill(hole):
+        if not hole[2] or hole[0] not in shared:
+            text = expression(rng, hole[1], depth, bound)
+            shared[hole[0]] = text if text[0] == "(" or text.isalpha() else f"({text})"
+        return shared[hole[0]]
+
+    return HOLE.sub(fill, form)
+
+
+def with_slip(rng, problem):
+    """The statement as text, with one of the slips that repairs undo."""
+    statement = problem.statement
+    stock, places = Stock(statement, problem.context), sites(statement)
+    for _ in range(20):
+        site = rng.choice(places)
+        options = rng.choice(SLIPS)(site, stock)
+        fitting = [new for new in options if new and new.shape == site.node.shape]
+        if fitting:
+            return latex(replace_at(statement, site.path, rng.choice(fitting)))
+    return None
+
+
+@dataclass(frozen=True)
+class Case:
+    check: str
+    is_true: bool  # by construction; one with a slip may be true too
+
+
+def read(check):
+    """The problem, unless the text happens to be unreadable, as an index out of range is."""
+    try:
+        return read_problem(Question(check, GIVEN))
+    except ReadError:
+        return None
+
+
+def cases(seed):
+    rng = random.Random(seed)
+    checks = [filled(rng, rng.choice(choices(IDENTITIES)), rng.choice((0, 1, 1, 2)))]
+    text = expression(rng, rng.choice("sssvMMRK"), rng.choice((2, 2, 3)))
+    if problem := read(f"{text} = {text}"):
+        subject = expand(problem.statement.args[0])
+        form = symbolic.simplify(subject, needed(problem))
+        if form is not None and form != subject:
+            checks.append(latex(build.relation("=", subject, form)))
+    for check in checks:
+        if problem := read(check):
+            yield Case(check, True)
+            if (slip := with_slip(rng, problem)) and read(slip):
+                yield Case(slip, False)
+
+
+def outcome(case):
+    problem = read(case.check)
+    statement, context = expand(problem.statement), needed(problem)
+    is_proved = symbolic.prove(statement, context) is not None
+    finding = numeric.search(statement, context, numeric.Effort.CONFIRM)
+    if isinstance(finding, Counterexample):
+        return "DISAGREEMENT" if is_proved or case.is_true else "refuted"
+    if not isinstance(finding, Support):
+        return "no point"
+    return "proved" if is_proved else "unproved"
+
+
+def run(count, seed):
+    tally = Counter()
+    while tally.total() < count:
+        case = None
+        try:
+            for case in cases(seed):
+                tally[found := outcome(case)] += 1
+                if found == "DISAGREEMENT":
+                    print(f"seed {seed}: disagreement on {case.check}", flush=True)
+        except Exception as error:
+            tally["EXCEPTION"] += 1
+            print(f"seed {seed}: {error!r} at or after {case and case.check}", flush=True)
+        seed += 1
+    return tally
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("count", type=int, help="how many claims to try")
+    parser.add_argument("--seed", type=int, default=0, help="the first seed")
+    options = parser.parse_args()
+    tally = run(options.count, options.seed)
+    print(", ".join(f"{name} {number}" for name, number in sorted(tally.items())))
+    print(f"{tally.total()} claims in {time.process_time():.0f} CPU seconds")
+    sys.exit(bool(tally["DISAGREEMENT"] or tally["EXCEPTION"]))
+
+
+if __name__ == "__main__":
+    main()

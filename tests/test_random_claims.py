@@ -1,0 +1,42 @@
+"""Properties that hold for every claim that benchmarks/random_claims.py can make."""
+
+import runpy
+from pathlib import Path
+from types import SimpleNamespace
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import derive
+from derive import numeric, symbolic
+from derive.evidence import Move, Proof
+from derive.read import needed
+from derive.tree import expand
+
+random_claims = SimpleNamespace(
+    **runpy.run_path(str(Path(__file__).parents[1] / "benchmarks" / "random_claims.py"))
+)
+seeds = st.integers(0, 10**6)
+quick = settings(max_examples=12, deadline=None, derandomize=True, database=None)
+
+
+@quick
+@given(seeds)
+def test_the_normal_form_keeps_the_value_and_no_false_claim_is_proved(seed):
+    assert "DISAGREEMENT" not in map(random_claims.outcome, random_claims.cases(seed))
+
+
+@quick
+@given(seeds)
+def test_a_claim_with_a_slip_passes_only_if_it_is_still_true(seed):
+    for case in random_claims.cases(seed):
+        if not case.is_true and derive.check(case.check, random_claims.GIVEN, repairs=False):
+            problem = random_claims.read(case.check)
+            statement, context = expand(problem.statement), needed(problem)
+            points = numeric.points(context, 8)
+            assert all(numeric.holds_at(statement, context, p) is not False for p in points)
+
+
+def test_an_unsound_prover_would_be_caught(monkeypatch):
+    monkeypatch.setattr(symbolic, "prove", lambda claim, *_: Proof((Move("trust me", claim),)))
+    assert random_claims.run(8, seed=0)["DISAGREEMENT"] > 0
