@@ -51,6 +51,7 @@ __all__ = [
 
 _ATTEMPTS = 4
 _ROOT_BITS = 2048
+_CHOSEN = "#outcome"  # 1 in a scope that stands for one outcome, as inside a disjunction
 
 
 @dataclass
@@ -95,7 +96,7 @@ def _completed(point: Point, statement: Expr, seed: int) -> Point | None:
         if not (table := Fitting(statement, names, about, scope, seed).outcomes()):
             return None
         model.outcomes = table
-        values |= Random(seed).choice(table.rows)[1]
+        values |= {**Random(seed).choice(table.rows)[1], _CHOSEN: fmpq(0)}
     functions = model.densities.stepped(point.functions)
     point = replace(point, values=values, functions=functions, model=model)
     if unmet := [instance for instance in assumed if not _holds(instance, Scope(point), model)]:
@@ -146,7 +147,9 @@ def _table(point: Point) -> Outcomes | None:
 def outcomes(statement: Expr, scope: Scope) -> list[Scope]:
     """One scope for each outcome of the arbitrary variables that are free in `statement`."""
     table = _table(scope.point)
-    return table.scopes(statement, scope) if table else [scope]
+    if not table or scope.lookup(_CHOSEN):
+        return [scope]
+    return [inner.binding({_CHOSEN: fmpq(1)}) for inner in table.scopes(statement, scope)]
 
 
 def law_truth(statement: Expr, scope: Scope) -> bool | None:

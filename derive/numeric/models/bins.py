@@ -56,13 +56,24 @@ class Bins:
         return "in " + "×".join(f"[{low}, {high})" for low, high in self.boxes[number])
 
 
-def cut(extent: Range, coordinates: int, rng: Random, *, narrow: bool, cuts: int) -> Bins:
+def scale_of(seed: int) -> fmpq:
+    """Most models are of ordinary size. A few are wide or tight, to find a bound that is none."""
+    return {7: fmpq(100), 9: fmpq(1, 40)}.get(seed % 11, fmpq(1))
+
+
+def cut(
+    extent: Range, coordinates: int, rng: Random, scale: fmpq, *, narrow: bool, cuts: int
+) -> Bins:
     """Cut along the first `cuts` coordinates. A `narrow` bin lets a density exceed 1."""
+    if extent.values and not extent.whole and scale > 1:
+        way = 1 if extent.high is None else -1
+        end = extent.values[-1] if way > 0 else extent.values[0]
+        return Bins((*extent.values, *(end + way * 4**k for k in range(5))))
     if extent.values:
         return Bins(extent.values)
-    low, high = extent.low, extent.high
-    low = low if low is not None else -EXTENT if high is None else min(-EXTENT, high - EXTENT)
-    high = high if high is not None else max(EXTENT, low + EXTENT)
+    low, high, reach = extent.low, extent.high, EXTENT * scale
+    low = low if low is not None else -reach if high is None else min(-reach, high - reach)
+    high = high if high is not None else max(reach, low + reach)
     edges = []
     for coordinate in range(coordinates):
         middle = low + (high - low) * fmpq(rng.choice([8, 9, 11, 12]), 20)

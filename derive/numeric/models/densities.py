@@ -22,7 +22,7 @@ from derive.numeric.evaluate import (
     total,
 )
 from derive.numeric.models import joint
-from derive.numeric.models.bins import Bins, Box, cut
+from derive.numeric.models.bins import Bins, Box, cut, scale_of
 from derive.numeric.models.factors import Factor, Factors, arguments
 from derive.numeric.models.kernels import Smooth, Tabled
 from derive.numeric.models.keys import Instance, Range, keys_of, label, name_of, range_of, symbol_of
@@ -103,6 +103,7 @@ class Densities:
                 extent,
                 self._scope.size(variable.shape.rows) * self._scope.size(variable.shape.columns),
                 Random(f"{self.seed} {'' if is_stepped else key}"),
+                scale_of(self.seed),
                 narrow=self.seed % 3 == 2 and len(self._keys) <= 4,
                 cuts=2 if variable.name in self._plain and not is_stepped else 1,
             )

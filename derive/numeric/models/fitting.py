@@ -9,6 +9,7 @@ from flint import fmpq, fmpq_mat
 
 from derive.numeric.evaluate import Scope, Value, add, entries, is_exact, subtract
 from derive.numeric.models import joint
+from derive.numeric.models.bins import scale_of
 from derive.numeric.models.keys import Instance, keys_of, name_of, range_of
 from derive.numeric.models.marginals import Moments, asked_moments, draw_marginal
 from derive.numeric.models.outcomes import Outcomes, Row
@@ -105,7 +106,10 @@ class Fitting:
             moments = next((asked[twin] for twin in twins if twin in asked), Moments())
             extent = range_of(twins[0], self.scope, self.names)
             rng = Random(f"{self.seed} {twins[0]}")
-            law = draw_marginal(rows * columns, self._count(rows * columns), extent, moments, rng)
+            count = (
+                1 if self.seed % 13 == 12 and rng.random() < 0.6 else self._count(rows * columns)
+            )
+            law = draw_marginal(rows * columns, count, extent, moments, rng, scale_of(self.seed))
             self.masses.append([mass for mass, _ in law])
             self.values.append(
                 [x[0] if variable.shape.is_scalar else fmpq_mat(rows, columns, x) for _, x in law]

@@ -53,7 +53,9 @@ def _moment(node: Expr, scope: Scope) -> tuple[str, Key] | None:
     return None
 
 
-def draw_marginal(size: int, count: int, extent: Range, asked: Moments, rng: Random) -> Marginal:
+def draw_marginal(
+    size: int, count: int, extent: Range, asked: Moments, rng: Random, scale: fmpq
+) -> Marginal:
     """About `count` values with `size` entries each. The caller checks what it meets."""
     mean, covariance = asked.mean, asked.covariance
     if asked.square is not None and covariance is None:
@@ -61,7 +63,7 @@ def draw_marginal(size: int, count: int, extent: Range, asked: Moments, rng: Ran
         outer = (a * b for a in mean for b in mean)
         covariance = [s - m for s, m in zip(asked.square, outer, strict=True)]
     if covariance is not None and not extent.values:
-        mean = mean or [_value(extent, rng) for _ in range(size)]
+        mean = mean or [_value(extent, rng, scale) for _ in range(size)]
         if spread := _with_covariance(fmpq_mat(size, size, covariance), count, rng):
             return [
                 (mass, [m + x for m, x in zip(mean, step, strict=True)]) for mass, step in spread
@@ -69,20 +71,21 @@ def draw_marginal(size: int, count: int, extent: Range, asked: Moments, rng: Ran
     if extent.values:
         points = [[value] for value in rng.sample(extent.values, min(count, len(extent.values)))]
     else:
-        drawn = [[_value(extent, rng) for _ in range(size)] for _ in range(3 * count)]
+        drawn = [[_value(extent, rng, scale) for _ in range(size)] for _ in range(3 * count)]
         points = [point for i, point in enumerate(drawn) if point not in drawn[:i]][:count]
-    masses = normalised([fmpq(rng.choice([1, 1, 2, 3, 9])) for _ in points])
+    weights = rng.choice([(1, 2, 3), (1, 2, 3), (1, 2, 9), (1, 1, 200)])
+    masses = normalised([fmpq(rng.choice(weights)) for _ in points])
     law = list(zip(masses, points, strict=True))
     return law if mean is None else _with_mean(law, mean, extent)
 
 
-def _value(extent: Range, rng: Random) -> fmpq:
+def _value(extent: Range, rng: Random, scale: fmpq) -> fmpq:
     low, high = extent.low, extent.high
     if low is not None and high is not None:
         return low + (high - low) * fmpq(rng.randint(0, 8), 8)
     if low is None and high is None:
-        return fmpq(rng.choice([-3, -2, -1, 0, 1, 2, 3, 5]))
-    step = rng.choice([fmpq(0), fmpq(1, 4), fmpq(1, 2), fmpq(1), fmpq(2), fmpq(3), fmpq(7)])
+        return scale * rng.choice([-3, -2, -1, 0, 1, 2, 3, 5])
+    step = scale * rng.choice([fmpq(0), fmpq(1, 4), fmpq(1, 2), fmpq(1), fmpq(2), fmpq(3), fmpq(7)])
     return low + step if low is not None else high - step
 
 

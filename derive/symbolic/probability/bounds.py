@@ -7,6 +7,7 @@ from itertools import combinations, islice, permutations, product
 from typing import NamedTuple
 
 from derive.symbolic.order import evident
+from derive.symbolic.probability.lines import has_density
 from derive.symbolic.probability.network import random_names
 from derive.tree import Context, Expr, Op, Property, build, free_names, walk
 from derive.tree.build import div, mul, number, power, sub
@@ -32,7 +33,7 @@ def outer_nodes(statement: Expr) -> list[Expr]:
 
 def bounds(statement: Expr, context: Context) -> Iterator[Bound]:
     nodes = outer_nodes(statement)
-    for find in (_jensen, _markov, _squares, _cauchy_schwarz, _divergences, _masses):
+    for find in (_jensen, _markov, _squares, _cauchy_schwarz, _divergences, _log_sum, _masses):
         yield from find(nodes, context)
 
 
@@ -245,6 +246,26 @@ def _divergences(nodes: list[Expr], context: Context) -> Iterator[Bound]:
         if set(over.args) == set(other.args):
             needs = is_density(p, over) + is_density(q, over)
             yield Bound(_ZERO, Expr(Op.KL, (p, over, q)), "Gibbs' inequality", "gibbs", needs)
+
+
+def _log_sum(nodes: list[Expr], context: Context) -> Iterator[Bound]:
+    """The divergence between two mixtures is at most the mixture of the divergences."""
+    for whole, mixed in product(nodes, repeat=2):
+        if whole.op is not Op.KL or mixed.op is not Op.ADD or not whole.args[1].args:
+            continue
+        terms = [term.args for term in mixed.args if term.op is Op.MUL]
+        over = free_names(whole.args[1]) - whole.args[1].args[0].shape.letters
+        if len(terms) == len(mixed.args) and all(
+            (part.op, part.args[1:2]) == (Op.KL, whole.args[1:2])
+            and _is(">=", share, context)
+            and not has_density(share)
+            and over.isdisjoint(free_names(share))
+            for share, part in terms
+        ):
+            sums = [build.add(*(mul(share, part.args[k]) for share, part in terms)) for k in (0, 2)]
+            needs = [build.relation("=", *pair) for pair in zip(whole.args[::2], sums, strict=True)]
+            needs += [is_density(p, whole.args[1])[1] for _, kl in terms for p in kl.args[::2]]
+            yield Bound(whole, mixed, "the log-sum inequality", "log-sum", tuple(needs))
 
 
 def _masses(nodes: list[Expr], context: Context) -> Iterator[Bound]:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from derive.symbolic.form.cases import decide_nonnegative
 from derive.symbolic.form.matrices import Matrix, kept, scalar
 from derive.symbolic.form.poly import ONE, Atom, Kind, Monomial, Poly, Unsupported, linear_in
+from derive.symbolic.form.rings import cancelled
 from derive.symbolic.form.scalars import exp, reciprocal
 from derive.symbolic.form.scope import facts, fresh_name
 from derive.symbolic.form.substitute import map_atoms
@@ -115,7 +116,8 @@ class Calculus:
             self.context.variables[n].random or self.context.variables[n].properties for n in names
         ):
             raise Unsupported("a total over this variable")
-        return self.integrals.of(body, over)
+        has_fraction = over and any(atom.kind is Kind.BASE for atom in body.atoms())
+        return self.integrals.of(_cancelled(body) if has_fraction else body, over)
 
     def _is_range(self, bound: Poly) -> bool:
         for atom in bound.atoms():
@@ -202,6 +204,12 @@ class Calculus:
             return atom.poly
         logarithm = self._constants.setdefault(inner, variable_head(fresh_name())())
         return exp(logarithm) if atom is inner else logarithm
+
+
+def _cancelled(poly: Poly) -> Poly:
+    """A mixture is cancelled against itself before the integral splits it into terms."""
+    simpler = cancelled(poly)
+    return simpler if all(atom.kind is not Kind.BASE for atom in simpler.atoms()) else poly
 
 
 def integrand(node: Expr) -> Expr:

@@ -26,6 +26,7 @@ from derive.symbolic.form.sums import summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.expectation import RandomVariable, integrated_out
 from derive.symbolic.moments.gaussian import gradient, over_all_space
+from derive.symbolic.moments.integrals import integral, new_variable
 from derive.symbolic.moments.laws import DISCRETE, Distribution
 from derive.symbolic.probability.parts import is_smooth
 from derive.symbolic.probability.runs import Run, Runs, are_apart, is_within, may_meet, minus
@@ -209,7 +210,7 @@ class NamedDensities:
         return substitute(body, {run.name: member})
 
     def without_densities(self, monomial: Monomial, over: Runs) -> Poly | None:
-        """A plain sum, or a Gaussian integral."""
+        """A plain sum, or an integral of known functions."""
         body = as_poly(monomial)
         if len(over) > 1 or over[0].first != over[0].last:
             return None
@@ -218,6 +219,13 @@ class NamedDensities:
             if domain.is_discrete and domain.low is not None and domain.high is not None:
                 i = index(domain.high, domain.low)
                 return summed(self._replaced(body, run, lambda _: i), [i])
+            if (
+                not domain.is_discrete
+                and domain.shape.is_scalar
+                and (domain.low, domain.high) != (None, None)
+            ):
+                x = new_variable(domain.low, domain.high)
+                return integral(self._replaced(body, run, lambda _: x), x, domain.low, domain.high)
             if not domain.is_discrete and (domain.low, domain.high) == (None, None) and monomial:
                 head, renamed = self._renamed(body, run)
                 return over_all_space(renamed, head)
