@@ -66,7 +66,7 @@ def _of_statement(statement: Expr, facts: Facts, owed: bool) -> Iterator[Conditi
         yield from (_guarded(condition, args[0]) for condition in inner)
     elif op is Op.FOR_ALL:
         inner = _of_statement(args[0], facts.within(*map(expand, args[1:])), owed)
-        yield from (_for_all(condition, statement) for condition in inner)
+        yield from (_for_all(condition, statement, facts) for condition in inner)
     else:
         for place, side in enumerate(args):
             is_owed = owed and place == 1 and op in _TWO_SIDED
@@ -84,7 +84,7 @@ def _of_expression(node: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
     outside = args[1:]
     if op in (Op.SUM, Op.PRODUCT):
         inner = _of_expression(args[0], facts.within(*map(expand, args[1:])), owed)
-        yield from (_for_all(condition, node) for condition in inner)
+        yield from (_for_all(condition, node, facts) for condition in inner)
     elif op is Op.INTEGRAL:
         yield from _of_integrand(node, facts, owed)
     elif op is Op.AT:
@@ -158,9 +158,15 @@ def _guarded(condition: Condition, *premises: Expr) -> Condition:
     return replace(condition, premises=(*premises, *condition.premises))
 
 
-def _for_all(condition: Condition, binder: Expr) -> Condition:
+def _for_all(condition: Condition, binder: Expr, facts: Facts) -> Condition:
     if binder.args[1].name not in free_names(condition.shown):
-        return condition
+        is_run = build.relation("<=", *binder.args[2:])
+        is_endless = build.INFINITY in walk(is_run)
+        return (
+            condition
+            if is_endless or facts.evident(expand(is_run))
+            else _guarded(condition, is_run)
+        )
     statement = Expr(Op.FOR_ALL, (condition.shown, *binder.args[1:]))
     return replace(condition, statement=statement, premises=())
 
