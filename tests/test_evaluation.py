@@ -1,5 +1,6 @@
 """Values of expressions at a point, against textbook facts and independent numerical methods."""
 
+from contextlib import suppress
 from fractions import Fraction
 
 import mpmath
@@ -10,7 +11,7 @@ from hypothesis import strategies as st
 
 from derive.claim import Question
 from derive.numeric.evaluate import (
-    NoValue,
+    Imprecise,
     Point,
     Scope,
     Undefined,
@@ -89,8 +90,8 @@ def read(statement, bits=128, **changed):
     return *expand(problem.statement).args, Scope(point, bits)
 
 
-def digits(statement, **changed):
-    left, right, scope = read(statement, **changed)
+def digits(statement):
+    left, right, scope = read(statement)
     a, b = scope.value(left), scope.value(right)
     with precision(128):
         return agreement(a, b), scope.estimated
@@ -103,6 +104,7 @@ EXACT = r"""
 \det(\begin{bmatrix} A & W \\ 0 & I_r \end{bmatrix}) = \det(A)
 (D^2)^{1/2} (D^2)^{1/2} = D^2
 \lambda_1(D) = -3
+\binom{T}{7} + \binom{-T}{3} + \binom{a}{2} = -20 + 14/9
 \nabla_W \log\det(W^\top W) = 2 W (W^\top W)^{-1}
 \nabla_S \operatorname{tr}(A S) = \frac{1}{2} (A + A^\top)
 \nabla_D \operatorname{tr}(A D) = I \odot A
@@ -142,6 +144,7 @@ ENCLOSED = r"""
 \int_0^1 \log(x) \log(1 - x) \, dx = 2 - \frac{\pi^2}{6}
 \int_{-1}^0 x |x|^{-3/2} (x + 1)^{1/2} \, dx = -\frac{\pi}{2}
 \int_0^a e^{-x^2} \, dx = \frac{\sqrt{\pi}}{2} \operatorname{erf}(a)
+\int_0^1 \int_0^1 e^{x + u} \, du \, dx = (e - 1)^2
 \int_0^1 \frac{1}{1 + x^2} \, dx = \frac{\pi}{4}
 \int_{-\infty}^\infty \mathcal{N}(x \mid 30, 0.01) \, dx = 1
 \int_{\mathbb{R}^n} \exp(-\frac{1}{2} v^\top S v) \, dv = \sqrt{\det(2 \pi S^{-1})}
@@ -174,6 +177,7 @@ ESTIMATED = r"""
 \int_{-\infty}^\infty \frac{1}{(x - 1000)^2 + a^2} \, dx = \frac{\pi}{a}
 \int_{-\infty}^\infty \mathcal{N}(x \mid 30, 0.01) \cos(x) \, dx = \cos(30) e^{-0.005}
 \int_0^\infty \frac{\sin(a x)}{x} \, dx = \frac{\pi}{2}
+\int_0^\infty \frac{\sin(x)^2}{x^2} \, dx = \frac{\pi}{2}
 \int_0^{2 \pi} |\sin(x)| \, dx = 4
 \int_0^\infty (S + t I)^{-2} \, dt = S^{-1}
 \frac{d}{da} \int_0^a \sin(a x) \, dx = 2 \sin(a^2) - \frac{1 - \cos(a^2)}{a^2}
@@ -181,6 +185,7 @@ ESTIMATED = r"""
 \sum_{k=1}^\infty \frac{(-1)^{k+1}}{k} = \log(2)
 \sum_{k=0}^\infty \frac{\delta_{k, 37}}{k!} = \frac{1}{37!}
 \sum_{k=0}^\infty (I + S)^{-k} = I + S^{-1}
+\frac{d}{dm} \sum_{k=0}^\infty \frac{m^k}{k!} = e^m
 \prod_{k=1}^\infty \frac{4 k^2}{4 k^2 - 1} = \frac{\pi}{2}
 \lim_{k \to \infty} \frac{k!}{\sqrt{2 \pi k} (k/e)^k} = 1
 \lim_{j \to \infty} (\sum_{k=1}^j \frac{1}{k} - \log(j)) = -\psi(1)
@@ -254,12 +259,9 @@ def test_what_has_no_value_is_undefined(expression):
 @pytest.mark.parametrize("scale", [-40, -9, 9, 30])
 @pytest.mark.parametrize("statement", lines(LATE))
 def test_an_estimate_is_right_or_refused(statement, scale):
-    try:
-        agreed, _ = digits(statement, a=fmpq(13, 10) * fmpq(10) ** scale)
-    except NoValue as fault:
-        assert not isinstance(fault, Undefined)
-    else:
-        assert agreed != 0
+    left, right, scope = read(statement, a=fmpq(13, 10) * fmpq(10) ** scale)
+    with suppress(Imprecise, Unsupported):
+        assert scope.truth(build.relation("=", left, right)) is not False
 
 
 def test_more_bits_show_a_tiny_gap():

@@ -38,6 +38,7 @@ from derive.numeric.evaluate.analysis.limits import high_derivative, limit
 from derive.numeric.evaluate.analysis.sums import product_over, sum_over
 from derive.numeric.evaluate.errors import Undefined, Unsupported
 from derive.numeric.evaluate.logic import cases, indicator
+from derive.numeric.evaluate.memory import Rule, remembered
 from derive.numeric.evaluate.point import Value
 from derive.numeric.evaluate.probability import densities, expectations
 from derive.tree import SCALAR, Expr, Op, Property
@@ -45,7 +46,6 @@ from derive.tree import SCALAR, Expr, Op, Property
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
 
-Rule = Callable[[Expr, "Scope"], Value]
 _HIGHEST_BY_DUALS = 4
 
 
@@ -276,9 +276,9 @@ RULES: dict[Op, Rule] = {
     Op.BLOCKS: _blocks,
     Op.SUM: sum_over,
     Op.PRODUCT: product_over,
-    Op.INTEGRAL: integral,
+    Op.INTEGRAL: remembered(integral),
     Op.AT: _at,
-    Op.LIMIT: limit,
+    Op.LIMIT: remembered(limit),
     Op.DERIVATIVE: _derivative,
     Op.PDF: densities.pdf,
     **{op: _asking_the_model(rule) for op, rule in ABOUT_LAWS.items()},

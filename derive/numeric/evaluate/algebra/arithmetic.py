@@ -171,7 +171,7 @@ def multiply(a: Value, b: Value) -> Value:
 
 
 def product(values: Iterable[Value]) -> Value:
-    return reduce(multiply, values, ONE)
+    return reduce(lambda a, b: tame(multiply(a, b)), values, ONE)
 
 
 def divide(a: Value, b: Value) -> Value:
@@ -201,12 +201,20 @@ def finite(a: Value) -> Value:
 
 
 def tame(a: Value) -> Value:
-    """A ball in place of a fraction that has grown too long."""
+    """A ball in place of a fraction that has grown too long. Long ones count as more steps."""
     if isinstance(a, fmpq):
-        return arb(a) if a.height_bits() > METER.exact_bits else a
-    if isinstance(a, fmpq_mat) and a[0, 0].height_bits() > METER.exact_bits:
-        return arb_mat(a)
-    return a
+        if (bits := a.height_bits()) < 256:
+            return a
+        spend(bits // 1024)
+    elif isinstance(a, fmpq_mat):
+        if (bits := a[0, 0].height_bits()) < 256:
+            return a
+        spend(bits * a.nrows() * a.ncols() // 1024)
+    elif isinstance(a, Lifted) and (part := _specimen(a)) is not tame(part):
+        return a.map(tame)
+    else:
+        return a
+    return a if bits <= METER.exact_bits else arb(a) if isinstance(a, fmpq) else arb_mat(a)
 
 
 def sign(a: Value) -> int | None:
@@ -367,9 +375,9 @@ def integer_power(a: Value, exponent: int) -> Value:
             return a**exponent
     if exponent > 3:
         spend(exponent.bit_length() * (1 + dimensions(a)[0] ** 3 // 16))
-    result = a
+    result, tamed = a, linear(tame) if exponent > 64 else tame
     for bit in f"{exponent:b}"[1:]:
-        result = tame(multiply(result, result))
+        result = tamed(multiply(result, result))
         if bit == "1":
             result = multiply(result, a)
     return result

@@ -25,7 +25,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     sure_sign,
 )
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.ledger import spend
+from derive.numeric.evaluate.ledger import METER, spend
 from derive.numeric.evaluate.point import Value
 
 _LARGEST_EXACT_FACTORIAL = 1000
@@ -147,6 +147,7 @@ def gamma(x: Value) -> Value:
 
 
 def rising(x: Value, steps: int) -> Value:
+    spend(steps // 2)
     return product(x + step for step in range(steps))
 
 
@@ -155,9 +156,12 @@ def binomial(n: Value, k: Value) -> Value:
     if top is not None and bottom is not None:
         if top < 0 and bottom < 0:
             raise Unsupported("conventions differ on binomials of two negative integers")
-        if top >= 0:
-            bottom = min(bottom, top - bottom)
-    if bottom is not None and bottom <= _LARGEST_EXACT_FACTORIAL:
+        if not 0 <= bottom <= top and top >= 0:
+            return ZERO
+        if 0 <= top <= METER.exact_bits:
+            return fmpq(fmpz.bin_uiui(top, bottom))
+        bottom = min(bottom, top - bottom) if top >= 0 else bottom
+    if bottom is not None and bottom <= (64 if top is None else _LARGEST_EXACT_FACTORIAL):
         return ZERO if bottom < 0 else rising(n - bottom + 1, bottom) / factorial(bottom)
     try:
         return gamma(n + 1) / (gamma(k + 1) * gamma(n - k + 1))

@@ -21,7 +21,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
 )
 from derive.numeric.evaluate.algebra.functions import absolute, cos, pi, sin
 from derive.numeric.evaluate.analysis.closed import Line, Split, closed_integral, order_of
-from derive.numeric.evaluate.analysis.forms import Exponential, Form, NotClosed, monomial
+from derive.numeric.evaluate.analysis.forms import Exponential, Form, NotClosed, monomial, powers
 from derive.numeric.evaluate.analysis.limits import expanded, infinite_side, scalar_series
 from derive.numeric.evaluate.analysis.quadrature import quadrature
 from derive.numeric.evaluate.analysis.series import Series
@@ -50,24 +50,18 @@ def integral(node: Expr, scope: Scope) -> Value:
 
 def integrate(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value:
     """From `low` to a greater `high`. None is an infinite end."""
-    line = Line(low, high)
+    line, cut = Line(low, high), None
     scope.spend(20)
     try:
         return closed_integral(line, function(Form(line, {monomial(0): ONE})))
-    except Split as split:
-        if split.space is not line:
-            raise
-        cuts = [split.at]
     except NotClosed as failure:
         if failure.space is not line:
             raise
-        cuts = []
+        cut = failure.at if isinstance(failure, Split) else None
     except (Imprecise, Unsupported):
-        cuts = []
-    if cuts:
-        return add(
-            integrate(function, low, cuts[0], scope), integrate(function, cuts[0], high, scope)
-        )
+        pass
+    if cut is not None:
+        return add(integrate(function, low, cut, scope), integrate(function, cut, high, scope))
     # Quadrature would overlook a pole or a tail that has a tiny weight.
     if not scope.ledger.quadratures and any(
         _diverges_at(function, *end, scope) for end in ((low, -1), (high, 1))
@@ -76,7 +70,7 @@ def integrate(function: Linear, low: Value | None, high: Value | None, scope: Sc
     ends = [low, *_peaks(line), high]
     if all(end is None for end in ends):
         ends.insert(1, fmpq(0))
-    return total(_numerically(function, a, b, _half_period(line), scope) for a, b in pairwise(ends))
+    return total(_numerically(function, a, b, line, scope) for a, b in pairwise(ends))
 
 
 def _peaks(line: Line) -> list[Value]:
@@ -88,37 +82,44 @@ def _peaks(line: Line) -> list[Value]:
             with suppress(NoValue):
                 slope, curvature = (plain(terms.get(k * monomial(0), ZERO)) for k in (1, 2))
                 centre = -slope / curvature * HALF
-                centre = centre if isinstance(centre, fmpq) else centre.real.mid().fmpq()
+                if not isinstance(centre, fmpq):
+                    centre = fmpq(*max(-1e300, min(float(centre.real), 1e300)).as_integer_ratio())
                 if line.holds(centre):
                     found.add(centre)
     return sorted(found)[:8]
 
 
-def _half_period(line: Line) -> Value | None:
+def _frequency(line: Line) -> Value | None:
     """Of the slowest sine or cosine of a multiple of the variable, if there is one."""
     waves = [form.terms for function, form in line.calls if function in (sin, cos)]
     rates = [terms.get(monomial(0)) for terms in waves if terms.keys() <= {0, monomial(0)}]
     if not rates or not all(isinstance(rate, arb | fmpq) for rate in rates):
         return None
-    return pi() / min(map(absolute, rates))
+    return min(map(absolute, rates))
 
 
 def _numerically(
-    function: Linear, low: Value | None, high: Value | None, step: Value | None, scope: Scope
+    function: Linear, low: Value | None, high: Value | None, line: Line, scope: Scope
 ) -> Value:
-    try:
+    """A wave that fades slowly is a sum of its lobes."""
+    rate = _frequency(line)
+    if rate is None or scope.ledger.quadratures or (low is not None and high is not None):
         return quadrature(function, low, high, scope)
-    except (Imprecise, Unsupported):
-        if step is None or scope.ledger.quadratures or (low is not None and high is not None):
-            raise
-    start, step = (low, step) if high is None else (high, -step)
+    with suppress(Imprecise, Unsupported):
+        if any(isinstance(a, Exponential) and not _is_power(a) for a in line.atoms):
+            return quadrature(function, low, high, scope)
 
     def lobe(k: Value) -> Value:
-        near = start + step * k if k else start
-        a, b = (near, near + step) if high is None else (near + step, near)
+        near, far = (pi() * turns / rate if turns else ZERO for turns in (k, k + 1))
+        a, b = (low + near, low + far) if high is None else (high - far, high - near)
         return quadrature(function, a, b, scope)
 
     return estimated_sum(lobe, 0, scope, reach=20)
+
+
+def _is_power(atom: Exponential) -> bool:
+    """Whether its kernel holds only logarithms and the like."""
+    return all(place for packed in atom.kernel.terms for place, _ in powers(packed))
 
 
 def _diverges_at(function: Linear, end: Value | None, side: int, scope: Scope) -> bool:

@@ -178,15 +178,22 @@ def _extrapolated(sequence: Linear, offset: Value, scope: Scope) -> tuple[Value,
     if magnitude(subtract(late, last)) <= floor:
         result = agreed(last, late, size, scope)
     else:
-        estimates = []
-        for start in (fmpq(40), 24 + offset):
-            places = [start + 4 * j for j in range(18)]
-            estimates.append(extrapolated([1 / n for n in places], list(map(sequence, places))))
-        result = agreed(estimates[0], estimates[1], size, scope)
+        try:
+            result = _richardson(sequence, 1, offset, size, scope)
+        except Unsupported:  # a geometric part may need longer to die out
+            result = _richardson(sequence, 10, offset, size, scope)
     reach = magnitude(subtract(late, result))
     if magnitude(subtract(last, result)) > reach + floor:
         raise Unsupported("no method finds this limit")
     return result, 2 * reach + floor
+
+
+def _richardson(sequence: Linear, scale: int, offset: Value, size: Value, scope: Scope) -> Value:
+    estimates = []
+    for start in (fmpq(40 * scale), 24 * scale + offset):
+        places = [start + 4 * scale * j for j in range(18)]
+        estimates.append(extrapolated([1 / n for n in places], list(map(sequence, places))))
+    return agreed(estimates[0], estimates[1], size, scope)
 
 
 def high_derivative(function: Linear, at: Value, order: int) -> Value:

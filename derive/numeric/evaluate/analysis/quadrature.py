@@ -43,7 +43,7 @@ def quadrature(function: Linear, low: Value | None, high: Value | None, scope: S
     is_outermost = ledger.quadratures == 0
     ledger.quadratures += 1
     try:
-        if is_outermost and (found := _proper(function, low, high, scope)) is not None:
+        if (found := _proper(function, low, high, scope)) is not None:
             return found
         return _improper(_on_whole_line(function, low, high), scope, is_outermost=is_outermost)
     finally:
@@ -63,7 +63,8 @@ def _proper(function: Linear, low: Value | None, high: Value | None, scope: Scop
     if not all(isinstance(sample, arb | fmpq) for sample in samples):
         return None
     size = max(map(magnitude, samples)) * (high - low)
-    found = _enclosure(function, low, high, size, min(scope.bits - 16, _MOST_BITS), scope)
+    bits = min(ctx.prec - 16, _MOST_BITS) if scope.ledger.quadratures == 1 else _ROUGH_BITS + 8
+    found = _enclosure(function, low, high, size, bits, scope)
     if found is None:
         found = _enclosure(function, low, high, size, _ROUGH_BITS, scope)
         scope.ledger.estimated |= found is not None  # as with an estimate, more bits will not help

@@ -43,6 +43,7 @@ _MOST_DOUBLINGS = 12  # of the number of terms that are added one by one
 _LEVIN_ORDER = 30
 _FARTHEST = 1024
 _STRIDE = 4
+_DEAREST_PROBE = 8000  # steps; a term that holds a long sum costs more the farther it is
 
 
 def partial_sum(term: Linear, start: int, stop: int, scope: Scope) -> Value:
@@ -63,7 +64,7 @@ def estimated_sum(term: Linear, first: int, scope: Scope, reach: int = _FARTHEST
             return term(n + first)
 
     with roughly():
-        sizes = _sizes(nth, reach)
+        sizes = _sizes(nth, reach, scope)
         places, small = list(sizes), max(sizes.values()) * arb(2) ** -ctx.prec
         # After so many doublings the terms are too small to matter, and after so many they fall.
         faint = max((j + 1 for j in places if sizes[j] * 2**j > small), default=0)
@@ -80,16 +81,19 @@ def estimated_sum(term: Linear, first: int, scope: Scope, reach: int = _FARTHEST
             return _accelerated(nth, 2**falling, [j for j in places if j > falling + 6], scope)
 
 
-def _sizes(nth: Linear, reach: int) -> dict[int, Value]:
+def _sizes(nth: Linear, reach: int, scope: Scope) -> dict[int, Value]:
     """For each j, the larger of the two terms at 2^j, until the rest seems far too small to see."""
     sizes: dict[int, Value] = {}
     weight = None
     for j in (*range(_MOST_DOUBLINGS), *range(_MOST_DOUBLINGS, reach + 1, _STRIDE)):
+        spent = scope.work
         try:
             sizes[j] = max(magnitude(nth(fmpq(2**j - step))) for step in (0, 1))
         except (Imprecise, Unsupported):
             if j < 10:
                 raise
+            break
+        if j >= 7 and scope.work - spent > _DEAREST_PROBE:
             break
         before, weight = weight, sizes[j] * 2**j
         is_faint = weight <= max(sizes.values()) * arb(2) ** -(ctx.prec + 16)
@@ -112,10 +116,11 @@ def _accelerated(nth: Linear, skipped: int, probes: list[int], scope: Scope) -> 
     first, second, errors = [], [], []
     for place, numbers in enumerate(map(list, zip(*map(entries, terms), strict=True))):
         scope.spend(2 * len(numbers))
-        first.append(_levin(numbers, late))
-        second.append(_levin(numbers, early))
+        rest = _levin(numbers, late)
+        first.append(total(numbers[:late]) + rest)
+        second.append(total(numbers[:early]) + _levin(numbers, early))
         if sign(numbers[-1] * numbers[-2]) == 1:  # an alternating sum depends little on far terms
-            tail = _tail_model(numbers, late, first[-1])
+            tail = _tail_model(numbers, late, rest)
             scope.spend(_LEVIN_ORDER * len(probes))
             for n in (2**j for j in probes):
                 before, term = far(n - 1)[place], far(n)[place]
@@ -130,15 +135,15 @@ def _accelerated(nth: Linear, skipped: int, probes: list[int], scope: Scope) -> 
     return widened(agreed(shaped(first), shaped(second), size, scope), error, scope)
 
 
-def _tail_model(terms: list[Value], start: int, whole: Value) -> Callable[[int, Value], Value]:
+def _tail_model(terms: list[Value], start: int, rest: Value) -> Callable[[int, Value], Value]:
     """What Levin takes to follow term n: n times that term times a polynomial in 1/n.
 
     The sum is off by just the sum of what the far terms differ from this model's differences.
     """
     places = range(start, start + _LEVIN_ORDER)
     nodes = [1 / arb(n + 1) for n in places]
-    sums = list(accumulate(map(arb, terms)))
-    ratios = [(whole - sums[n]) / (terms[n] * (n + 1)) for n in places]
+    sums = list(accumulate(map(arb, terms[start:])))
+    ratios = [(rest - sums[n - start]) / (terms[n] * (n + 1)) for n in places]
     newton = divided_differences(nodes, ratios)
 
     def tail(n: int, term: Value) -> Value:
@@ -151,10 +156,10 @@ def _tail_model(terms: list[Value], start: int, whole: Value) -> Callable[[int, 
 
 
 def _levin(terms: list[Value], start: int) -> Value:
-    partial = total(map(arb, terms[:start]))
+    """The sum from `start` on. Earlier terms stay out, since their errors would be amplified."""
+    above = below = partial = arb(0)
     if all(map(is_zero, terms[start:])):
         return partial
-    above = below = arb(0)
     for j, value in enumerate(terms[start : start + _LEVIN_ORDER + 1]):
         if not sign(value):
             raise Unsupported("a slowly converging sum with zero terms")
