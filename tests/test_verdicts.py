@@ -31,6 +31,13 @@ def test_a_proof_comes_with_steps_and_evidence():
     assert result.evidence.samples > 1
 
 
+def test_sizes_that_are_assumed_equal_are_equal_in_a_proof():
+    given = [r"U \in \mathbb{R}^{m \times n}", r"V \in \mathbb{R}^{n \times m}"]
+    statement = r"\det(U V) = \det(V U)"
+    assert derive.check(statement, given, repairs=False).verdict == "refuted"
+    assert derive.check(statement, [*given, "m = n"]).verdict == "proved"
+
+
 def test_without_a_proof_a_true_claim_is_only_tested(monkeypatch):
     monkeypatch.setattr(symbolic, "prove", lambda *_: None)
     result = derive.check("x + y = y + x", REALS)

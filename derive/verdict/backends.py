@@ -11,6 +11,7 @@ from derive import numeric
 from derive.evidence import Finding, NoEvidence, Proof
 from derive.numeric import Effort
 from derive.tree import Context, Expr, Lemma
+from derive.verdict.sizes import with_equal_sizes_merged
 
 _T = TypeVar("_T")
 
@@ -52,7 +53,7 @@ def prove(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ()) -> Pr
     def job() -> Proof | None:
         from derive import symbolic
 
-        proof = symbolic.prove(statement, context, lemmas)
+        proof = symbolic.prove(*with_equal_sizes_merged(statement, context), lemmas)
         return proof if proof is not None and proof.moves else None
 
     return attempt(job, None)
