@@ -111,12 +111,8 @@ def _factorised(table: Table, rule: Independence) -> Table:
 
 
 def conditionally_independent(table: Table, rules: Sequence[Independence]) -> Table:
-    """One step for each conditional rule. A later step may undo an earlier: see `meets`."""
+    """One step for each conditional rule. A later step may undo an earlier, so check after."""
     return reduce(_factorised, (rule for rule in rules if rule.given), table)
-
-
-def meets(table: Table, rules: Sequence[Independence]) -> bool:
-    return all(_factorised(table, rule) == table for rule in rules)
 
 
 def nearly_equal(counts: Sequence[int], rng: Random) -> Table:

@@ -15,16 +15,12 @@ def arbitrary_variables(context: Context) -> frozenset[str]:
     return frozenset(v.name for v in context.variables.values() if v.random and not v.laws)
 
 
-def density_names(context: Context) -> frozenset[str]:
-    return frozenset(line.head.name for line in context.densities)
-
-
 def shaping_names(context: Context) -> frozenset[str]:
     """What a model has to be drawn again for: its densities, and the parameters of assumptions."""
     about = (free_names(a) for a in context.assumptions if is_about_laws(a, context))
     arguments = (free_names(line.head) - {line.head.name} for line in context.densities)
     parameters = frozenset[str]().union(*about).difference(*arguments)
-    return density_names(context) | parameters
+    return parameters | {line.head.name for line in context.densities}
 
 
 def is_about_laws(assumption: Expr, context: Context) -> bool:

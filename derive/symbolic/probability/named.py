@@ -21,7 +21,7 @@ from derive.symbolic.form.poly import (
 )
 from derive.symbolic.form.scalars import exp
 from derive.symbolic.form.scope import facts, fresh_name, index
-from derive.symbolic.form.substitute import map_atoms, rewrite, substitute
+from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.expectation import RandomVariable, integrated_out
@@ -29,6 +29,7 @@ from derive.symbolic.moments.gaussian import gradient, over_all_space
 from derive.symbolic.moments.integrals import integral, new_variable
 from derive.symbolic.moments.laws import DISCRETE, Distribution
 from derive.symbolic.probability.parts import is_smooth
+from derive.symbolic.probability.products import replaced_inside
 from derive.symbolic.probability.runs import Run, Runs, are_apart, is_within, may_meet, minus
 from derive.symbolic.probability.variables import Density, Variables
 from derive.symbolic.translate.translator import Translator
@@ -129,12 +130,7 @@ class NamedDensities:
         def has_named(atom: Atom) -> bool:
             return atom.kind not in _UNKNOWN and any(map(_named, atom.poly.deep_atoms()))
 
-        def at_top(inner: Poly) -> Poly:
-            images = {atom: image(atom) for atom in inner.atoms()}
-            changed = any(new is not atom.poly for atom, new in images.items())
-            return map_atoms(inner, images.__getitem__) if changed else inner
-
-        return rewrite(poly, at_top, has_named)
+        return replaced_inside(poly, image, has_named)
 
     def integrate_one(self, monomial: Monomial, over: Runs) -> tuple[Poly, Runs] | None:
         """The closed form of the integral over one member, and what is left to integrate over."""

@@ -95,6 +95,19 @@ def _logarithm(atom: Atom) -> Poly:
     return summed(log(body), [i])
 
 
+def replaced_inside(
+    poly: Poly, image: Callable[[Atom], Poly], is_entered: Callable[[Atom], bool]
+) -> Poly:
+    """Replace the atoms at the top level, and inside those that are entered."""
+
+    def at_top(inner: Poly) -> Poly:
+        images = {atom: image(atom) for atom in inner.atoms()}
+        changed = any(new is not atom.poly for atom, new in images.items())
+        return map_atoms(inner, images.__getitem__) if changed else inner
+
+    return rewrite(poly, at_top, is_entered)
+
+
 def _replaced(poly: Poly, whole: bool) -> Poly:
     def image(atom: Atom) -> Poly:
         if atom.kind is Kind.LOG and (inner := atom.args[0].atom) and inner.kind is Kind.PRODUCT:
@@ -105,12 +118,7 @@ def _replaced(poly: Poly, whole: bool) -> Poly:
         is_open = atom.kind not in (Kind.INTEGRAL, Kind.PRODUCT, Kind.INDEX)
         return is_open and any(a.kind is Kind.PRODUCT for a in atom.poly.deep_atoms())
 
-    def at_top(inner: Poly) -> Poly:
-        images = {atom: image(atom) for atom in inner.atoms()}
-        changed = any(new is not atom.poly for atom, new in images.items())
-        return map_atoms(inner, images.__getitem__) if changed else inner
-
-    return rewrite(poly, at_top, has_product)
+    return replaced_inside(poly, image, has_product)
 
 
 def with_logarithms_split(poly: Poly) -> Poly:
