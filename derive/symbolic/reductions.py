@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from derive.tree import Context, Expr, Op, build, walk
+from derive.tree import Context, Expr, Op, build, substitute, walk
 from derive.tree.build import mul, transpose
 
 
@@ -31,6 +31,14 @@ def reductions(statement: Expr, context: Context) -> Iterator[tuple[str, list[Ex
             yield "a right inverse is the inverse", [_equal(mul(own.args[0], other), one)]
         elif own.op is Op.MATRIX_ROOT and _is_semidefinite(other, context):
             yield "the semidefinite root is unique", [_equal(mul(other, other), own.args[0])]
+    equations = [a.args for a in context.assumptions if a.op is Op.RELATION and a.name == "="]
+    solved = {
+        a.name: b
+        for a, b in equations
+        if a.op is Op.SYMBOL and not a.args and not a.shape.is_scalar
+    }
+    if (replaced := substitute(statement, solved)) is not statement:
+        yield "substitute the assumptions", [replaced]
     gap = build.sub(*statement.args)
     has_roots = any(node.op is Op.PSEUDOINVERSE for node in walk(statement))
     if not gap.shape.is_scalar and (has_roots or any(a.name == "=" for a in context.assumptions)):

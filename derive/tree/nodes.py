@@ -67,7 +67,7 @@ class Op(IntEnum):
     OPTIMUM = auto()  # name: max min; (body, TUPLE(*variables), feasible)
     OPTIMIZER = auto()  # as OPTIMUM; only as the left side of =, against a value or a TUPLE
 
-    DERIVATIVE = auto()  # (body, variable): a SYMBOL or an ENTRY of one; a Hessian nests two
+    DERIVATIVE = auto()  # (body, variable): a SYMBOL, its ENTRY or its VEC; a Hessian nests two
 
     # name: normal gamma laplace beta bernoulli binomial categorical dirichlet poisson exponential
     # uniform chi2; (*parameters). Its shape is that of one draw.
@@ -161,7 +161,9 @@ class Expr:
 
     def with_args(self, args: Iterable[Expr]) -> Expr:
         args = tuple(args)
-        if len(args) == len(self.args) and all(a is b for a, b in zip(args, self.args, strict=True)):
+        if len(args) == len(self.args) and all(
+            a is b for a, b in zip(args, self.args, strict=True)
+        ):
             return self
         return Expr(self.op, args, self.shape, self.name, self.value, self.span)
 

@@ -84,7 +84,7 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
     if expr.op is Op.SYMBOL and not expr.args and expr.name in values:
         return values[expr.name]
     if expr.op is Op.DERIVATIVE:
-        variable = expr.args[1].args[0] if expr.args[1].op is Op.ENTRY else expr.args[1]
+        variable = expr.args[1] if expr.args[1].op is Op.SYMBOL else expr.args[1].args[0]
         if _changes_meaning(variable, values, free_names(expr.args[0])):
             return substitute(Expr(Op.AT, (expr, variable, variable), expr.shape), values)
     if not (bound := bound_variables(expr)):

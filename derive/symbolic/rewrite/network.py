@@ -79,7 +79,9 @@ class Reader:
             monomial, bound, pieces = self._gathered(monomial, bound, axial)
         others: list[Factor] = []
         for atom, e in monomial:
-            if _is_letter(atom, e):
+            if _is_letter(atom, e) and not (
+                len(atom.head.axes) == 1 and atom.head.name in self.diagonalized
+            ):
                 ends = atom.args[-len(atom.head.axes) :]
                 pieces += [_Piece(self.symbol(atom), ends, (atom, 1)) for _ in range(int(e))]
             else:
@@ -155,7 +157,7 @@ class Reader:
         others[:] = [factor for factor in others if factor not in own]
         spare = sum(piece.ends.count(i) for piece in pieces) - 2
         vectors = [p for p in pieces if p.ends == (i,) and _can_lie_on_diagonal(p)]
-        vectors.sort(key=lambda p: not (p.factor and p.factor[0].head.name in self.diagonalized))
+
         for piece in vectors[: max(spare, 0)]:
             assert piece.factor
             pieces.remove(piece)

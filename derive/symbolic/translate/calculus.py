@@ -6,11 +6,13 @@ from contextlib import suppress
 
 from derive.symbolic.form.cases import decide_nonnegative
 from derive.symbolic.form.derivative import by_entry
+from derive.symbolic.form.linalg import determinant
 from derive.symbolic.form.matrices import (
     ONLY,
     UNIT,
     Matrix,
     at,
+    diagonal_matrix,
     enclosed,
     filled,
     from_entries,
@@ -19,6 +21,7 @@ from derive.symbolic.form.matrices import (
 )
 from derive.symbolic.form.poly import ONE, ZERO, Head, Kind, Poly, Unsupported, as_poly, product
 from derive.symbolic.form.scope import facts, fresh_name, index
+from derive.symbolic.form.structure import spanned
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import multiplied, summed
 from derive.symbolic.form.tensors import variable_head
@@ -37,6 +40,7 @@ TIED = {
 }
 
 
+_NEED_A_VARIABLE = {Op.DERIVATIVE, Op.LIMIT, Op.INTEGRAL, Op.SUM, Op.PRODUCT, Op.TOTAL}
 _VOLUMES = {Op.DETERMINANT, Op.PDF, Op.KL, Op.ENTROPY, Op.EIGENVALUE, Op.TOTAL}
 
 
@@ -97,6 +101,8 @@ def _unknown(to: Translator, variable: Expr) -> tuple[Translator, Head]:
 def _at(to: Translator, node: Expr) -> Matrix:
     body, variable, value = node.args[0], node.args[1], to(node.args[2])
     declared = to.context.variables.get(variable.name)
+    if not any(n.op in _NEED_A_VARIABLE for n in walk(body)):
+        return to.binding({variable.name: value})(body)
     if declared and declared.properties:
         if enclosed(value.T) != enclosed(value) or declared.properties - {Property.SYMMETRIC}:
             raise Unsupported("a structured variable at another value")
@@ -147,7 +153,13 @@ def _repeated(to: Translator, node: Expr) -> Matrix:
     if isinstance(count.value, int) and count.value <= 32:
         values = (substitute(factor, {i.name: i.args[0] + k}) for k in range(count.value))
         return scalar(product(values))
-    return scalar(product_over_spectrum(factor, i) or multiplied(factor, i))
+    if (found := product_over_spectrum(factor, i)) is not None:
+        return scalar(found)
+    if i.args[0] == ONE and facts().positive(count) and not facts().may_divide_by(factor):
+        with suppress(Unsupported):
+            return scalar(multiplied(factor, i))
+        return scalar(determinant(diagonal_matrix(spanned(factor, (i,), ()))))
+    return scalar(multiplied(factor, i))
 
 
 def _closed_form(to: Translator, node: Expr) -> Matrix:

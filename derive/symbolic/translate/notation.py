@@ -28,8 +28,8 @@ def product(*factors: Expr) -> Expr:
 
 
 def transposed(node: Expr) -> Expr:
-    if node.op is Op.TRANSPOSE:
-        return node.args[0]
+    if node.op in (Op.TRANSPOSE, Op.DIAGONAL_MATRIX):
+        return node.args[0] if node.op is Op.TRANSPOSE else node
     if len(parts := list(_chain(node))) > 1:
         return build.mul(*map(transposed, reversed(parts)))
     if node.op is Op.MUL and node.args[0].shape.is_scalar:
@@ -37,6 +37,15 @@ def transposed(node: Expr) -> Expr:
     if node.op is Op.SUM:
         return Expr(Op.SUM, (transposed(node.args[0]), *node.args[1:]), node.shape.transposed)
     return build.transpose(node)
+
+
+def chained(letters: list[Expr]) -> Expr:
+    """A product of matrices, with diag(v) 1 written as v."""
+    if [node.op for node in letters[-2:]] == [Op.DIAGONAL_MATRIX, Op.ONES]:
+        letters = [*letters[:-2], letters[-2].args[0]]
+    if [transposed(node).op for node in letters[:2]] == [Op.ONES, Op.DIAGONAL_MATRIX]:
+        letters = [transposed(letters[1].args[0]), *letters[2:]]
+    return build.mul(*letters)
 
 
 def function_of(op: Op, matrix: Expr, *others: Expr) -> Expr:

@@ -31,6 +31,7 @@ from derive.symbolic.rewrite.reading import probed
 from derive.symbolic.translate.notation import (
     added,
     as_size,
+    chained,
     diagonal_matrix,
     function_of,
     product,
@@ -299,7 +300,7 @@ class Renderer:
         return min(word, self.alphabet.transposed(word), key=transposes)
 
     def _word(self, word: str) -> Expr:
-        return build.mul(*map(self._letter, word))
+        return chained(list(map(self._letter, word)))
 
     def _letter(self, symbol: str) -> Expr:
         letter = self.alphabet[symbol]
@@ -325,7 +326,8 @@ class Renderer:
     def _diagonal(self, atom: Atom, unit: Rational, length: Poly) -> Expr:
         if atom.kind is Kind.VARIABLE and len(atom.head.axes) == 1:
             whole = self._tensor(atom)
-            base = whole if atom.head.diagonal else diagonal_matrix(whole)
+            column = whole if whole.shape.columns == UNIT_SIZE else transposed(whole)
+            base = whole if atom.head.diagonal else diagonal_matrix(column)
         elif atom.kind in (Kind.EXP, Kind.LOG, Kind.FUNCTION, Kind.BASE) and len(atom.args) == 1:
             i = index(length)
             vector = self.block(moved(atom.args[0], {ROW: i}), [i], [])
