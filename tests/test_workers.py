@@ -125,3 +125,11 @@ def test_two_runs_at_once():
     path = claims(**{f"c{number}": f"x + {number} = {number} + x" for number in range(20)})
     runs = [start("audit", str(path), "--jobs", "1") for _ in range(2)]
     assert all("20 claims: 20 proved" in run.communicate()[0] for run in runs)
+
+
+def test_a_search_for_a_repair_that_hangs_does_not_cost_the_verdict():
+    hanging = "import time, derive.repair; derive.repair.explain = lambda *_: time.sleep(600)\n"
+    arguments = ("audit", str(claims(slip=FALSE)), "--json", "--timeout", "3")
+    (claim,) = json.loads(start(*arguments, before=hanging).communicate()[0])["claims"]
+    assert (claim["verdict"], claim["repairs"]) == ("refuted", [])
+    assert "time limit" in claim["remarks"][0]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
 
@@ -26,11 +26,22 @@ def judge(
     repairs: bool = True,
     unneeded: bool = False,
     values: Mapping[str, float] | None = None,
+    before_repairs: Callable[[Result], None] = lambda _: None,
 ) -> Result:
-    """Check one statement. Bad input gives a result too, never an exception."""
+    """Check one statement. Bad input gives a result too, never an exception.
+
+    `before_repairs` gets a failed claim's bare result, in case the repairs are cut short.
+    """
     started = time.perf_counter()
     try:
-        result = _judge(question, read_lemmas(lemmas), repairs and values is None, unneeded, values)
+        result = _judge(
+            question,
+            read_lemmas(lemmas),
+            repairs and values is None,
+            unneeded,
+            values,
+            before_repairs,
+        )
     except ReadError as error:
         result = Result(Verdict.ERROR, error.message, place=error.place)
     except Exception as error:
@@ -44,11 +55,13 @@ def _judge(
     repairs: bool,
     unneeded: bool,
     values: Mapping[str, float] | None,
+    before_repairs: Callable[[Result], None],
 ) -> Result:
     try:
         problem = read_problem(question)
     except ShapeError as error:
         misfit = Result(Verdict.ILL_SHAPED, error.message, place=error.place)
+        before_repairs(misfit)
         return backends.attempt(
             lambda: repair.explain_misfit(question, misfit, lemmas, repairs), misfit
         )
@@ -56,8 +69,11 @@ def _judge(
         return repair.answer(question, problem, lemmas)
 
     trial = decide(question, problem, lemmas, values)
-    result = trial.result
+    reading = describe(question)
+    result = replace(trial.result, statement=reading.statement, given=tuple(reading.given))
     if repairs and result.verdict is Verdict.REFUTED:
+        before_repairs(result)
+        trial = replace(trial, result=result)
         result = backends.attempt(lambda: repair.explain(question, problem, trial, lemmas), result)
     if unneeded and result.verdict.passes:
         strength = result.verdict.strength
@@ -66,5 +82,4 @@ def _judge(
             return decide(fewer, read, lemmas, values).result.verdict.strength >= strength
 
         result = replace(result, unneeded=unneeded_lines(question, still_passes))
-    reading = describe(question)
-    return replace(result, statement=reading.statement, given=tuple(reading.given))
+    return result

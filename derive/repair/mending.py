@@ -152,9 +152,10 @@ class Mender:
         """The question as a repair, if it passes or can be made to by mending later links."""
         problem = read_problem(question)
         has_same_lines = question.given == self._original.given
-        trial = decide(
-            question, problem, self._lemmas, settled=self._settled if has_same_lines else ()
-        )
+        # The prover can take long over a nearly true inequality, and a repair need only pass.
+        is_guess = has_same_lines and problem.statement.name in _INEQUALITIES
+        settled = self._settled if has_same_lines else ()
+        trial = decide(question, problem, self._lemmas, settled=settled, may_prove=not is_guess)
         self._settled += trial.rulings if has_same_lines else ()
         self._counterexamples += _counterexamples(trial.rulings)
         if trial.result.verdict.passes:
@@ -162,7 +163,7 @@ class Mender:
         failed = (trial.result.failed_step or 0) - 1
         if failed > place and has_same_lines and (repair := self.mend(question, problem, trial)):
             return repair
-        self._checks -= 1 if failed <= place else 3
+        self._checks -= 2 if failed > place or is_guess else 1
         if failed == place and screen is not None and has_same_lines:
             for found in _counterexamples(trial.rulings[place : place + 1]):
                 screen.add(found.point)

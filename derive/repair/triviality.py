@@ -18,7 +18,7 @@ from derive.tree.linear import constant, linear
 def is_trivial(edited: Expr, original: Expr, screen: Screen) -> bool:
     """Whether it holds only because it no longer says anything."""
     left, right = edited.args[0], edited.args[-1]
-    if edited.op is Op.RELATION:
+    if edited.op in (Op.RELATION, Op.UP_TO_CONSTANT, Op.PROPORTIONAL):
         sides = linear(left), linear(right)
         if left == right or (sides[0] == sides[1] and any(map(_is_atom, edited.args))):
             return True

@@ -6,7 +6,7 @@ import importlib
 import os
 from collections.abc import Iterable
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derive.claim import Question
 from derive.results import Result, Verdict
@@ -46,13 +46,19 @@ def _judge_in_workers(jobs: list[Job], options: Options, cache: Cache) -> dict[J
     with closing(answers):
         for index, answer in answers:
             if isinstance(answer, Lost):  # it depends on the machine, so it is not kept
-                answer = Result(Verdict.UNDECIDED, answer.reason)
+                answer = _salvaged(answer)
             else:
                 cache.put(repr(jobs[index]), answer)
             results[jobs[index]] = answer
             if options.progress:
                 options.progress(len(results), len(jobs))
     return results
+
+
+def _salvaged(lost: Lost) -> Result:
+    if isinstance(lost.draft, Result):
+        return replace(lost.draft, remarks=(f"The search for a repair stopped: {lost.reason}.",))
+    return Result(Verdict.UNDECIDED, lost.reason)
 
 
 def _import() -> None:
@@ -65,8 +71,15 @@ def _judge(job: Job) -> Result | Lost:
     values = None if job.values is None else dict(job.values)
     try:
         from derive.judge import judge
+        from derive.run.pool import send_ahead
 
-        return judge(job.question, dict(job.lemmas), unneeded=job.unneeded, values=values)
+        return judge(
+            job.question,
+            dict(job.lemmas),
+            unneeded=job.unneeded,
+            values=values,
+            before_repairs=send_ahead,
+        )
     except MemoryError:
         return Lost("the worker's memory limit was reached")
     except Exception as error:

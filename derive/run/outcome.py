@@ -27,6 +27,7 @@ class Lost:
     """In place of the answer to a task that hung or killed its worker."""
 
     reason: str
+    draft: object = None  # what the task had sent ahead
 
 
 @dataclass(frozen=True)

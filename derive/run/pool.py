@@ -15,7 +15,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from derive.run.outcome import Lost
 
@@ -29,6 +29,19 @@ START_SECONDS = 120.0  # for a new worker's imports, which no task pays for
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+
+
+_to_parent: list[Connection] = []  # in a worker, its pipe
+
+
+class _Draft(NamedTuple):
+    answer: object
+
+
+def send_ahead(answer: object) -> None:
+    """From a task: an answer that stands if the task is lost before it has a better one."""
+    for pipe in _to_parent:
+        pipe.send(_Draft(answer))
 
 
 def run_tasks(
@@ -91,6 +104,7 @@ class _Worker:
         self.timeout = timeout
         self.batch: deque[int] = deque()
         self.ready = False
+        self.draft: object = None
         self.deadline = time.monotonic() + START_SECONDS
         foreign = [] if inherited is None else [*inherited, self.pipe]
         self.process = context.Process(
@@ -117,6 +131,9 @@ class _Worker:
         try:
             while self.batch and self.pipe.poll():
                 answer = self.pipe.recv()
+                self.draft = answer.answer if isinstance(answer, _Draft) else None
+                if isinstance(answer, _Draft):
+                    continue
                 if self.ready:
                     answers.append((self.batch.popleft(), answer))
                 self.ready = True
@@ -129,7 +146,7 @@ class _Worker:
         if time.monotonic() >= self.deadline:
             reason = f"the time limit of {self.timeout:g} s ran out; --timeout raises it"
         self.stop()
-        return [*answers, (self.batch.popleft(), Lost(reason))]
+        return [*answers, (self.batch.popleft(), Lost(reason, self.draft))]
 
     def stop(self) -> None:
         if sys.platform != "win32" and self.process.is_alive():
@@ -154,6 +171,7 @@ def _serve(
     os.dup2(2, 1)  # standard output is the parent's: it may be JSON
     sys.stdout = sys.stderr
     os.environ.update(ONE_THREAD)
+    _to_parent[:] = [pipe]
     prepare()
     gc.freeze()
     gc.set_threshold(50_000)  # checking makes many small objects and few cycles

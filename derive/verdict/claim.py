@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from derive.claim import Question
 from derive.read import ReadError, needed, read_problem
 from derive.results import Result, Verdict
+from derive.theorems import PREFIX
 from derive.tree import Context, Expr, Lemma, Op, Problem, build, expand
 from derive.verdict.conditions import assumable, side_conditions
 from derive.verdict.figures import bind, unfilled
@@ -36,6 +37,7 @@ def decide(
     lemmas: Sequence[Lemma] = (),
     values: Mapping[str, float] | None = None,
     settled: Sequence[Ruling] = (),
+    may_prove: bool = True,
 ) -> Trial:
     """Links that passed in `settled`, under the same lines, are not judged again."""
     passed = {ruling.statement: ruling for ruling in settled if ruling.verdict.passes}
@@ -45,7 +47,8 @@ def decide(
     if values is not None:
         narrow, figures = bind(narrow, values)
     rulings = [
-        passed.get(link) or rule(link, narrow.context, lemmas, may_prove=values is None)
+        passed.get(link)
+        or rule(link, narrow.context, lemmas, may_prove=may_prove and values is None)
         for link in links(narrow.statement)
     ]
     result = summarize(rulings, question.check)
@@ -66,6 +69,8 @@ def read_lemmas(questions: Mapping[str, Question]) -> list[Lemma]:
             problem = read_problem(question)
         except ReadError:
             continue
+        if not name.startswith(PREFIX):  # a theorem's other lines are part of what it says
+            problem = Problem(problem.statement, needed(problem))
         conditions = side_conditions(problem.statement, problem.context)
         context = problem.context.assuming(*assumable(c for c in conditions if not c.owed))
         lemmas.append(Lemma(name, expand(problem.statement), context))
