@@ -217,6 +217,8 @@ LATE = r"""
 \sum_{k=1}^\infty (\frac{1}{k^2} + \frac{1}{(k + a) (k + a + 1)}) = \pi^2/6 + \frac{1}{a + 1}
 \sum_{k=0}^\infty (2^{-k} + \frac{1}{(k + a) (k + a + 1)}) = 2 + \frac{1}{a}
 \lim_{j \to \infty} \frac{1}{j} \sum_{k=1}^j (1 + a)^{-k} = 0
+\lim_{k \to \infty} (1 + a^5)^{-k} = 0
+\lim_{k \to \infty} \cos(\frac{a}{1 + a})^k = 0
 \lim_{k \to \infty} \operatorname{tr}((I + a S)^{-k}) = 0
 \int_0^\infty (e^{-x} + \frac{1}{x^2 + a^2}) \, dx = 1 + \frac{\pi}{2 a}
 \int_0^\infty \frac{\cos(a x)}{1 + x^2} \, dx = \frac{\pi}{2} e^{-a}

@@ -49,6 +49,8 @@ class Function:
             self.check(x)
         if isinstance(x, arb | acb):
             return finite(self.on_ball(x))
+        if self.name == "log" and abs(x - 1) < HALF:  # rounding first could lose all of x - 1
+            return ZERO if x == 1 else arb(x - 1).log1p()
         result = finite(self.on_ball(arb(x)))
         whole = as_integer(result)
         return result if whole is None else fmpq(whole)

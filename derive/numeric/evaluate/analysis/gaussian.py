@@ -228,4 +228,5 @@ def _along(weights: list[Value], function: Linear, covariance: Value, scope: Sco
 
     if is_zero(variance):
         return given(ZERO)
-    return integrate(lambda u: multiply(normal_density(u, variance), given(u)), None, None, scope)
+    height, bend = normal_density(ZERO, variance), -HALF / variance
+    return integrate(lambda u: multiply(height * exp(bend * u * u), given(u)), None, None, scope)

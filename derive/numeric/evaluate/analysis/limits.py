@@ -13,6 +13,7 @@ from flint import arb, ctx, fmpq
 from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     ZERO,
+    Lifted,
     Linear,
     entries,
     is_zero,
@@ -25,7 +26,7 @@ from derive.numeric.evaluate.algebra.comparison import Truth, every, relate
 from derive.numeric.evaluate.algebra.duals import derivative
 from derive.numeric.evaluate.analysis.estimates import agreed, extrapolated, magnitude, roughly
 from derive.numeric.evaluate.analysis.series import Approach, Order, Series, Shallow
-from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
+from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
 from derive.tree import Expr, Op, build, free_names, walk
 
@@ -44,7 +45,7 @@ class _Unbounded(Undefined):
 class _Way(NamedTuple):
     far: bool  # whether the variable is 1/t
     whole: bool  # whether it is an integer
-    is_tame: Callable[[], bool]  # whether no parameter is extreme enough to act only very late
+    height: Callable[[], int]  # of the parameters: a long one may act only very late
 
 
 def infinite_side(node: Expr) -> int:
@@ -81,11 +82,6 @@ def limit(node: Expr, scope: Scope) -> Value:
         raise Unsupported("a limit in something other than one real variable")
     centre = None if far else scope.value(target)
 
-    def is_tame() -> bool:
-        names = [n for n in walk(body) if n.op is Op.SYMBOL and n.name in free_names(node)]
-        numbers = [x for name in names if not name.args for x in entries(scope.value(name))]
-        return all(isinstance(x, fmpq) and x.height_bits() <= _TAME_BITS for x in numbers)
-
     def along(side: int) -> Linear:
         def function(t: Value) -> Value:
             inner = scope.binding({key: side / t if far else centre + t * side})
@@ -100,7 +96,9 @@ def limit(node: Expr, scope: Scope) -> Value:
     values, fault = [], None
     for side in (far,) if far else {"+": (1,), "-": (-1,), "": (1, -1)}[node.name]:
         try:
-            values += _one_sided(along(side), _Way(bool(far), whole, is_tame), scope)
+            values += _one_sided(
+                along(side), _Way(bool(far), whole, lambda: _height(node, scope)), scope
+            )
         except _Unbounded as unbounded:
             raise Undefined(unbounded.reason) from None
         except Undefined as outside:
@@ -110,6 +108,20 @@ def limit(node: Expr, scope: Scope) -> Value:
     if any(relate("=", values[0], value) is False for value in values[1:]):
         raise Undefined("the limit depends on how it is approached")
     return values[0]
+
+
+def _height(node: Expr, scope: Scope) -> int:
+    """The bits of the longest fraction that a limit mentions. A ball counts as long."""
+    heights = [0]
+    for part in walk(node):
+        if part.op is Op.SYMBOL and not part.args and part.name in free_names(node):
+            value = scope.value(part)
+            numbers = [] if isinstance(value, Lifted) else entries(value)
+            heights += [x.height_bits() if isinstance(x, fmpq) else ctx.prec for x in numbers]
+        elif part.op in (Op.NUMBER, Op.POWER) and not free_names(part):
+            with suppress(NoValue):
+                heights += [x.height_bits()] if isinstance(x := scope.value(part), fmpq) else []
+    return max(heights)
 
 
 def _conjuncts(statement: Expr) -> list[Expr]:
@@ -130,6 +142,8 @@ def _one_sided(function: Linear, way: _Way, scope: Scope) -> list[Value]:
     try:
         for parity in (0, 1) if way.far else (None,):
             value, approach = expanded(function, _centre, scope, parity)
+            if approach.doubtful and 4 * way.height() > ctx.prec:
+                raise Imprecise("a coefficient may be tiny and not zero")
             scope.ledger.estimated |= approach.doubtful
             values.append(value)
             if not approach.alternates:
@@ -165,7 +179,7 @@ def _estimate(function: Linear, way: _Way, scope: Scope) -> Value:
         else:
             return result
     except (Imprecise, Unsupported):
-        if way.is_tame():
+        if way.height() <= _TAME_BITS:
             return result
     raise Unsupported("no method finds this limit")
 
