@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import lru_cache
 
 from derive.symbolic.form.cases import Case, Split
 from derive.symbolic.form.facts import ABOVE, NONZERO, NOT_BELOW, NULL, Facts
@@ -136,10 +137,21 @@ def _is_open(clause: Expr, context: Context) -> bool:
         return True
     if clause.op is Op.HAS_PROPERTY or clause.name == "succ":
         strict = clause.name in ("succ", Property.POSITIVE_DEFINITE)
-        return strict and all(map(Signs(context).symmetric, clause.args))
+        return strict and all(_is_symmetric(side, context) for side in clause.args)
     return clause.op is Op.INDEPENDENT or (
         clause.op is Op.RELATION and clause.name in ("<", ">", "!=")
     )
+
+
+def _is_symmetric(matrix: Expr, context: Context) -> bool:
+    """By the declarations alone."""
+    names = sorted(free_names(matrix).intersection(context.variables))
+    return _looks_symmetric(matrix, tuple(context.variables[name] for name in names))
+
+
+@lru_cache(maxsize=256)
+def _looks_symmetric(matrix: Expr, variables: tuple[Variable, ...]) -> bool:
+    return Signs(Context().declaring(*variables)).symmetric(matrix)
 
 
 def _simple_bound(clause: Expr) -> tuple[str, object] | None:
@@ -286,7 +298,7 @@ def _equations(to: Translator, clause: Expr, patterns: tuple[Poly, ...]) -> Iter
         Op.HAS_PROPERTY,
     ):
         for side in clause.args:
-            if not side.shape.is_scalar and not Signs(to.context).symmetric(side):
+            if not side.shape.is_scalar and not _is_symmetric(side, to.context):
                 yield Equation(to(side) - to(side).T, patterns)
 
 
