@@ -171,6 +171,7 @@ def test_a_gap_far_from_the_samples_is_not_proved_away(statement, given):
         ("x + x = 3 x", [*REALS, "y > 2", "y < 1"], "`y > 2`; `y < 1`"),
         (r"\sqrt{-1 - x^2} = 0", REALS, r"\sqrt"),
         (r"\log x + \log(-x) = 0", REALS, r"\log(-x)"),
+        (r"\ln(-|x|) = 0", REALS, r"`\ln(-|x|)`"),
         (r"x^2 < 0 \implies x = 1", REALS, "premise"),
         (r"(A - A)^{-1} = A", SQUARE, "invertible"),
         (r"\sum_{k=1}^{\infty} \frac{1}{k} = 1", [], r"\sum"),

@@ -24,8 +24,13 @@ def summarize(rulings: Sequence[Ruling], text: str) -> Result:
         missing=_once(latex(line) for ruling in rulings for line in ruling.missing),
         links=tuple(Link(latex(r.statement), r.verdict) for r in rulings) if is_chain else (),
     )
-    if weakest.culprit is not None:
-        return replace(result, place=Place(text, *(weakest.culprit.span or (0, len(text)))))
+    if (culprit := weakest.culprit) is not None:
+        if culprit.span is not None:
+            typed = text[slice(*culprit.span)]
+            result = replace(
+                result, message=result.message.replace(f"`{latex(culprit)}`", f"`{typed}`", 1)
+            )
+        return replace(result, place=Place(text, *(culprit.span or (0, len(text)))))
     if isinstance(found := weakest.finding, Counterexample):
         return replace(
             result,
