@@ -266,6 +266,12 @@ def test_an_estimate_is_right_or_refused(statement, scale):
         assert scope.truth(build.relation("=", left, right)) is not False
 
 
+def test_large_early_values_do_not_make_a_limit_look_settled():
+    left, right, scope = read(r"\lim_{k \to \infty} \det((I - 203 I_n / k)^k) = e^{-609}")
+    with suppress(Imprecise, Unsupported):
+        assert scope.truth(build.relation("=", left, right)) is not False
+
+
 def test_more_bits_show_a_tiny_gap():
     left, right, scope = read(r"1 + 2 \sum_{k=1}^\infty \exp(-k^2/9) = 3 \sqrt{\pi}", bits=256)
     assert scope.truth(build.relation(">", left, right)) is True
@@ -274,6 +280,14 @@ def test_more_bits_show_a_tiny_gap():
 def test_a_long_sum_stays_exact():
     left, _, scope = read(r"\sum_{t=1}^T \frac{1}{t (t + 1)} = 0", T=fmpq(5000))
     assert scope.value(left) == fmpq(5000, 5001)
+
+
+def test_a_huge_power_of_a_matrix_becomes_a_ball():
+    left, _, scope = read(
+        r"D^{10^{T}} = 0", D=fmpq_mat([[1, 0, 0], [0, 3, 0], [0, 0, 0]]), T=fmpq(12)
+    )
+    with precision(128):
+        assert scope.value(left)[1, 1].log().overlaps(10**12 * arb(3).log())
 
 
 def test_what_is_too_large_is_refused():

@@ -360,6 +360,14 @@ def inner(a: Value, b: Value) -> Value:
     return trace(multiply(transpose(a), b))
 
 
+@linear
+def _tame_throughout(a: Value) -> Value:
+    """`tame` looks at one entry, which is enough unless lengths double again and again."""
+    if isinstance(a, fmpq_mat) and any(x.height_bits() > METER.exact_bits for x in a.entries()):
+        return arb_mat(a)
+    return tame(a)
+
+
 def integer_power(a: Value, exponent: int) -> Value:
     """By repeated squaring, since flint's power of a ball around 0 is NaN."""
     if exponent < 0:
@@ -374,8 +382,8 @@ def integer_power(a: Value, exponent: int) -> Value:
         if a.height_bits() * exponent <= METER.exact_bits:
             return a**exponent
     if exponent > 3:
-        spend(exponent.bit_length() * (1 + dimensions(a)[0] ** 3 // 16))
-    result, tamed = a, linear(tame) if exponent > 64 else tame
+        spend(exponent.bit_length() * (1 + dimensions(a)[0] ** 3 * ctx.prec // 2048))
+    result, tamed = a, _tame_throughout if exponent > 64 else tame
     for bit in f"{exponent:b}"[1:]:
         result = tamed(multiply(result, result))
         if bit == "1":

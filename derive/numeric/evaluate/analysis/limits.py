@@ -24,7 +24,13 @@ from derive.numeric.evaluate.algebra.arithmetic import (
 )
 from derive.numeric.evaluate.algebra.comparison import Truth, every, relate
 from derive.numeric.evaluate.algebra.duals import derivative
-from derive.numeric.evaluate.analysis.estimates import agreed, extrapolated, magnitude, roughly
+from derive.numeric.evaluate.analysis.estimates import (
+    agreed,
+    extrapolated,
+    magnitude,
+    roughly,
+    widened,
+)
 from derive.numeric.evaluate.analysis.series import Approach, Order, Series, Shallow
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
@@ -171,10 +177,10 @@ def _estimate(function: Linear, way: _Way, scope: Scope) -> Value:
     with precision(2 * ctx.prec), roughly():
         result, reach = _extrapolated(sequence, offset, scope)
     try:
-        for bits in (24, 48, 200, 800):
+        for bits, allowed in ((24, reach), (48, reach), (200, ZERO), (800, ZERO)):
             with precision(ctx.prec + 4 * bits), roughly():
                 gaps = leaves(subtract(sequence(fmpq(2**bits)), result))
-                if any(abs(gap) > reach for gap in gaps):
+                if any(abs(gap).lower() > allowed for gap in gaps):
                     break
         else:
             return result
@@ -192,6 +198,7 @@ def _extrapolated(sequence: Linear, offset: Value, scope: Scope) -> tuple[Value,
     if magnitude(subtract(late, last)) <= floor:
         result = agreed(last, late, size, scope)
     else:
+        size = max(magnitude(late), magnitude(last))
         try:
             result = _richardson(sequence, 1, offset, size, scope)
         except Unsupported:  # a geometric part may need longer to die out
@@ -199,7 +206,7 @@ def _extrapolated(sequence: Linear, offset: Value, scope: Scope) -> tuple[Value,
     reach = magnitude(subtract(late, result))
     if magnitude(subtract(last, result)) > reach + floor:
         raise Unsupported("no method finds this limit")
-    return result, 2 * reach + floor
+    return widened(result, floor, scope), 2 * reach + floor
 
 
 def _richardson(sequence: Linear, scale: int, offset: Value, size: Value, scope: Scope) -> Value:
