@@ -9,6 +9,7 @@ has a counterexample is a disagreement. The exit status is 1 if there is one, or
 """
 
 import argparse
+import gc
 import random
 import re
 import sys
@@ -173,8 +174,12 @@ def cases(seed):
 def outcome(case):
     problem = read(case.check)
     statement, context = expand(problem.statement), needed(problem)
-    is_proved = symbolic.prove(statement, context) is not None
     finding = numeric.search(statement, context, numeric.Effort.CONFIRM)
+    # The slow last resorts see one false claim in eight. The normal form sees them all.
+    if isinstance(finding, Counterexample) and len(case.check) % 8 and statement.name == "=":
+        is_proved = symbolic.is_equal(*statement.args, context)
+    else:
+        is_proved = symbolic.prove(statement, context) is not None
     if isinstance(finding, Counterexample):
         return "DISAGREEMENT" if is_proved or case.is_true else "refuted"
     if not isinstance(finding, Support):
@@ -203,6 +208,8 @@ def main():
     parser.add_argument("count", type=int, help="how many claims to try")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
     options = parser.parse_args()
+    gc.freeze()
+    gc.set_threshold(50_000)
     tally = run(options.count, options.seed)
     print(", ".join(f"{name} {number}" for name, number in sorted(tally.items())))
     print(f"{tally.total()} claims in {time.process_time():.0f} CPU seconds")

@@ -66,6 +66,7 @@ class Facts:
     free: frozenset[str] = frozenset()
     continuous: bool = False
     pinned: frozenset[str] = frozenset()  # those that the case at hand ties to a boundary
+    choices: dict[str, frozenset[int]] = field(default_factory=dict)  # all values of a label
     bounds: list[Bound] = field(default_factory=list)
     # For every member or entry x of a variable: a x + b >= 0, and whether strictly.
     entry_bounds: dict[str, list[tuple[Rational, Rational, bool]]] = field(default_factory=dict)

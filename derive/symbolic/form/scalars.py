@@ -53,7 +53,7 @@ def settle_sign(atom: Atom, exponent: Rational) -> Poly | None:
     return None if exponent == 1 else bare(atom, exponent % 2)
 
 
-def _settle_indicator(atom: Atom, exponent: Rational) -> Poly | None:
+def settle_indicator(atom: Atom, exponent: Rational) -> Poly | None:
     return None if exponent == 1 else atom.poly
 
 
@@ -63,8 +63,8 @@ ABS = Head(Kind.ABS, build=lambda args: absolute(args[0]), settle=_settle_abs)
 LOG = Head(Kind.LOG, build=lambda args: log(args[0]))
 EXP = Head(Kind.EXP, build=lambda args: exp(args[0]))
 FLIP = Head(Kind.FLIP, build=lambda args: flip(args[0]), settle=settle_sign)
-NEGATIVE = Head(Kind.NEGATIVE, build=lambda args: negative(args[0]), settle=_settle_indicator)
-DELTA = Head(Kind.DELTA, build=lambda args: delta(args[0]), settle=_settle_indicator)
+NEGATIVE = Head(Kind.NEGATIVE, build=lambda args: negative(args[0]), settle=settle_indicator)
+DELTA = Head(Kind.DELTA, build=lambda args: delta(args[0]), settle=settle_indicator)
 POW = Head(Kind.FUNCTION, "pow", build=lambda args: raised(*args))
 PI = Head(Kind.PI)
 

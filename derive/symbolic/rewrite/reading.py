@@ -45,7 +45,11 @@ def words_of(reader: Reader, entry: Poly, row: Poly | None, column: Poly | None)
             coefficient *= network.rest
             # Turn each path so that it ends at a probe, the later one if it has both.
             both = (network.paths[0], turned(network.paths[0]))
-            parts.append(max((probes.index(w[-1]), w[:-1]) for w in both if w[-1] in probes))
+            if not (probing := [(probes.index(w[-1]), w[:-1]) for w in both if w[-1] in probes]):
+                return None
+            parts.append(max(probing))
+        if len(parts) == 1 and len(ends) == 2 and parts[0][1][:1] != turned(probes[0]):
+            return None
         first, *second = (path for _, path in sorted(parts))
         if second:
             word = turned(first) + second[0]

@@ -27,7 +27,7 @@ from derive.symbolic.form.scope import facts
 from derive.symbolic.form.tensors import function_head
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.translate.translator import Rule, Translator
-from derive.tree import Expr, Op
+from derive.tree import Expr, Op, build
 
 SIGNS = {"=": NULL, "!=": NONZERO, "<": BELOW, "<=": NOT_ABOVE, ">": ABOVE, ">=": NOT_BELOW}
 
@@ -72,8 +72,11 @@ def _sum(*terms: Matrix) -> Matrix:
 
 def _power(to: Translator, node: Expr) -> Matrix:
     base, exponent = node.args[0], to.scalar(node.args[1])
-    if base.op is Op.NORM and base.name == "2" and (exponent.value or 1) % 2 == 0:
-        return scalar(raised(_square_norm(to(base.args[0])), exponent * HALF))
+    if (exponent.value or 1) % 2 == 0:
+        if base.op is Op.NORM and base.name == "2":
+            return scalar(raised(_square_norm(to(base.args[0])), exponent * HALF))
+        if base.op is Op.POWER and base.args[1] == build.number(HALF):
+            return scalar(raised(to.scalar(base.args[0]), exponent * HALF))
     return scalar(raised(to.scalar(base), exponent))
 
 

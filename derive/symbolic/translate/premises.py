@@ -20,8 +20,18 @@ from derive.symbolic.translate import algebra, calculus, random
 from derive.symbolic.translate.algebra import SIGNS
 from derive.symbolic.translate.calculus import TIED, running
 from derive.symbolic.translate.consequences import consequences
+from derive.symbolic.translate.labels import labels
 from derive.symbolic.translate.translator import Rule, Translator
-from derive.tree import Context, Expr, Op, Property, Variable, build, free_names, walk
+from derive.tree import (
+    Context,
+    Expr,
+    Op,
+    Property,
+    Variable,
+    build,
+    free_names,
+    walk,
+)
 from derive.tree.walk import SCOPES
 
 RULES = algebra.RULES | calculus.RULES | random.RULES
@@ -127,6 +137,7 @@ def _declared(
         free=frozenset(free - pinned),
         pinned=pinned,
         continuous=not jumps,
+        choices=labels(given, context),
     )
 
 

@@ -16,12 +16,17 @@ from derive.symbolic.form.poly import (
     product,
     total,
 )
-from derive.symbolic.form.scalars import settle_sign
+from derive.symbolic.form.scalars import settle_indicator, settle_sign
+from derive.symbolic.form.scope import facts
 from derive.symbolic.form.tensors import tensor_head, variable_head
 from derive.tree import Context, Expr, Op, Property, Shape, Size, build, free_names, substitute
 from derive.tree.walk import SCOPES, bound_variables, walk
 
 Rule = Callable[["Translator", Expr], Matrix]
+
+
+# A label that is 0 or 1 is its own square, and one that is -1 or 1 has the square 1.
+_SQUARES = {frozenset({0, 1}): settle_indicator, frozenset({-1, 1}): settle_sign}
 
 
 @dataclass
@@ -73,6 +78,10 @@ class Translator:
         variable = self.context.variables.get(name)
         known = variable.properties if variable and not shape.is_scalar else frozenset()
         axes = self.axes(shape)
+        if settle := _SQUARES.get(facts().choices.get(name, frozenset())):
+            return tensor_head(
+                Head(Kind.VARIABLE, name, None, settle, axes, depends=frozenset({name}))
+            )
         if not known:
             return variable_head(name, axes)
         diagonal, skew = Property.DIAGONAL in known, Property.SKEW_SYMMETRIC in known
