@@ -42,12 +42,12 @@ def explain_misfit(
     question: Question, result: Result, lemmas: Sequence[Lemma], repairs: bool
 ) -> Result:
     """An ill-shaped claim's result, with the first link that fails and a repair."""
-    if result.place is None or result.place.text != question.check:
+    if (place := result.place) is None or place.text != question.check:
         return result
     result = replace(result, failed_step=misfits.first_failed_link(question))
     if not repairs:
         return result
-    repair = Mender(question, lemmas).mend_shapes(misfits.rewordings(question, result.place))
+    repair = Mender(question, lemmas).mend_shapes(misfits.rewordings(question, place))
     remarks = conventions.remarks_on_misfit(question, lemmas)
     return replace(result, repairs=(repair,) if repair else (), remarks=tuple(remarks))
 

@@ -84,7 +84,7 @@ def exponent(site: Site, stock: Stock) -> Options:
     if site.parent.op in POWERS and site.path[-1] == 0:
         return
     values = (value + 1, value - 1, 2 * value, value / 2, -value, Fraction(1))
-    for new in dict.fromkeys((2, _HALF) if value == 1 else values):
+    for new in dict.fromkeys((Fraction(2), _HALF) if value == 1 else values):
         if new == 1:
             yield base
         elif new == _HALF and not base.shape.is_scalar:

@@ -87,7 +87,7 @@ class _Change(NamedTuple):
 
 def _changes(old: list[str], new: list[str]) -> list[_Change]:
     opcodes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-    return [_Change(*ends) for kind, *ends in opcodes if kind != "equal"]  # type: ignore[arg-type]
+    return [_Change(*ends) for kind, *ends in opcodes if kind != "equal"]
 
 
 def distance(before: str, after: str) -> int:
@@ -102,7 +102,8 @@ def distance(before: str, after: str) -> int:
 def in_words(before: str, after: str) -> str:
     """The edit as "Write … for …", quoting whole words and whole brackets."""
     old, new = _Quoter(before), _Quoter(after)
-    waiting, done = _changes(old.words, new.words), []
+    waiting = _changes(old.words, new.words)
+    done: list[_Change] = []
     while waiting:
         i, j, k, m = waiting.pop(0)
         while True:

@@ -1,6 +1,6 @@
 """The symbolic side: proofs for all dimensions and values."""
 
-from derive.symbolic.equality import simplify
-from derive.symbolic.logic import is_equal, prove
+from derive.symbolic.equality import is_equal, simplify
+from derive.symbolic.logic import prove
 
 __all__ = ["is_equal", "prove", "simplify"]

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from derive.evidence import Move, Proof
 from derive.symbolic.constancy import constant_ratio, varying_part
@@ -21,7 +21,7 @@ from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.premises import RULES, Setting, setting
 from derive.symbolic.translate.render import Renderer
 from derive.symbolic.translate.translator import Rule
-from derive.tree import Context, Expr, Op, walk
+from derive.tree import Context, Expr, Op, build, walk
 
 _MOST_CASES = 4  # nested splits
 
@@ -30,12 +30,63 @@ def prove_equality(
     statement: Expr, context: Context, rules: Mapping[Op, Rule] = RULES
 ) -> Proof | None:
     """For =, = up to a constant, and proportionality."""
-    with scope(Facts()), suppress(Unsupported, RecursionError):
-        for explicit in (False, True)[: 1 + _has_fixed_sizes(statement)]:
-            with suppress(Unsupported):
-                if (moves := _by_cases(statement, context, (), explicit, rules)) is not None:
-                    return Proof(tuple(moves))
-    return None
+    moves = _Attempt(statement, context, rules, narrated).moves()
+    return None if moves is None else Proof(tuple(moves))
+
+
+def is_equal(a: Expr, b: Expr, context: Context) -> bool:
+    attempt = _Attempt(build.relation("=", a, b), context, RULES, lambda *_: [])
+    return a == b or attempt.moves() is not None
+
+
+@dataclass(frozen=True)
+class _Attempt:
+    statement: Expr  # it may be several equalities, which then share one set of rules
+    context: Context
+    rules: Mapping[Op, Rule]
+    narrate: Callable[[Expr, Sequence[Blocks], Sequence[str], Setting], list[Move]]
+
+    def moves(self) -> list[Move] | None:
+        with scope(Facts()), suppress(RecursionError):
+            for explicit in (False, True)[: 1 + _has_fixed_sizes(self.statement)]:
+                with suppress(Unsupported):
+                    if (moves := self._by_cases((), explicit)) is not None:
+                        return moves
+        return None
+
+    def _by_cases(self, cases: tuple[Case, ...], explicit: bool) -> list[Move] | None:
+        try:
+            with setting(
+                self.statement, self.context, cases, explicit=explicit, rules=self.rules
+            ) as known:
+                if cases and cases[-1].zero and solver_for(known).is_absurd():
+                    return [Move("this contradicts the assumptions", self.statement)]
+                return self._derivation(known)
+        except Split as split:
+            if len(cases) == _MOST_CASES:
+                return None
+            moves = []
+            for number, case in enumerate(split.cases, 1):
+                if (found := self._by_cases((*cases, case), explicit)) is None:
+                    return None
+                label = f"case {number} of {len(split.cases)}"
+                moves += [Move(f"{label}: {move.rule}", move.result) for move in found]
+            return moves
+
+    def _derivation(self, known: Setting) -> list[Move] | None:
+        statement = self.statement
+        parts = statement.args if statement.op is Op.AND else [statement]
+        sides = [_sides(part, known) for part in parts]
+        pairs = [
+            (a, b)
+            for left, right in sides
+            for a, b in zip(left.entries, right.entries, strict=True)
+            if not sum_is_zero([a.entry, -b.entry])
+        ]
+        if statement.op is Op.PROPORTIONAL and len(sides[0][0].entries) > 1 and pairs:
+            return None
+        reasons = _reasons(statement, pairs, known) if pairs else []
+        return None if reasons is None else self.narrate(statement, sides[0], reasons, known)
 
 
 def _has_fixed_sizes(statement: Expr) -> bool:
@@ -44,31 +95,6 @@ def _has_fixed_sizes(statement: Expr) -> bool:
         or (node.op is Op.SUM and node.args[3].op is Op.NUMBER)
         for node in walk(statement)
     )
-
-
-def _by_cases(
-    statement: Expr,
-    context: Context,
-    cases: tuple[Case, ...],
-    explicit: bool,
-    rules: Mapping[Op, Rule],
-) -> list[Move] | None:
-    try:
-        with setting(statement, context, cases, explicit=explicit, rules=rules) as known:
-            if cases and cases[-1].zero and solver_for(known).is_absurd():
-                return [Move("this contradicts the assumptions", statement)]
-            return _derivation(statement, known)
-    except Split as split:
-        moves = []
-        for number, case in enumerate(split.cases, 1):
-            if len(cases) == _MOST_CASES:
-                return None
-            if (found := _by_cases(statement, context, (*cases, case), explicit, rules)) is None:
-                return None
-            moves += [
-                Move(f"case {number} of {len(split.cases)}: {m.rule}", m.result) for m in found
-            ]
-        return moves
 
 
 def solver_for(known: Setting) -> Solver:
@@ -88,22 +114,6 @@ def _sides(statement: Expr, known: Setting) -> list[Blocks]:
         Blocks(rows, columns, tuple(Zero(m.entry(r, c), r.indices, c.indices) for r, c in places))
         for m in (left, right)
     ]
-
-
-def _derivation(statement: Expr, known: Setting) -> list[Move] | None:
-    """The statement may be several equalities, which then share one set of rules."""
-    parts = statement.args if statement.op is Op.AND else [statement]
-    sides = [_sides(part, known) for part in parts]
-    pairs = [
-        (a, b)
-        for left, right in sides
-        for a, b in zip(left.entries, right.entries, strict=True)
-        if not sum_is_zero([a.entry, -b.entry])
-    ]
-    if statement.op is Op.PROPORTIONAL and len(sides[0][0].entries) > 1 and pairs:
-        return None
-    reasons = _reasons(statement, pairs, known) if pairs else []
-    return None if reasons is None else narrated(statement, sides[0], reasons, known)
 
 
 def _reasons(statement: Expr, pairs: list[tuple[Zero, Zero]], known: Setting) -> list[str] | None:

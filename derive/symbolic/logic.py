@@ -46,10 +46,6 @@ def prove_directly(statement: Expr, context: Context, lemmas: Sequence[Lemma] = 
     return next(filter(None, (attempt(statement, context) for attempt in attempts)), None)
 
 
-def is_equal(a: Expr, b: Expr, context: Context) -> bool:
-    return a == b or prove_equality(build.relation("=", a, b), context) is not None
-
-
 def _is_equality(statement: Expr) -> bool:
     if statement.op is Op.RELATION:
         return statement.name == "=" and not any(

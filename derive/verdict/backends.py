@@ -35,7 +35,10 @@ def attempt(job: Callable[[], _T], otherwise: _T) -> _T:
 
 
 def search(statement: Expr, context: Context, effort: Effort) -> Finding:
-    hints = attempt(lambda: _models(statement, context), ()) if effort is Effort.THOROUGH else ()
+    no_hints: tuple[Mapping[str, Fraction], ...] = ()
+    hints = (
+        attempt(lambda: _models(statement, context), no_hints) if effort is Effort.THOROUGH else ()
+    )
     try:
         return numeric.search(statement, context, effort, hints=hints)
     except Exception as error:
