@@ -113,6 +113,14 @@ def test_meaning(check, given, meaning):
         (r"x_{1/2} = 1", "", "An index of `x`", "1/2"),
         (r"a = a", r"v \in \mathbb{C}", r"`\mathbb{C}` is not a known set", r"\mathbb{C}"),
         (r"a = b \quad \text{(up to sign)}", "", "not declared", "up"),
+        (r"x + A \shift x = x", "", "not a known command", r"\shift"),
+        (r"x + A @ x = x", "", "matrix product", "@"),
+        (r"\begin{aligned} a &= a", "", "never closed", r"\begin{aligned}"),
+        (r"\int_0^1 a = a", "", r"At `\int_0^1`: This integral has no", r"\int_0^1"),
+        (r"loss = a", "", "`loss` are read as a product", "l"),
+        (r"\log[a + b]^2 = 1", "", "two readings", r"\log[a + b]^2"),
+        (r"\sum A_{ij} = 1", "", "Say what this runs over", r"\sum"),
+        (r"\frac{dF}{db}(1) = 1", "F(a, b) := a b", "not the function's arguments", "(1)"),
         (r"a**2 = a", "", "code", "*"),
         (r"a == a", "", "Write `=`", "=="),
         (r"a + b", "", "needs a relation", "a + b"),
@@ -182,6 +190,7 @@ def test_error(check, given, mention, place):
     [
         (r"a + (W x)_1 = 1", "", "W x"),
         (r"A + 1 = A", "", "A + 1"),
+        (r"A + \mathbf{1}_n = A", "", r"A + \mathbf{1}_n"),
         (r"x = x^\top", "", r"x = x^\top"),
         (r"\det(W) = 1", "", "W"),
         (r"\frac{a}{A} = A", "", "A"),
@@ -281,6 +290,10 @@ def test_a_power_of_an_undeclared_t_is_not_taken_for_a_transpose():
     ("true", "false"),
     [
         (r"A_{i,:} x = (A x)_i", r"A_{:,i}^\top x = (A x)_i"),
+        (
+            r"\frac{\partial (A x)}{\partial \operatorname{vec}(A)^\top} = x^\top \otimes I_n",
+            r"\frac{\partial (A x)}{\partial \operatorname{vec}(A)^\top} = I_n \otimes x^\top",
+        ),
         (r"A x = \sum_j x_j A_{:,j}", r"A x = \sum_j x_j A_{j,:}^\top"),
         (
             r"\int_0^\infty e^{-u} du = \left[ -e^{-u} \right]_0^\infty",

@@ -41,6 +41,12 @@ MACROS = r"""
 
 EXPRESSIONS = r"""
 A^T x ⇔ A^\top x
+\sum x_i y_i ⇔ \sum_{i=1}^n x_i y_i
+\int_{u=0}^{u=a} u \, du ⇔ \int_0^a u \, du
+\Gamma'(a) ⇔ \Gamma(a) \psi(a)
+\mathcal{N}_x(y, \Sigma) ⇔ \mathcal{N}(x \mid y, \Sigma)
+\frac{df}{da}(a) ⇔ f'(a)
+\frac{d^2 f}{da^2}(2 b) ⇔ f''(2 b)
 A^t x ⇔ A^\top x
 A\transpose x + A^{-\transpose} x ⇔ A^\top x + A^{-\top} x
 A^\top_{12} ⇔ [A^\top]_{12}
@@ -239,6 +245,8 @@ X ~ N(0, 1) ⇔ X \sim \operatorname{Normal}(0, 1)
 """
 
 LINES = r"""
+r \in \mathbb{R}^{m x n} ⇔ r \in \mathbb{R}^{m \times n}
+r ∈ ℝᵐˣⁿ ⇔ r \in \mathbb{R}^{m \times n}
 r ∈ ℝⁿ ⇔ r \in \mathbb{R}^{n \times 1}
 r \in \R^{n\times m} ⇔ r ∈ ℝ^{n×m}
 $r \in \mathbb R$. ⇔ r \in \mathbf{R}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from derive.read import limits
 from derive.read.errors import ShapeError
 from derive.read.grammar.integers import check_magnitude, constant
-from derive.read.grammar.sizing import describe_shape
+from derive.read.grammar.sizing import describe_shape, is_unknown
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, Span, build
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ def shaped(p: Parser, expr: Expr, shape: Shape) -> Expr | None:
     """`expr` in this shape, if it has it or can take it from its place."""
     if expr.shape == shape:
         return expr
-    if is_zero(expr) or (expr.op is Op.ONES and shape.columns != ONE):
+    if is_zero(expr) or (expr.op is Op.ONES and is_unknown(expr.shape) and shape.columns != ONE):
         is_free = expr.op is Op.NUMBER or p.sizing.same(expr.shape.rows, shape.rows)
         if is_free or (is_zero(expr) and p.sizing.shape(expr.shape).rows == ONE):
             op = Op.ONES if expr.op is Op.ONES else Op.ZEROS

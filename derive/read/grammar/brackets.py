@@ -95,7 +95,8 @@ def _bars(p: Parser) -> Expr:
     elif not p.accept(*closers):
         if p.peek():
             raise p.unexpected()
-        raise p.error(f"`{opener}` is never closed. Add its partner.", range(start, start + 1))
+        bar = range(start, start + 1)
+        raise p.error(f"`{p.source.quote(bar)}` is never closed. Add its partner.", bar)
     if is_norm:
         return _norm(p, inner, start)
     if inner.shape.is_scalar:

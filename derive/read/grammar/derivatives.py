@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
+from derive.latex.names import slots
 from derive.read import limits
 from derive.read.grammar import references, scripts
 from derive.read.grammar.trees import meaning
 from derive.read.names import Entry, Kind, read_written
-from derive.read.text.cursor import Cursor
+from derive.read.text.cursor import BRACKETS, Cursor
 from derive.read.text.source import DIFFERENTIALS
 from derive.read.text.spelling import is_letter
-from derive.tree import ONE, SCALAR, Expr, Op, Shape, build, free_names
+from derive.tree import ONE, SCALAR, Expr, Op, Shape, build, free_names, substitute
 
 if TYPE_CHECKING:
     from derive.read.grammar.parser import Parser
@@ -66,7 +67,30 @@ def fraction(p: Parser, above: range, below: range) -> Expr | None:
         raise p.error("The orders above and below the line differ.", range(above.start, below.stop))
     if len(steps) == 2 and steps[1].is_transposed:
         steps.reverse()  # the rows of a mixed Hessian follow the variable that is not transposed
-    return _taken(p, steps[::-1], lambda: p.read(top.rest) if top.peek() else p.signed_term())
+    result = _taken(p, steps[::-1], lambda: p.read(top.rest) if top.peek() else p.signed_term())
+    is_bare = top.peek() and not p.source.find(top.rest, BRACKETS)
+    return _at_arguments(p, result) if is_bare and p.peek() == "(" else result
+
+
+def _at_arguments(p: Parser, derivative: Expr) -> Expr:
+    r"""The derivative of a function is called too: `\frac{df}{dx}(0)`."""
+    call = derivative
+    while call.op in (Op.DERIVATIVE, Op.TRANSPOSE):
+        call = call.args[0]
+    if call.op is not Op.APPLY and not call.name.endswith("()"):
+        return derivative
+    start = p.pos
+    given = references.arguments(p, start)
+    own = call.args[1 + slots(call.name) * (call.op is Op.DEFINED) :]
+    if len(given) == 1 and given[0].op is Op.ADD:
+        text = p.source.quote(p.since(start))
+        raise p.two_readings(p.since(start), f"f'{text}", rf"\cdot {text}")
+    is_plain = all(name.op is Op.SYMBOL and not name.args for name in own)
+    if not is_plain or [name.shape for name in own] != [value.shape for value in given]:
+        message = r"These are not the function's arguments. For a product, write `\cdot`."
+        raise p.error(message, p.since(start))
+    pairs = zip(own, given, strict=True)
+    return substitute(derivative, {name.name: value for name, value in pairs if name != value})
 
 
 def _by(p: Parser, part: range) -> _By:
@@ -79,7 +103,12 @@ def _by(p: Parser, part: range) -> _By:
             step = _By(variable.args[0], power=int(variable.args[1].value))
     elif variable.op is Op.MATRIX_POWER and variable.args[1].value == 2:
         step = _By(variable.args[0], power=2)
-    root = step.variable.args[0] if step.variable.op is Op.ENTRY else step.variable
+    root = step.variable.args[0] if step.variable.op in (Op.ENTRY, Op.VEC) else step.variable
+    if step.variable.op is Op.VEC:
+        declared = p.entry_of(root.name) if root.op is Op.SYMBOL else None
+        if not declared or declared.properties:
+            message = f"`{p.source.quote(part)}` must stack a declared matrix with no properties."
+            raise p.error(f"{message} Otherwise differentiate by an entry.", part)
     is_name = root.op is Op.SYMBOL or (root.op is Op.DEFINED and len(root.args) == 1)
     if not is_name or (root.op is Op.SYMBOL and p.is_integer(root)):
         if complaint := p.indices.complaint():

@@ -116,7 +116,9 @@ def _take(p: Parser) -> tuple[range | None, Expr]:
     if name == "normal":
         values = _normal(p, *values)
         shape = values[0].shape
-        if below and not p.sizing.same(shape.rows, p.indices.size(below)):
+        if below and point is None and not p.is_integer(p.read(below)):
+            point = below  # as in `\mathcal{N}_x(m, S)`
+        elif below and not p.sizing.same(shape.rows, p.indices.size(below)):
             raise algebra.misfit(p, "The mean must have the stated dimension", values[0])
     elif kinds[0] in ("simplex", "positives"):
         if values[0].shape.is_scalar:

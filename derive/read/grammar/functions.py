@@ -104,6 +104,7 @@ def _function(p: Parser) -> Expr:
     start = p.pos
     name = _SPELLINGS[references.take_built_in(p)]
     primes = 0
+    is_slope = name == "gamma" and p.accept("'")
     while name == "digamma" and p.accept("'"):
         primes += 1
     below, above = p.scripts()
@@ -134,6 +135,9 @@ def _function(p: Parser) -> Expr:
     elif not inner.shape.is_scalar and not inner.shape.is_vector:
         message = f"`{name}` of a matrix may be taken entry by entry or as a matrix function."
         raise p.error_in(inner, f"{message} Neither is supported; apply it to an entry.")
+    elif is_slope:
+        inner = algebra.scalar(p, inner, r"The argument of `\Gamma'`")
+        result = mul(function("gamma", inner), function("digamma", inner))
     else:
         result = function("polygamma", order, inner) if order else function(name, inner)
     if below and name == "softmax":
@@ -168,8 +172,8 @@ def operand(p: Parser, start: int, *, is_loose: bool = False) -> Expr:
         return inner
     if not p.at_bracket():
         return _bare_operand(p, start, name)
-    is_round, inner = p.peek() == "(", p.read(p.bracket(start))
-    if is_loose and is_round and p.peek() == "^" and inner.op in (Op.ADD, Op.MUL, Op.DIV):
+    inner = p.read(p.bracket(start))
+    if is_loose and p.peek() == "^" and inner.op in (Op.ADD, Op.MUL, Op.DIV):
         text, power = p.quote(inner), p.source.quote(p.script())
         readings = f"{name}[({text})^{{{power}}}]", f"[{name}({text})]^{{{power}}}"
         raise p.two_readings(p.since(start), *readings)

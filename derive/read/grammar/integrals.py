@@ -31,7 +31,8 @@ def _integral(p: Parser) -> Expr:
 
     domain = sets.read_set(p, below) if below and not above and sets.is_set(p, below) else None
     if below and above:
-        ends = [algebra.scalar(p, p.read(part), "A limit") for part in (below, above)]
+        parts = [_without_variable(p, part, variable) for part in (below, above)]
+        ends = [algebra.scalar(p, p.read(part), "A limit") for part in parts]
     elif domain and domain.shape.is_scalar and not domain.integer:
         ends = [domain.low or build.neg(build.INFINITY), domain.high or build.INFINITY]
     elif above or (below and not domain and p.source.at(below) != p.source.at(variable)):
@@ -63,6 +64,12 @@ def _integral(p: Parser) -> Expr:
     if not ends:
         return Expr(Op.TOTAL, (body, build.group(bound.symbol)), body.shape)
     return Expr(Op.INTEGRAL, (body, bound.symbol, *ends), body.shape)
+
+
+def _without_variable(p: Parser, limit: range, variable: range) -> range:
+    """The `0` of a limit written `t = 0`."""
+    start = [*p.source.at(variable), "="]
+    return limit[len(start) :] if p.source.at(limit)[: len(start)] == start else limit
 
 
 def _own_ends(p: Parser, variable: Expr) -> list[Expr]:

@@ -156,6 +156,8 @@ class Parser(Cursor):
             factors.append(self.factor())
             if len(factors) > limits.DEPTH:
                 raise self.error(f"A product is limited to {limits.DEPTH} factors.")
+        if self.at_foreign():  # the product is cut short, so its shape would mislead
+            raise self.unexpected()
         return factors
 
     def at_factor(self) -> bool:

@@ -23,6 +23,8 @@ def _big_operator(p: Parser) -> Expr:
     start = p.pos
     op = Op.SUM if p.take() == r"\sum" else Op.PRODUCT
     below, above = p.scripts()
+    if not below and not above and (index := _only_index(p)):
+        return _inferred(p, op, [index], p.since(start))
     if not below:
         raise p.error("Say what this runs over, as in `_{i=1}^{n}`.", p.since(start))
     head, parts = p.since(start), p.source.split(below, ",")
@@ -55,6 +57,23 @@ def _big_operator(p: Parser) -> Expr:
         binders.refuse_in_densities(p, body, span.index)
         body = Expr(op, (body, span.index, span.first, span.last), body.shape)
     return body
+
+
+def _only_index(p: Parser) -> range | None:
+    r"""The one undeclared letter in the subscripts of a term, as in `\sum x_i y_i`."""
+    term = p.source.split(p.rest, "+", "-")[0]
+    letters = {
+        text: range(position, position + 1)
+        for position in term
+        if len(text := p.texts[position]) == 1 and is_letter(text)
+    }
+    found = [
+        part
+        for text, part in letters.items()
+        if not references.lookup(p, Key(text)) and references.is_in_a_script(p, text, term)
+    ]
+    is_alone = not {r"\sum", r"\prod"} & set(p.source.at(term))
+    return found[0] if len(found) == 1 and is_alone else None
 
 
 def _next_product(p: Parser, below: range) -> int:

@@ -13,6 +13,7 @@ from derive.read.text.spelling import is_digit
 
 _T = TypeVar("_T")
 BRACKETS = ("(", "[", r"\{")
+_CONTEXT = 12  # tokens that a message shows around a fault
 
 _MENDS = {
     "*": r"Write a product with a space or `\cdot`, and a power with `^`.",
@@ -149,18 +150,24 @@ class Cursor:
         message = f"`{written}` has two readings: `{one}` and `{other}`. Write the one you mean."
         return self.error(message, part)
 
+    def at_foreign(self) -> bool:
+        """Whether a sign or command stands here that is no part of any formula."""
+        text = self.peek()
+        is_command = text[:1] == "\\" and text[1:].isalpha()
+        return text in ("@", r"\pm", r"\mp") or (is_command and text not in _KNOWN)
+
     def unexpected(self) -> ReadError:
         if not self.texts:
             return self.error("The text is empty. Write a formula.")
         if self.pos >= self.end:
             last = range(max(self.pos - 1, 0), max(self.pos, 1))
-            return self.error(f"Something is missing after `{self.source.quote(last)}`.", last)
+            before = self.source.quote(range(max(self.pos - _CONTEXT, 0), last.stop))
+            return self.error(f"Something is missing after `{before}`.", last)
         text, written = self.peek(), self.source.quote(range(self.pos, self.pos + 1))
-
-        if text not in _MENDS and text[1:].isalpha() and text[0] == "\\" and text not in _KNOWN:
+        if text not in _MENDS and self.at_foreign():
             message = f"`{text}` is not a known command. Define it in `macros`."
             return UnknownNameError(message, self.source.place(self.rest[:1]))
-        near = self.source.quote(range(max(self.pos - 3, 0), min(self.pos + 9, len(self.texts))))
+        near = self.source.quote(self.source.whole[max(self.pos - 3, 0) : self.pos + _CONTEXT])
         message = f"`{written or text}` is not expected in `{near}`. {_MENDS.get(text, '')}"
         return self.error(message.strip())
 

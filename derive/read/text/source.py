@@ -90,7 +90,10 @@ class Source:
         return excerpt(self.text, self.span(part)) if part else ""
 
     def error(self, part: range, message: str) -> ReadError:
-        return ReadError(message, self.place(part))
+        """The message quotes the text at fault, since it may be shown without its place."""
+        text = self.quote(part) if part.start < len(self.tokens) else ""
+        is_quoted = text in message or message.startswith("`")
+        return ReadError(message if is_quoted else f"At `{text}`: {message}", self.place(part))
 
 
 def cut(part: range, positions: list[int]) -> list[range]:
@@ -126,9 +129,23 @@ def from_tokens(text: str, tokens: list[Token]) -> Source:
             texts[position] = AT
         if texts[position] in _CAPITALS and sets_a_point(texts, partner, position + 1):
             texts[position] = _CAPITALS[texts[position]]
+    for position in range(len(texts) - 3) if "x" in texts else ():
+        if texts[position : position + 3] == [r"\mathbb{R}", "^", "{"]:
+            _mark_times(texts, range(position + 3, partner[position + 2]))
     if r"\int" in texts and "|" in texts:
         _mark_ends(texts)
     return Source(text, tokens, texts, partner)
+
+
+def _mark_times(texts: list[str], shape: range) -> None:
+    r"""In `\mathbb{R}^{m x n}`, the x is a cross."""
+    for position in shape[1:-1]:
+        before, text, after = texts[position - 1 : position + 2]
+        is_between = (before.isalnum() or before in ("}", ")")) and (
+            after.isalnum() or after == "("
+        )
+        if text == "x" and is_between and texts[position - 2 : position] != ["_", "{"]:
+            texts[position] = r"\times"
 
 
 def _mark_ends(texts: list[str]) -> None:

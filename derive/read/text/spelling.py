@@ -74,7 +74,7 @@ class _Speller(Stream):
         self.out: list[Token] = []
         self.gap = TOUCHING
         self.environments: list[str] = []
-        self.begun: list[str] = []  # the same environments, by their typed names
+        self.begun: list[tuple[str, Token]] = []  # the same environments, by their typed names
         self.lefts: list[str] = []
 
     def run(self) -> list[Token]:
@@ -86,6 +86,9 @@ class _Speller(Stream):
                 handler(self, token)
             else:
                 self.emit(token)
+        for name, token in self.begun[-1:]:
+            message = rf"`\begin{{{name}}}` is never closed. Add `\end{{{name}}}`."
+            raise error_at(self.text, token, message)
         return self.out
 
     def emit(self, token: Token) -> None:
@@ -301,12 +304,12 @@ class _Speller(Stream):
                 self.argument(token)
             is_layout = name == "array" and not self.out
             self.environments.append("" if is_layout else v.GRID_ENVIRONMENTS.get(name, ""))
-            self.begun.append(name)
+            self.begun.append((name, token))
             if self.environments[-1]:
                 self.emit(token.spelled(rf"\begin{{{self.environments[-1]}}}"))
         elif not self.environments:
             raise error_at(self.text, token, rf"`\end{{{name}}}` has no `\begin{{{name}}}`.")
-        elif (begun := self.begun.pop()) != name:
+        elif (begun := self.begun.pop()[0]) != name:
             message = rf"`\begin{{{begun}}}` is closed by `\end{{{name}}}`. Give them one name."
             raise error_at(self.text, token, message)
         elif self.environments.pop():
