@@ -53,6 +53,16 @@ _SCALAR_FUNCTIONS = {
 }
 
 
+def _in_order(poly: Poly) -> list[tuple[Monomial, Rational]]:
+    """The terms with the most names first, so that equal parts of two sides line up."""
+
+    def key(item: tuple[Monomial, Rational]) -> tuple[int, list[str], int]:
+        names = sorted(name for name in as_poly(item[0]).names if name[0] not in "_$")
+        return -len(names), names, -sum(1 for _ in as_poly(item[0]).deep_atoms())
+
+    return sorted(within_families(poly).terms.items(), key=key)
+
+
 class Renderer:
     def __init__(self, context: Context, diagonalized: frozenset[str] = frozenset()) -> None:
         self.context = context
@@ -79,7 +89,7 @@ class Renderer:
             *(as_size(side[0].args[1]) if side else UNIT_SIZE for side in (rows, columns))
         )
         terms = []
-        for monomial, c in within_families(probed(entry, [*rows, *columns])).terms.items():
+        for monomial, c in _in_order(probed(entry, [*rows, *columns])):
             inside, outside = split(monomial, PROBES)
             networks = [self.reader.network(atom, gather=False) for atom, _ in inside]
             body = self._between_probes(networks, shape if rows else shape.transposed)
@@ -89,7 +99,7 @@ class Renderer:
         return added(terms) if terms else build.zero(shape)
 
     def scalar(self, poly: Poly) -> Expr:
-        terms = [self._term(c, m) for m, c in within_families(poly).terms.items()]
+        terms = [self._term(c, m) for m, c in _in_order(poly)]
         return added(terms) if terms else build.number(0)
 
     def _term(
