@@ -47,6 +47,9 @@ A^T x ⇔ A^\top x
 \mathcal{N}_x(y, \Sigma) ⇔ \mathcal{N}(x \mid y, \Sigma)
 \frac{df}{da}(a) ⇔ f'(a)
 \frac{d^2 f}{da^2}(2 b) ⇔ f''(2 b)
+\frac{\partial g}{\partial x_1} ⇔ \frac{\partial g(x)}{\partial x_1}
+\frac{\partial^2 g(x)}{\partial x^2} ⇔ \nabla_x^2 g(x)
+[1 - a]_+ ⇔ \max(1 - a, 0)
 A^t x ⇔ A^\top x
 A\transpose x + A^{-\transpose} x ⇔ A^\top x + A^{-\top} x
 A^\top_{12} ⇔ [A^\top]_{12}

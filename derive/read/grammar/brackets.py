@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from derive.read.grammar import algebra, binders, derivatives, statements
 from derive.read.text.cursor import Cursor
+from derive.read.text.lexer import WIDE
 from derive.read.text.source import sets_a_point
 from derive.read.text.spelling import CELL, ROW, is_digit, word_of
 from derive.read.text.vocabulary import INFIXES, synonyms
@@ -47,10 +48,25 @@ def _group(p: Parser) -> Expr:
     elif len(parts := p.source.split(inside, ",")) > 1:
         # `(a, b)` is a row, as in `(a, b)^\top`.
         return algebra.blocks(p, [[p.read(part) for part in parts]])
+    elif opener == "[":
+        _refuse_spaced_row(p, inside)
     expr = p.read(inside)
     if opener == "{" and expr.op is Op.ADD:
         _refuse_invisible_brackets(p, inside)
     return expr
+
+
+def _refuse_spaced_row(p: Parser, inside: range) -> None:
+    r"""`[a \quad b]` may be a row or a product."""
+    span = p.source.span(inside)
+    is_broken = r"\\" in p.source.text[span.start : span.end]
+    for position in () if is_broken else p.source.outer(inside):
+        is_apart = position > inside.start and p.source.tokens[position].gap == WIDE
+        if is_apart and not INFIXES & set(p.texts[position - 1 : position + 1]):
+            a, b = map(
+                p.source.quote, (range(inside.start, position), range(position, inside.stop))
+            )
+            raise p.two_readings(p.since(inside.start - 1), f"[{a}, {b}]", f"({a} {b})")
 
 
 def _has_two_ends(p: Parser) -> bool:

@@ -94,6 +94,10 @@ def _at_arguments(p: Parser, derivative: Expr) -> Expr:
 
 
 def _by(p: Parser, part: range) -> _By:
+    for square in (["^", "2"], ["^", "{", "2", "}"]):
+        is_square = p.source.at(part)[-len(square) :] == square
+        if is_square and (base := p.read(part[: -len(square)])).shape.is_vector:
+            return _By(base, power=2)
     variable = p.read(part)
     step = _By(variable)
     if variable.op is Op.TRANSPOSE:

@@ -12,7 +12,7 @@ from derive.read.names import items, read_written
 from derive.read.text.lexer import THIN
 from derive.read.text.spelling import is_letter, word_of
 from derive.read.text.vocabulary import RELATIONS, synonyms
-from derive.tree import ONE, Expr, Op, Shape, build
+from derive.tree import ONE, Expr, Op, Shape, build, free_names
 from derive.tree.build import add, div, function, mul, neg, sub
 
 if TYPE_CHECKING:
@@ -54,6 +54,10 @@ _WRITTEN_OUT: dict[str, Callable[[Expr], Expr]] = {
 
 
 def _diag(p: Parser, a: Expr) -> Expr:
+    if a.shape.is_scalar and any(f.entry.name in free_names(a) for f in p.indices.free.values()):
+        raise p.error_in(
+            a, f"`diag` takes a vector, and `{p.quote(a)}` is one entry. Name the vector."
+        )
     if a.shape.is_scalar:
         return a
     if a.shape.is_vector:

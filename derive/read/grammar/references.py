@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 INCREMENTS = (r"\Delta", r"\delta")  # these may be the first half of a name
 _NOT_INDEXED = (r"\nabla", r"\partial", r"\int", AT, *map(upright, ("lim", "max", "min")))
+_PARTS = (Op.ENTRY, Op.VEC)
 _CODE = words("np numpy torch math scipy sympy jnp tf")
 _LOOKALIKES = [(r"\epsilon", r"\varepsilon"), (r"\phi", r"\varphi"), (r"\theta", r"\vartheta")]
 
@@ -247,7 +248,9 @@ def _understood_arguments(p: Parser, entry: Entry) -> list[Expr]:
     if p.at_bracket() or not p.varying:
         return []
     if entry.kind is Kind.FUNCTION:
-        return p.varying[:1] if len({*p.varying}) == len(entry.arguments) == 1 else []
+        is_of_entries = not any(shape.is_scalar for shape in entry.arguments)
+        whole = [v.args[0] if is_of_entries and v.op in _PARTS else v for v in p.varying]
+        return whole[:1] if len({*map(bare, whole)}) == len(entry.arguments) == 1 else []
     named = [lookup(p, key) for key in p.scope.parameter_keys(entry)]
     usable = [e for e in named if e and e.kind in (Kind.VARIABLE, Kind.BOUND)]
     for other in usable:

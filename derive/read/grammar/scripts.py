@@ -77,6 +77,8 @@ def entry(p: Parser, expr: Expr, parts: list[range]) -> Expr:
     rows, columns = expr.shape
     if len(parts) == 1 and parts[0]:
         parts = items(p.source, parts[0], (1,) if expr.shape.is_vector else (2,))
+    if expr.shape.is_scalar and [p.source.at(part) for part in parts] == [["+"]]:
+        return build.function("max", expr, build.number(0))
     if expr.shape.is_scalar:
         raise algebra.misfit(p, "Only a vector or a matrix has entries", expr)
     one = build.number(1)

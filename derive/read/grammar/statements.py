@@ -114,6 +114,7 @@ def _listed(p: Parser, part: range) -> list[Expr]:
         return [_distributed(p, part)]
     if (properties := _properties(p, part)) is not None:
         return properties
+    _refuse_commas_in_numbers(p, part)
     result, waiting = [], list[range]()
     for piece in p.source.split(part, ",", ";"):
         marks = p.source.find(piece, RELATIONS)
@@ -134,6 +135,15 @@ def _listed(p: Parser, part: range) -> list[Expr]:
         message = f"`{p.source.quote(waiting[0])}` states nothing."
         raise p.error(rf"{message} A statement needs a relation, such as `=` or `\le`.", waiting[0])
     return result
+
+
+def _refuse_commas_in_numbers(p: Parser, part: range) -> None:
+    for comma in p.source.find(part, (",",)):
+        around = range(comma - 1, comma + 2)
+        is_inside = part.start < comma < part[-1] and not p.source.tokens[comma + 1].gap
+        if is_inside and all(is_digit(p.texts[position]) for position in around[::2]):
+            message = "Write a number as `0.5` or `1{,}000`, and a space after a comma that parts."
+            raise p.error(message, around)
 
 
 def _is_bracketed_statement(p: Parser, part: range) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -115,7 +116,7 @@ def read_source(text: str, preamble: str = "") -> Source:
     _refuse_deep_braces(text, tokens)
     tokens = respell(text, expand_macros(text, tokens, read_macros(preamble)))
     source = from_tokens(
-        text, _without_layout(_braced_cases(_joined(_without_digit_groups(tokens))))
+        text, _without_layout(text, _braced_cases(_joined(_without_digit_groups(tokens))))
     )
     return (
         from_tokens(text, _with_differentials_last(source)) if r"\int" in source.texts else source
@@ -247,7 +248,7 @@ def _braced_cases(tokens: list[Token]) -> list[Token]:
     return result
 
 
-def _without_layout(tokens: list[Token]) -> list[Token]:
+def _without_layout(text: str, tokens: list[Token]) -> list[Token]:
     """Join the rows. One that has a left side of its own starts another statement."""
     rows: list[list[Token]] = [[]]
     depth = 0
@@ -263,6 +264,8 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
         if not row or (result and _is_remark(row)):
             continue
         first, relates = row[0].text, _relates(row)
+        if result:
+            _refuse_unclear_start(text, result[-1], row)
         if first in v.INFIXES:
             _drop_punctuation(result)
             if result and result[-1].text == first and first in ("=", "+", r"\times", r"\cdot"):
@@ -273,6 +276,21 @@ def _without_layout(tokens: list[Token]) -> list[Token]:
         has_relation |= relates
     _drop_punctuation(result)
     return result
+
+
+def _refuse_unclear_start(text: str, before: Token, row: list[Token]) -> None:
+    if before.text == row[0].text == "-":
+        raise error_at(
+            text, row[0], "A `-` stands on both sides of a break. Keep one, or write `+`."
+        )
+    written = "".join(token.text for token in row[:8])
+    if (
+        row[0].gap == WIDE
+        and _ends_operand(before.text)
+        and re.fullmatch(r"\(\d*[a-z]\)[,.]?", written)
+    ):
+        message = rf"`{written}` may be a label or a factor. Use `\tag`, or put `\cdot` before it."
+        raise error_at(text, row[0], message)
 
 
 def _relates(row: list[Token]) -> bool:
