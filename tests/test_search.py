@@ -44,6 +44,11 @@ def numbers(shown):
 FALSE = {
     "past the degree": (r"\operatorname{rank}(A^4) = \operatorname{rank}(A^3)", A),
     "long vector": (r"\|v\|_1 \le 7 \|v\|", V),
+    "large identity": (r"\|A\|_F \le 3", A, r"I \succeq A^\top A"),
+    "alternating signs": (
+        r"\sum_{t=2}^{T} (x_t - x_{t-1})^2 \le 3.9 \sum_{t=1}^{T} x_t^2",
+        r"x_t \in \mathbb{R}" + EACH,
+    ),
     "long sum": (r"\sum_{k=1}^{n} \frac{1}{k^2} \le 1.64", N),
     "own constant": (r"(j + 41)^2 > 0", r"j \in \mathbb{Z}"),
     "integer equation": (r"7 m \ne 11 n + 100", r"m, n \in \mathbb{N}"),
@@ -74,6 +79,15 @@ FALSE = {
     "optimizer slightly off": (r"\arg\min_{x} (x - 1)^2 = 1.0000000001", X),
     "optimizer only local": (r"\arg\min_{x} (x^2 - \exp(x - 50)) = 0", X),
     "optimizer infeasible": (r"\arg\max_{x > 0} (-x) = 0", X),
+    "infimum not attained": (r"\min_{x} \exp(x) = 0", X),
+    "supremum at an open end": (r"\max_{x > 0} (-x) = 0", X),
+    "increasing but flat": ("f'(x) > 0", F + r" \text{ increasing}", X),
+    "spike": (
+        r"x_1^2 \le 0.8",
+        r"x_t \in \mathbb{R}" + EACH,
+        r"\sum_{t=1}^{T} x_t = 0",
+        r"\sum_{t=1}^{T} x_t^2 = 1",
+    ),
     "maximum too low": (r"\max_{x} (2 x - x^2) = 0.999", X),
     "maximum too high": (r"\max_{x > 0} x \exp(-x) = \frac{1}{2}", X),
     "quadratic minimum too low": (r"\min_{v} (v^\top A v + 1) = 0", V, A + DEFINITE),
@@ -123,7 +137,6 @@ def test_supports(name):
         (r"x^2 + 1 = 0 \implies x = 5", [X]),
         ("A = 0", [A + r" \text{ positive definite, skew-symmetric}"]),
         (r"\sin(x) < 1", [X]),  # it fails only at irrational points, where balls cannot tell
-        (r"\min_{x} \exp(x) = 0", [X]),
     ],
 )
 def test_never_supports_what_is_vacuous_or_doubtful(check, lines):

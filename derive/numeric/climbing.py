@@ -104,7 +104,10 @@ def _is_interior(chart: Chart, x: list[fmpq], objective: descent.Objective) -> b
     steps = (fmpq(1, 10**6), fmpq(-1, 10**6))
     around = ([*x[:k], x[k] + step, *x[k + 1 :]] for k in range(chart.size) for step in steps)
     rounded_off = chart.at([rounded(number, 10**6) for number in x])
-    return rounded_off is not None and all(objective(point) is not None for point in around)
+    margins = list(map(objective, around))
+    # Where the sides only level off towards each other, the margin is tiny all around.
+    rises = any(gap is not None and gap > _SETTLED**2 for gap in margins)
+    return rises and rounded_off is not None and all(gap is not None for gap in margins)
 
 
 def _as_order(statement: Expr, draft: Draft) -> Expr:

@@ -8,6 +8,7 @@ from itertools import count, cycle, islice
 from random import Random
 
 from derive.numeric.sampling import Manner, Recipe, Space
+from derive.numeric.sampling.numbers import EXTREMAL
 
 _M = Manner
 # Each row is a manner and the sizes, dealt in turn to the integers.
@@ -50,6 +51,7 @@ _WIDE = (
     _M.UNEVEN,
 )
 _LARGE = (4, 5, 6, 7, 8, 10, 13, 17, 24, 33, 50, *(k * 10**e for e in range(2, 10) for k in (1, 3)))
+_DOUBLING = (4, 8, 16, 32, 64, 250, 1000)
 _LARGEST_MATRIX = 17
 
 
@@ -135,31 +137,33 @@ def _wishes(space: Space, random: Random, largest: int) -> dict[str, int]:
 def growths(space: Space) -> Iterator[list[Recipe]]:
     """Series of ever larger points: all integers together, each alone, and special values."""
     order = _dealing_order(space)
-    manners = (_M.GENERIC, _M.POSITIVE, _M.TIED) if space.has_values else (_M.GENERIC,)
-
-    def series(group: list[str], values: Iterable[int], largest: int) -> list[Recipe]:
-        return [
-            Recipe(2000 + 3 * k + turn, manner, dict.fromkeys(order, 2), dict.fromkeys(group, k))
-            for k in values
-            if k <= min(largest, *(_largest(space, name) for name in group))
-            for turn, manner in enumerate(manners)
-        ]
-
-    if len(order) > 1:
-        yield series(order, _LARGE, 8)
-    near = (
-        int(constant.floor()) + shift for shift in (0, 1, -1, 2) for constant in space.constants
-    )
+    usual = (_M.GENERIC, _M.POSITIVE, _M.TIED) if space.has_values else (_M.GENERIC,)
+    near = (int(number.floor()) + shift for shift in (0, 1, -1, 2) for number in space.constants)
     own = [k for k in dict.fromkeys(near) if k > 4]
+    if len(order) > 1:
+        yield _series(space, order, [k for k in _LARGE if k <= 8], usual)
     for name in order:
-        yield series([name], _LARGE, _LARGE[-1])
-        yield series(
-            [name],
-            own if name in space.sizes else [k * s for k in own for s in (1, -1)],
-            _LARGE[-1],
-        )
+        yield _series(space, [name], _LARGE, usual)
+        signs = (1,) if name in space.sizes else (1, -1)
+        yield _series(space, [name], [k * sign for k in own for sign in signs], usual)
         if not space.has_values:
-            yield series([name], range(5, 130), _LARGE[-1])
+            yield _series(space, [name], range(5, 130), usual)
+        elif name in space.sizes and space.subject.name != "=":
+            yield _series(space, [name], _DOUBLING, EXTREMAL)
+
+
+def _series(
+    space: Space, group: list[str], values: Iterable[int], manners: Sequence[Manner]
+) -> list[Recipe]:
+    """The integers of the group at each of the values, and the others small."""
+    wishes = dict.fromkeys(_dealing_order(space), 2)
+    largest = min(_largest(space, name) for name in group)
+    return [
+        Recipe(2000 + 3 * k + turn, manner, wishes, dict.fromkeys(group, k), manner in EXTREMAL)
+        for k in values
+        if abs(k) <= largest
+        for turn, manner in enumerate(manners)
+    ]
 
 
 def _largest(space: Space, name: str) -> int:

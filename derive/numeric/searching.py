@@ -30,7 +30,7 @@ _STAGE_WORK = 4000
 _LEAST_WORK = 300  # a confirmation that is cheaper than this tries more points
 _SPARE_WORK = (2000, 50_000, 50_000)  # by effort
 _WIDE_WORK = 120_000
-_GROWTH_WORK = 80_000
+_GROWTH_WORK = 120_000
 _NARROW_WORK = 20_000
 _PATIENCE = 150_000  # for one point, once others have shown that the statement can be evaluated
 
@@ -59,6 +59,8 @@ class CaseSearch:
     def __init__(self, case: Case) -> None:
         self.case = case
         self.tally = Tally()
+        # If so, solvers that evaluate the conclusion hundreds of times would take too long.
+        self.needs_quadrature = False
         self.spares = schedule.spares(case.space, 8)
 
     def stage(self, effort: Effort) -> Iterator[Visit]:
@@ -100,12 +102,14 @@ class CaseSearch:
     def _counted(self, visit: Visit) -> Iterator[Visit]:
         yield visit
         self.tally.count(self.case, visit)
+        if visit.ruling and visit.draft.scope().estimated:
+            self.needs_quadrature = True
 
     def _hunt(
         self, recipes: Iterable[Recipe], zeal: int, near: Iterable[Draft] = ()
     ) -> Iterator[Visit]:
         """Points solved for the conclusion's failure. They can refute it, but never support it."""
-        if not (hunter := self.case.hunter):
+        if self.needs_quadrature or not (hunter := self.case.hunter):
             return
         moved = (hunter.mended(draft, seed) for seed, draft in enumerate(near))
         for draft in filter(None, chain(map(hunter.sample, recipes), moved)):
@@ -151,9 +155,10 @@ class CaseSearch:
             ):
                 if isinstance((visit := case.visit(case.sampler.adopted(draft), 0)).error, Gap):
                     self.tally.count(case, visit)
+        cheap = [d for d in drafts if d.scope().work < _STAGE_WORK and not d.scope().estimated]
         # A relative margin suits homogeneous claims, and a plain one those with a deep valley.
-        climbs = product(starts(case.conclusion, drafts), (True, False))
-        for draft, relative in _within(2 * _NARROW_WORK, climbs):
+        climbs = product(starts(case.conclusion, cheap), (True, False))
+        for draft, relative in _within(5 * _NARROW_WORK, climbs):
             found, touches = climb(case.conclusion, draft, relative)
             if found:
                 yield case.visit(found, effort)

@@ -9,7 +9,7 @@ from derive.numeric import models
 from derive.numeric.cases import Case, Visit
 from derive.numeric.evaluate import Key, Value, entries, is_exact, precision
 from derive.numeric.sampling import Draft
-from derive.numeric.sampling.draft import Corrected
+from derive.numeric.sampling.draft import Corrected, Flattened
 from derive.numeric.sampling.space import name_of
 
 _DIGITS = 15
@@ -51,6 +51,8 @@ def _values(draft: Draft) -> dict[str, Shown]:
 
 
 def _formula(function: object) -> str:
+    if isinstance(function, Flattened):
+        return _formula(function.base).replace("u", "(u^3)")
     if not isinstance(function, Corrected):
         return str(getattr(function, "describe", lambda: "")())
     terms = [_formula(function.base), _text(shown(function.offset))]

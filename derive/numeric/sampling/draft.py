@@ -84,6 +84,17 @@ class Corrected:
 
 
 @dataclass(frozen=True)
+class Flattened:
+    """A stand-in of the cube of its argument: as increasing as before, but flat at zero."""
+
+    base: StandIn
+
+    def __call__(self, arguments: Sequence[Value]) -> Value:
+        (u,) = arguments
+        return self.base([multiply(u, multiply(u, u))])
+
+
+@dataclass(frozen=True)
 class Draft:
     """Values for a layout. Each change makes a new draft, so a scope's memo stays right."""
 

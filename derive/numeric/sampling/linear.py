@@ -9,7 +9,7 @@ from flint import fmpq, fmpq_mat
 
 from derive.numeric.evaluate import Key, NoValue, Value, entries, precision
 from derive.numeric.sampling.draft import Coordinate, Draft
-from derive.numeric.sampling.numbers import Manner, Palette
+from derive.numeric.sampling.numbers import EXTREMAL, Manner, Palette
 from derive.tree import Expr
 
 MOST_UNKNOWNS = 120
@@ -69,7 +69,8 @@ def solve(draft: Draft, goals: Goals, keys: Sequence[Key], random: Random) -> Dr
     pivots = [next(place for place, number in enumerate(row) if number) for row in rows]
     if not rows or pivots[-1] == len(coordinates):
         return None if rows else draft
-    if draft.recipe.manner.is_simple and random.random() < 0.7:
+    manner = draft.recipe.manner
+    if manner.is_simple and manner not in EXTREMAL and random.random() < 0.7:
         return draft.moved([coordinates[place] for place in pivots], [row[-1] for row in rows])
     return draft.moved(coordinates, _least_step(draft, coordinates, rows))
 

@@ -8,7 +8,7 @@ from random import Random
 from flint import fmpq, fmpq_mat
 
 from derive.numeric.evaluate import has_property
-from derive.numeric.sampling.numbers import Manner, Palette
+from derive.numeric.sampling.numbers import EXTREMAL, Manner, Palette
 from derive.tree import Property
 
 # Not a property that users declare: orthonormal columns or rows, whichever are fewer.
@@ -74,6 +74,8 @@ def _structured(rows: int, columns: int, properties: Set[str], palette: Palette)
         return _orthogonal(rows, columns, properties, palette)
     if Property.POSITIVE_SEMIDEFINITE in properties:
         return _semidefinite(rows, properties, palette)
+    if palette.manner is Manner.UNIT and rows == columns and properties <= _COMPATIBLE:
+        return identity(rows)
     if properties <= FULL_RANK:
         return _free(rows, columns, palette)
     basis = patterns(rows, columns, properties)
@@ -134,7 +136,7 @@ def _semidefinite(size: int, properties: Set[str], palette: Palette) -> fmpq_mat
         return diagonal(spectrum)
     if palette.manner is Manner.SIMILAR:
         factor = _common_rotation(size)
-    elif palette.manner is Manner.TIED:
+    elif palette.manner in (Manner.TIED, *EXTREMAL):
         factor = identity(size)
     else:
         shears = Palette(random, palette.manner if palette.manner.is_simple else Manner.GENERIC)

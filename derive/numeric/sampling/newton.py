@@ -23,7 +23,7 @@ from derive.numeric.evaluate import (
 )
 from derive.numeric.sampling.draft import POINT_BITS, Coordinate, Draft
 from derive.numeric.sampling.linear import Goals, residuals
-from derive.numeric.sampling.numbers import rounded
+from derive.numeric.sampling.numbers import EXTREMAL, rounded
 from derive.numeric.sampling.space import name_of
 
 MOST_UNKNOWNS = 40
@@ -182,7 +182,8 @@ def _solve(system: System, start: list[Value], random: Random) -> Draft | None:
     if not (converged and system.goals):
         return None
     rows, columns = _pivots(system.jacobian(rough, everything, _ROUGH_BITS), arb(10) ** -9)
-    for denominator in (random.choice((1, 2, 4)), 30, 10**12) if columns else ():
+    coarsest = 1000 if system.origin.recipe.manner in EXTREMAL else random.choice((1, 2, 4))
+    for denominator in (coarsest, 30, 10**12) if columns else ():
         # With the other coordinates at simple fractions, the pivots are often rational too.
         x = [rough[k] if k in columns else rounded(rough[k], denominator) for k in everything]
         near, converged = system.descend(x, columns, _ROUGH_BITS, 12)

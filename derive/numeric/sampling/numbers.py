@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -23,6 +24,10 @@ class Manner(Enum):
     SMALL = auto()  # integers from -2 to 2
     SPARSE = auto()  # mostly zeros
     TIED = auto()  # equal entries, and variables that copy each other
+    # Inequalities are often tightest at one of these three.
+    UNIT = auto()  # ones, and identity matrices
+    ALTERNATING = auto()  # 1, -1, 1, ...
+    SPIKE = auto()  # 1, 0, 0, ...
     CONSTANTS = auto()  # at or near the statement's own numbers
     EDGE = auto()  # at or near the bounds
     LOW_RANK = auto()
@@ -36,9 +41,10 @@ class Manner(Enum):
 
     @property
     def is_simple(self) -> bool:
-        return self in (Manner.SMALL, Manner.SPARSE, Manner.SIMILAR, Manner.TIED)
+        return self in (Manner.SMALL, Manner.SPARSE, Manner.SIMILAR, Manner.TIED, *EXTREMAL)
 
 
+EXTREMAL = (Manner.UNIT, Manner.ALTERNATING, Manner.SPIKE)
 _UNMIXED = tuple(manner for manner in Manner if manner not in (Manner.MIXED, Manner.EXTREME))
 _SCALES = {
     Manner.UNEVEN: [fmpq(2) ** k for k in (-4, -3, -2, -1, 0, 0, 1, 2)],
@@ -107,6 +113,7 @@ class Palette:
     ) -> None:
         self.grid = grid  # the denominator of generic numbers
         self.random = random
+        self.places = itertools.count()
         self.manner = random.choice(_UNMIXED) if manner is Manner.MIXED else manner
         self.constants = constants or (fmpq(1),)
         self.scale = random.choice(_SCALES[self.manner]) if self.manner in _SCALES else 1
@@ -123,6 +130,12 @@ class Palette:
                 return [fmpq(k) for k in random.choices((-1, 0, 0, 0, 0, 1, 1), k=count)]
             case Manner.TIED:
                 return [fmpq(random.choice((1, 1, 1, -1, 2, 0)))] * count
+            case Manner.UNIT:
+                return [fmpq(1)] * count
+            case Manner.ALTERNATING:
+                return [fmpq((-1) ** next(self.places)) for _ in range(count)]
+            case Manner.SPIKE:
+                return [fmpq(int(next(self.places) == 0)) for _ in range(count)]
             case Manner.CONSTANTS:
                 return [self._near_constant() for _ in range(count)]
             case Manner.POSITIVE:

@@ -11,12 +11,13 @@ from flint import fmpq, fmpq_mat
 
 from derive.numeric import models
 from derive.numeric.evaluate import Key, StandIn, Value, is_exact, stand_in
-from derive.numeric.sampling.draft import Draft, draw_value
+from derive.numeric.sampling.draft import Draft, Flattened, draw_value
 from derive.numeric.sampling.integers import IntegerSampler
 from derive.numeric.sampling.mending import Mender
 from derive.numeric.sampling.numbers import Manner, Palette
 from derive.numeric.sampling.recipe import Recipe
 from derive.numeric.sampling.space import Layout, Slot, Space, name_of
+from derive.tree import SCALAR, Property
 
 _DEGREES = {
     Manner.SPARSE: (0, 1),
@@ -158,7 +159,9 @@ class Sampler:
         degree = random.choice(_DEGREES.get(recipe.manner, (3, 3, 4)))
         degree = min(degree, 2) if self.space.needs_model else degree
         function = self.space.context.functions[name_of(key)]
-        return stand_in(function, sizes, random.getrandbits(24), degree)
+        base = stand_in(function, sizes, random.getrandbits(24), degree)
+        may_pause = function.properties == {Property.INCREASING} and function.arguments == (SCALAR,)
+        return Flattened(base) if may_pause and recipe.manner is Manner.SPARSE else base
 
     def _completed(self, draft: Draft | None, seed: int) -> Draft | None:
         """With concrete laws for the arbitrary densities and random variables."""

@@ -35,6 +35,8 @@ _LINEAR = frozenset(
 
 def stays_above(objective: Expr, keys: Sequence[str], draft: Draft, target: Value) -> bool:
     """True only if the objective surely exceeds the target at every feasible point."""
+    if _sign(objective) > 0 and target <= 0:
+        return True
     try:
         with precision(draft.scope().bits):
             if _degree(objective, frozenset(keys)) <= 2 and _least(objective, keys, draft) > target:
@@ -46,6 +48,24 @@ def stays_above(objective: Expr, keys: Sequence[str], draft: Draft, target: Valu
         return is_line and _line_stays_above(objective, keys[0], draft, target)
     except (NoValue, OverflowError, ZeroDivisionError):
         return False
+
+
+def _sign(node: Expr) -> int:
+    """1 or -1 if the form alone shows that it always has this sign, and else 0."""
+    if not node.shape.is_scalar:
+        return 0
+    if node.op is Op.NUMBER:
+        return (node.value > 0) - (node.value < 0)
+    if node.op is Op.FUNCTION and node.name in ("exp", "cosh"):
+        return 1
+    if node.op not in (Op.NEG, Op.MUL, Op.DIV, Op.ADD, Op.POWER):
+        return 0
+    signs = [_sign(arg) for arg in node.args]
+    if node.op is Op.ADD:
+        return signs[0] if len(set(signs)) == 1 else 0
+    if node.op is Op.POWER:
+        return int(signs[0] > 0)
+    return -signs[0] if node.op is Op.NEG else signs[0] * signs[1]
 
 
 def _degree(node: Expr, names: frozenset[str]) -> float:
@@ -100,6 +120,8 @@ def _line_stays_above(objective: Expr, name: str, draft: Draft, target: Value) -
             interval.restrict(relation, bound)
 
     def exceeds(x: Value) -> bool:
+        if is_exact(x) and x not in interval:
+            return True
         try:
             inner = scope.binding({name: x})
             return bool(inner.value(objective) > target) and not inner.estimated
