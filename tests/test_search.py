@@ -88,6 +88,7 @@ FALSE = {
         r"\sum_{t=1}^{T} x_t = 0",
         r"\sum_{t=1}^{T} x_t^2 = 1",
     ),
+    "strict divergence": (r"\operatorname{KL}(\mathcal{N}(x, 1) \| \mathcal{N}(0, 1)) > 0", X),
     "maximum too low": (r"\max_{x} (2 x - x^2) = 0.999", X),
     "maximum too high": (r"\max_{x > 0} x \exp(-x) = \frac{1}{2}", X),
     "quadratic minimum too low": (r"\min_{v} (v^\top A v + 1) = 0", V, A + DEFINITE),

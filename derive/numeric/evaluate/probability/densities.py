@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq
 
-from derive.numeric.evaluate.algebra.arithmetic import entry, is_zero, multiply, transpose
+from derive.numeric.evaluate.algebra.arithmetic import (
+    ZERO,
+    entry,
+    is_exact,
+    is_zero,
+    multiply,
+    transpose,
+)
 from derive.numeric.evaluate.algebra.functions import floor, log, maximum
 from derive.numeric.evaluate.algebra.matrices import reshape, shift
 from derive.numeric.evaluate.analysis.gaussian import flat_integral
@@ -48,6 +55,9 @@ def divergence(node: Expr, scope: Scope) -> Value:
     first, second = law_of(p, scope), law_of(q, scope)
     if first.discrete != second.discrete:
         raise Undefined("the divergence between a discrete and a continuous law is infinite")
+    pairs = zip(map(scope.value, p.args), map(scope.value, q.args), strict=False)
+    if p.name == q.name and all(is_exact(a) and is_exact(b) and a == b for a, b in pairs):
+        return ZERO  # exactly, which balls could not show
     return first.mean_of(lambda x: first.log_ratio(second, x), scope)
 
 
