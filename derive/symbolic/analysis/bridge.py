@@ -50,7 +50,7 @@ class Bridge:
         if op in (Op.ADD, Op.NEG, Op.MUL, Op.DIV) and not is_inner_product(expr):
             a, *rest = map(self.formula, args)
             if op in (Op.ADD, Op.NEG):
-                return sympy.Add(a, *rest) if op is Op.ADD else -a
+                return self._signed(expr, sympy.Add(a, *rest)) if op is Op.ADD else -a
             return a * rest[0] if op is Op.MUL else a / rest[0]
         if op is Op.POWER:
             base, exponent = map(self.formula, args)
@@ -62,6 +62,15 @@ class Bridge:
         if self._varying & free_names(expr) and (op is not Op.SYMBOL or args):
             raise Untranslatable
         return self._symbol(expr)
+
+    def _signed(self, expr: Expr, total: Formula) -> Formula:
+        """A parameter such as a - b becomes a symbol if only then SymPy can know its sign."""
+        is_parameter = self._varying and self._varying.isdisjoint(free_names(expr))
+        if is_parameter and not total.is_integer and total.is_positive is None:
+            span = self.signs.bounds(expr)
+            if span.above(0, True) or span.below(0, True):
+                return self._symbol(expr)
+        return total
 
     def _symbol(self, expr: Expr) -> Formula:
         if expr not in self._symbols:

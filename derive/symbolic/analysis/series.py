@@ -112,13 +112,18 @@ def _negative_binomial(whole: Formula, bridge: Bridge) -> Formula | None:
 
 
 def _binomial(whole: Formula, _bridge: Bridge) -> Formula | None:
-    k, first, n = whole.limits[0]
-    found = _powers(whole.function / sympy.binomial(n, k), k)
-    if first not in (0, 1, 2) or found is None or any(e not in (k, n - k) for _, e in found[0]):
+    k, first, last = whole.limits[0]
+    choices = [c.args for c in whole.function.atoms(sympy.binomial) if c.args[1].has(k)]
+    if len(choices) != 1 or (shift := k - choices[0][1]).has(k):
+        return None
+    n, term = choices[0][0], whole.function.subs(k, k + shift)
+    found = _powers(term / sympy.binomial(n, k), k)
+    is_whole = first - shift in (0, 1, 2) and last - shift == n and not n.has(k)
+    if not is_whole or found is None or any(e not in (k, n - k) for _, e in found[0]):
         return None
     a, b = (sympy.Mul(*(base for base, e in found[0] if e == power)) for power in (k, n - k))
     terms = ((j, c * sympy.ff(n, j) / sympy.factorial(j)) for j, c in _newton(found[1], k))
-    skipped = sum(whole.function.subs(k, j) for j in range(first))
+    skipped = sum(term.subs(k, j) for j in range(first - shift))
     return sum(c * a**j * (a + b) ** (n - j) for j, c in terms) - skipped
 
 

@@ -27,6 +27,7 @@ _THEOREM_SOURCES: tuple[Source, ...] = (
     sums.series,
 )
 _MOST_ATOMS = 120
+_ATOMS_A_GOAL = 16  # a wide system costs as much as several goals
 _LONGEST_RECURSION = 2  # how often a line with `for` is applied to the atoms that it brought in
 
 
@@ -44,7 +45,11 @@ class Budget:
 
     goals: int = 60  # that go beyond the sign rules
     stalls: int = 4  # questions that z3 gives up on
-    renewals: int = 3
+    renewals: int = 2
+
+    @property
+    def is_spent(self) -> bool:
+        return min(self.goals, self.stalls) <= 0
 
     def renew(self) -> None:
         """Leave something for the next method, however much the last one spent."""
@@ -120,6 +125,7 @@ class System:
         if (current := frozenset(self.facts)) in self._tried:
             return None
         self._tried.add(current)
+        self.budget.goals -= len(self.atoms) // _ATOMS_A_GOAL
         answer = self._satisfiable(self.facts)
         if answer is not False:
             self.is_hopeless = bool(answer) and self._is_exact()

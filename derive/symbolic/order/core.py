@@ -8,6 +8,7 @@ from functools import lru_cache
 from derive import symbolic
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import is_call, squared_length
+from derive.symbolic.order.words import scalars_first
 from derive.tree import Expr, Op, build, free_names
 from derive.tree.linear import constant
 from derive.tree.walk import transform
@@ -15,7 +16,7 @@ from derive.tree.walk import transform
 
 @lru_cache(maxsize=2048)
 def normal(expr: Expr, signs: Signs) -> Expr:
-    def unbarred(node: Expr) -> Expr:
+    def plainer(node: Expr) -> Expr:
         """An inner product needs no root, and what is not negative no absolute value."""
         if node.op is Op.POWER and (node.args[0].op, node.args[0].name) == (Op.NORM, "2"):
             half = (constant(node.args[1]) or Fraction(1)) / 2
@@ -23,10 +24,10 @@ def normal(expr: Expr, signs: Signs) -> Expr:
                 square = squared_length(node.args[0].args[0])
                 return square if half == 1 else build.power(square, half)
         is_idle = is_call(node, "abs") and free_names(node) <= free_names(expr)
-        return node.args[0] if is_idle and signs.nonnegative(node.args[0]) else node
+        return node.args[0] if is_idle and signs.nonnegative(node.args[0]) else scalars_first(node)
 
     found = symbolic.simplify(expr, signs.context)
-    return expr if found is None else transform(found, unbarred)
+    return expr if found is None else transform(found, plainer)
 
 
 def is_equal(a: Expr, b: Expr, signs: Signs) -> bool:

@@ -29,7 +29,7 @@ from derive.symbolic.order.terms import (
     positive,
     squared_length,
 )
-from derive.tree import Expr, Op, Property, build, free_names, walk
+from derive.tree import Expr, Op, Property, build, free_names, substitute, walk
 from derive.tree.walk import transform
 
 _WORKED_OUT = {*AVERAGES, Op.PDF, Op.DERIVATIVE, Op.LIMIT}
@@ -70,7 +70,7 @@ class Search:
             return proof
         if statement.op in (Op.AND, Op.CHAIN, Op.OR, Op.IMPLIES, Op.IFF, Op.FOR_ALL):
             return _by_logic(statement, signs, partial(self.prove, depth=depth))
-        if min(self._budget.goals, self._budget.stalls) <= 0:
+        if self._budget.is_spent:
             return None
         self._budget.goals -= 1
         deeper = partial(self.prove, depth=depth + 1)
@@ -100,6 +100,8 @@ class Search:
                 return optima.optimal_value(optimum, value, signs, same)
         if name == "=" and core.is_equal(a, b, signs):
             return step("multiply out", statement)
+        if name == "=" and (proof := _by_substitution(statement, signs)):
+            return proof
         if name == "=" and a.op is Op.DETERMINANT and b == ZERO:
             return loewner.singular(a.args[0], signs)
         if name in LOEWNER:
@@ -122,6 +124,19 @@ class Search:
         return _inequality(Goal(*gap_of(statement), signs, deeper), depth, self._budget)
 
 
+def _by_substitution(equation: Expr, signs: Signs) -> Proof | None:
+    """Put in what a matrix is assumed to be. The normal form may rewrite the other way."""
+    for known in signs.statements:
+        if known.op is Op.RELATION and known.name == "=" and not contains(equation, _WORKED_OUT):
+            symbol, value = known.args
+            is_solved = symbol.op is Op.SYMBOL and not symbol.args and not symbol.shape.is_scalar
+            if is_solved and symbol.name in free_names(equation) - free_names(value):
+                a, b = (substitute(side, {symbol.name: value}) for side in equation.args)
+                if core.is_equal(a, b, signs.forgetting(symbol.name)):
+                    return step("substitute, and multiply out", equation.with_args((a, b)))
+    return None
+
+
 def _denial(relation: Expr) -> Expr:
     return build.relation(OPPOSITES[relation.name], *relation.args)
 
@@ -135,7 +150,7 @@ def _by_arithmetic(statement: Expr, system: System, is_thorough: bool) -> Proof 
 
     stages = (nothing, system.add_functions, system.add_normal_forms, system.add_functions)
     for stage in (system.add_theorems, system.add_functions) if is_thorough else stages:
-        if system.is_hopeless:
+        if system.is_hopeless or system.budget.is_spent:
             return None
         stage()
         if proof := system.refuted():
@@ -162,6 +177,8 @@ def _inequality(goal: Goal, depth: int, budget: Budget) -> Proof | None:
 
     def attempts() -> Iterator[Proof | None]:
         for is_thorough, methods in ((False, _EARLY), (True, _LATE)):
+            if not depth:
+                budget.renew()
             yield _by_arithmetic(claim, system, is_thorough)
             if system.is_hopeless:
                 return

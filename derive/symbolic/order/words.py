@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from derive.symbolic.order.terms import is_inner_product
+from derive.symbolic.order.terms import is_inner_product, product
 from derive.tree import Expr, Op, build
 
 Word = tuple[Expr, ...]
@@ -49,6 +49,14 @@ def transposed(word: Word, symmetric: IsSymmetric) -> Word:
         else build.transpose(letter)
         for letter in reversed(word)
     )
+
+
+def scalars_first(node: Expr) -> Expr:
+    """An inner product or a trace with its scalar factors taken out; anything else as it is."""
+    if not is_inner_product(node) and node.op is not Op.TRACE:
+        return node
+    scalars, word = split(node.args[0] if node.op is Op.TRACE else node, lambda _: False)
+    return product([*scalars, build.trace(build.mul(*word))]) if scalars and word else node
 
 
 def rotations(word: Word) -> list[Word]:

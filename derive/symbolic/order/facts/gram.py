@@ -21,12 +21,13 @@ from derive.symbolic.order.terms import (
     is_inner_product,
 )
 from derive.symbolic.order.words import Word
-from derive.tree import Expr, Op, Property, build, free_names
+from derive.tree import Expr, Op, Property, build, free_names, walk
 from derive.tree.build import identity, mul, power, size, sub, transpose
 from derive.tree.linear import linear
 
 _Degree = frozenset[tuple[Expr, int]]
 _MOST_ATOMS = 30
+_WORK = 150  # in normal forms of plain products
 _MOST_VECTORS = 28
 _MOST_WEIGHTS = 8
 _MOST_PAIRS = 28  # for one weight
@@ -37,6 +38,11 @@ def word_of(atom: Expr, signs: Signs) -> Word:
     if is_inner_product(atom) or atom.op is Op.TRACE:
         return words.split(atom if atom.op is Op.MUL else atom.args[0], signs.symmetric)[1]
     return ()
+
+
+def cost(expr: Expr) -> int:
+    """Roughly, of its normal form: an inverse of anything but a letter takes rewriting."""
+    return 1 + 10 * any(node.op is Op.INVERSE and node.args[0].args for node in walk(expr))
 
 
 def vectors(atoms: Sequence[Expr], signs: Signs) -> list[Expr]:
@@ -87,6 +93,7 @@ class _Table:
 
     def __init__(self, atoms: Sequence[Expr], signs: Signs) -> None:
         self.atoms, self.signs = dict.fromkeys(atoms), signs
+        self._work_left = _WORK
         equations = (s for s in signs.statements if s.name == "=" or s.op is Op.FOR_ALL)
         self._cancelling = frozenset().union(*map(free_names, equations))
 
@@ -112,9 +119,11 @@ class _Table:
 
     def entry(self, p: Expr, q: Expr, weight: Expr | None, may_extend: bool = False) -> Expr | None:
         """The inner product, if its atoms are known; with `may_extend`, if one of them is."""
-        if not self._may_meet(p, q, weight):
+        if self._work_left <= 0 or not self._may_meet(p, q, weight):
             return None
-        value = core.normal(inner(p, q if weight is None else mul(weight, q)), self.signs)
+        whole = inner(p, q if weight is None else mul(weight, q))
+        self._work_left -= cost(whole)
+        value = core.normal(whole, self.signs)
         found = [atom for atom in smt.atoms(value) if atom.args and atom.op is not Op.EIGENVALUE]
         if not (any if may_extend else all)(atom in self.atoms for atom in found):
             return None

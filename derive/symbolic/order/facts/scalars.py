@@ -19,7 +19,8 @@ from derive.symbolic.order.terms import (
     positive,
     squared_length,
 )
-from derive.tree import Expr, Op, build, free_names
+from derive.symbolic.order.words import scalars_first
+from derive.tree import Expr, Op, Property, build, free_names
 from derive.tree.build import add, div, function, mul, neg, number, power, relation, sub
 from derive.tree.linear import constant, linear
 
@@ -56,6 +57,10 @@ def definitions(atom: Expr, signs: Signs) -> Iterator[Expr]:
     elif is_call(atom, "floor", "ceil"):
         excess = sub(args[0], atom) if atom.name == "floor" else sub(atom, args[0])
         yield from (at_least(excess), at_least(ONE, excess, True))
+    elif (plain := scalars_first(atom)) != atom:
+        yield equal(atom, plain)
+    elif op is Op.DETERMINANT and Property.ORTHOGONAL in signs.properties(args[0]):
+        yield equal(power(atom, 2), ONE)
     elif op is Op.DETERMINANT and signs.nonzero(atom):
         yield relation("!=", atom, ZERO)
 

@@ -73,7 +73,8 @@ def in_one_dimension(goal: Goal) -> Proof | None:
     signs = goal.signs
     gap = core.normal(goal.gap, signs)
     atoms = smt.atoms(gap)
-    halves = [p for p in gram.vectors(atoms, signs) if core.normal(inner(p, p), signs) in atoms]
+    cheap = (p for p in gram.vectors(atoms, signs) if gram.cost(p) == 1)
+    halves = [p for p in cheap if core.normal(inner(p, p), signs) in atoms]
     halves = list({core.normal(inner(p, p), signs): p for p in reversed(halves)}.values())
     if len(halves) < 2:
         return None
