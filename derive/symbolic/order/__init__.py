@@ -19,14 +19,16 @@ def evident(statement: Expr, context: Context) -> bool:
 
 
 def prove_order(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ()) -> Proof | None:
-    from derive.symbolic.order import guided, loewner, prover
+    from derive.symbolic.order import guided, loewner, prover, work
 
     signs = Signs(context)
     if proof := prover.by_signs(statement, signs):
         return proof
     signs = signs.assuming(*(c for known in signs.statements for c in loewner.consequences(known)))
-    led = guided.prove(statement, signs, lemmas) if lemmas else None
-    return led or prover.Search().prove(statement, signs)
+    with work.allowance():
+        led = guided.prove(statement, signs, lemmas) if lemmas else None
+    with work.allowance():
+        return led or prover.Search().prove(statement, signs)
 
 
 def contradictory(context: Context) -> bool:

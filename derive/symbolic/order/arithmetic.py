@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from derive.evidence import Move, Proof
-from derive.symbolic.order import core, smt
+from derive.symbolic.order import core, smt, work
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.facts import convexity, gram, matrices, scalars, sums
 from derive.symbolic.order.goal import Fact
@@ -27,6 +27,7 @@ _THEOREM_SOURCES: tuple[Source, ...] = (
     sums.series,
 )
 _MOST_ATOMS = 120
+_STALL = 700  # the work of a question that z3 gives up on
 _ATOMS_A_GOAL = 16  # a wide system costs as much as several goals
 _LONGEST_RECURSION = 2  # how often a line with `for` is applied to the atoms that it brought in
 
@@ -49,7 +50,7 @@ class Budget:
 
     @property
     def is_spent(self) -> bool:
-        return min(self.goals, self.stalls) <= 0
+        return min(self.goals, self.stalls) <= 0 or work.is_spent()
 
     def renew(self) -> None:
         """Leave something for the next method, however much the last one spent."""
@@ -147,10 +148,11 @@ class System:
         return self._needed(kept + late, early) + late
 
     def _satisfiable(self, facts: Iterable[Expr]) -> bool | None:
-        if self.budget.stalls <= 0:
+        if self.budget.stalls <= 0 or work.is_spent():
             return None
-        answer = smt.satisfiable(list(facts), self.integers)
+        answer = smt.satisfiable(statements := list(facts), self.integers)
         self.budget.stalls -= answer is None
+        work.charge(_STALL if answer is None else 10 + len(statements))
         return answer
 
     @property

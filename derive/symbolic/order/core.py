@@ -6,6 +6,7 @@ from fractions import Fraction
 from functools import lru_cache
 
 from derive import symbolic
+from derive.symbolic.order import work
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import is_call, squared_length
 from derive.symbolic.order.words import scalars_first
@@ -14,8 +15,13 @@ from derive.tree.linear import constant
 from derive.tree.walk import transform
 
 
-@lru_cache(maxsize=2048)
 def normal(expr: Expr, signs: Signs) -> Expr:
+    """An equal expression: the normal form, if there is one and work is left."""
+    return expr if work.is_spent() else _normal(expr, signs)
+
+
+@lru_cache(maxsize=2048)
+def _normal(expr: Expr, signs: Signs) -> Expr:
     def plainer(node: Expr) -> Expr:
         """An inner product needs no root, and what is not negative no absolute value."""
         if node.op is Op.POWER and (node.args[0].op, node.args[0].name) == (Op.NORM, "2"):
@@ -27,11 +33,15 @@ def normal(expr: Expr, signs: Signs) -> Expr:
         return node.args[0] if is_idle and signs.nonnegative(node.args[0]) else scalars_first(node)
 
     found = symbolic.simplify(expr, signs.context)
+    work.charge(work.size(expr, found or expr))
     return expr if found is None else transform(found, plainer)
 
 
 def is_equal(a: Expr, b: Expr, signs: Signs) -> bool:
-    return a == b or symbolic.is_equal(a, b, signs.context)
+    if a == b or work.is_spent():
+        return a == b
+    work.charge(work.size(a, b))
+    return symbolic.is_equal(a, b, signs.context)
 
 
 def derivative(expr: Expr, variable: Expr, order: int = 1) -> Expr:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from derive.evidence import Proof
-from derive.symbolic.order import core, loewner, optima, smt
+from derive.symbolic.order import core, loewner, optima, smt, work
 from derive.symbolic.order.arithmetic import Budget, System
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.goal import Goal, Prove, every, first, joined, step
@@ -185,6 +185,8 @@ def _inequality(goal: Goal, depth: int, budget: Budget) -> Proof | None:
             for method in (method for method, deepest in methods if depth <= deepest):
                 if not depth:
                     budget.renew()
+                if work.is_spent():
+                    return
                 yield method(goal)
 
     return first(attempts())

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice, product
 
-from derive.symbolic.order import core, smt, words
+from derive.symbolic.order import core, smt, words, work
 from derive.symbolic.order.definiteness import Level
 from derive.symbolic.order.goal import Fact
 from derive.symbolic.order.signs import Signs
@@ -21,7 +21,7 @@ from derive.symbolic.order.terms import (
     is_inner_product,
 )
 from derive.symbolic.order.words import Word
-from derive.tree import Expr, Op, Property, build, free_names, walk
+from derive.tree import Expr, Op, Property, build, free_names
 from derive.tree.build import identity, mul, power, size, sub, transpose
 from derive.tree.linear import linear
 
@@ -38,11 +38,6 @@ def word_of(atom: Expr, signs: Signs) -> Word:
     if is_inner_product(atom) or atom.op is Op.TRACE:
         return words.split(atom if atom.op is Op.MUL else atom.args[0], signs.symmetric)[1]
     return ()
-
-
-def cost(expr: Expr) -> int:
-    """Roughly, of its normal form: an inverse of anything but a letter takes rewriting."""
-    return 1 + 10 * any(node.op is Op.INVERSE and node.args[0].args for node in walk(expr))
 
 
 def vectors(atoms: Sequence[Expr], signs: Signs) -> list[Expr]:
@@ -119,10 +114,10 @@ class _Table:
 
     def entry(self, p: Expr, q: Expr, weight: Expr | None, may_extend: bool = False) -> Expr | None:
         """The inner product, if its atoms are known; with `may_extend`, if one of them is."""
-        if self._work_left <= 0 or not self._may_meet(p, q, weight):
+        if self._work_left <= 0 or work.is_spent() or not self._may_meet(p, q, weight):
             return None
         whole = inner(p, q if weight is None else mul(weight, q))
-        self._work_left -= cost(whole)
+        self._work_left -= 1 + 10 * work.needs_rewriting(whole)
         value = core.normal(whole, self.signs)
         found = [atom for atom in smt.atoms(value) if atom.args and atom.op is not Op.EIGENVALUE]
         if not (any if may_extend else all)(atom in self.atoms for atom in found):

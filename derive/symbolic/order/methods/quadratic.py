@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import combinations_with_replacement
 
 from derive.evidence import Proof
-from derive.symbolic.order import core, smt, words
+from derive.symbolic.order import core, smt, words, work
 from derive.symbolic.order.definiteness import LEVELS
 from derive.symbolic.order.facts import gram
 from derive.symbolic.order.goal import Goal, joined, step
@@ -73,7 +73,7 @@ def in_one_dimension(goal: Goal) -> Proof | None:
     signs = goal.signs
     gap = core.normal(goal.gap, signs)
     atoms = smt.atoms(gap)
-    cheap = (p for p in gram.vectors(atoms, signs) if gram.cost(p) == 1)
+    cheap = (p for p in gram.vectors(atoms, signs) if not work.needs_rewriting(p))
     halves = [p for p in cheap if core.normal(inner(p, p), signs) in atoms]
     halves = list({core.normal(inner(p, p), signs): p for p in reversed(halves)}.values())
     if len(halves) < 2:
