@@ -214,6 +214,7 @@ TRUE = [
     ),
 ]
 FALSE = [
+    (r"A, B \in \mathbb{R}^{n \times n} \text{ positive definite}; A \succeq B", r"A \succ B"),
     (r"x \in \mathbb{R}", r"e^x > 1 + x"),
     (r"x \in \mathbb{R}", r"e^x \ge 1 + x + \frac{x^2}{2}"),
     (r"x \in \mathbb{R}", r"\arg\min_x (x^4 - 2 x^2) = 0"),

@@ -31,6 +31,8 @@ def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Pr
     """That a symmetric matrix is semidefinite, or definite."""
     if matrix.shape.is_scalar:
         return prove(at_least(matrix, strict=strict), signs)
+    if proof := _by_parts(matrix, strict, signs, prove):
+        return proof
     plain = core.normal(matrix, signs)
     if signs.level(plain) >= (Level.DEFINITE if strict else Level.SEMIDEFINITE):
         return step(
@@ -68,6 +70,32 @@ def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Pr
     return proof and step("as a quadratic form", claim, proof)
 
 
+def _by_parts(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Proof | None:
+    """Sums and congruences keep a matrix semidefinite, so only what they enclose needs a proof."""
+    terms = linear(matrix)
+    if min(terms.values(), default=0) <= 0 or (strict and not any(map(signs.definite, terms))):
+        return None
+    cores = [part for term in terms for part in _enclosed(term, signs)]
+    if any(part == matrix or part in terms for part in cores):
+        return None
+    claim = build.conjunction(*(has(Property.POSITIVE_SEMIDEFINITE, part) for part in cores))
+    return (proof := prove(claim, signs)) and step("it is enough that", claim, proof)
+
+
+def _enclosed(matrix: Expr, signs: Signs) -> Iterator[Expr]:
+    if signs.semidefinite(matrix):
+        return
+    terms = linear(matrix)
+    scalars, word = words.split(matrix, signs.symmetric)
+    is_congruence = len(word) > 2 and words.transposed(word[-1:], signs.symmetric) == word[:1]
+    if len(terms) > 1 and min(terms.values()) > 0:
+        yield from (part for term in terms for part in _enclosed(term, signs))
+    elif is_congruence and all(map(signs.nonnegative, scalars)):
+        yield from _enclosed(mul(*word[1:-1]), signs)
+    else:
+        yield matrix
+
+
 def _letters(matrix: Expr, signs: Signs) -> Iterator[Expr]:
     return (letter for term in linear(matrix) for letter in words.split(term, signs.symmetric)[1])
 
@@ -103,6 +131,8 @@ def _middle(matrix: Expr, strict: bool, signs: Signs) -> tuple[Expr, Signs] | No
 
 def quality(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
     name, a = statement.name, statement.args[0]
+    if name in LEVELS and (proof := _by_parts(a, LEVELS[name] is Level.DEFINITE, signs, prove)):
+        return proof
     if signs.evident(plain := has(name, core.normal(a, signs))):
         return step("multiply out", plain)
     gram, unit = mul(transpose(a), a), build.identity(a.shape.columns)

@@ -57,9 +57,10 @@ def vectors(atoms: Sequence[Expr], signs: Signs) -> list[Expr]:
 
 def _gaps(atoms: Sequence[Expr], signs: Signs) -> Iterator[tuple[Expr, str]]:
     """Differences that are semidefinite, each with the theorem that says so."""
+    names = frozenset().union(*map(free_names, atoms))
     for letter in _letters(atoms, signs):
         for gap, level in signs.matrix_gaps(letter):
-            if level >= Level.SEMIDEFINITE and gap:
+            if level >= Level.SEMIDEFINITE and gap and free_names(from_linear(gap)) <= names:
                 yield from_linear(gap), ""
     for atom in atoms:
         a = atom.args[0] if atom.args else atom
