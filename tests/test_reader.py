@@ -123,6 +123,8 @@ def test_meaning(check, given, meaning):
         (r"\frac{dF}{db}(1) = 1", "F(a, b) := a b", "not the function's arguments", "(1)"),
         (r"1,000 a = a", "", "`1{,}000`", "1,0"),
         (r"[a \quad b] = a", "", "two readings", r"[a \quad b]"),
+        (r"[a \; b] = a", "", "two readings", r"[a \; b]"),
+        (r"a = a \; (3)", "", "a label or a factor", "("),
         (r"a = a \quad (2a)", "", "a label or a factor", "("),
         (r"a = a - \\ - b", "", "both sides of a break", "-"),
         (r"\operatorname{diag}(x_i) x = x", "", "one entry", "x_i"),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from derive.read.grammar import algebra, binders, derivatives, statements
 from derive.read.text.cursor import Cursor
-from derive.read.text.lexer import WIDE
+from derive.read.text.lexer import THICK
 from derive.read.text.source import sets_a_point
 from derive.read.text.spelling import CELL, ROW, is_digit, word_of
 from derive.read.text.vocabulary import INFIXES, synonyms
@@ -61,7 +61,7 @@ def _refuse_spaced_row(p: Parser, inside: range) -> None:
     span = p.source.span(inside)
     is_broken = r"\\" in p.source.text[span.start : span.end]
     for position in () if is_broken else p.source.outer(inside):
-        is_apart = position > inside.start and p.source.tokens[position].gap == WIDE
+        is_apart = position > inside.start and p.source.tokens[position].gap >= THICK
         if is_apart and not INFIXES & set(p.texts[position - 1 : position + 1]):
             a, b = map(
                 p.source.quote, (range(inside.start, position), range(position, inside.stop))

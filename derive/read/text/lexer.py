@@ -10,7 +10,7 @@ from derive.read.errors import ReadError
 from derive.read.text.vocabulary import COMBINING_ACCENTS, GREEK, UNICODE
 from derive.results import Place
 
-TOUCHING, BLANK, THIN, WIDE = range(4)
+TOUCHING, BLANK, THIN, THICK, WIDE = range(5)
 
 _TOKEN = re.compile(
     r"((?:[ \t\r\n\u00a0\u2000-\u200d\u202f\u2060-\u2064\ufeff]|(?<!\d)%[^\n]*)*+)"

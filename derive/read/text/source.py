@@ -11,7 +11,7 @@ from itertools import pairwise
 from derive.read import limits
 from derive.read.errors import ReadError
 from derive.read.text import vocabulary as v
-from derive.read.text.lexer import THIN, TOUCHING, WIDE, Token, error_at, lex
+from derive.read.text.lexer import THICK, THIN, TOUCHING, WIDE, Token, error_at, lex
 from derive.read.text.macros import expand_macros, read_macros
 from derive.read.text.spelling import AT, CLOSE, END, OPEN, is_digit, is_letter, respell, word_of
 from derive.results import Place
@@ -170,7 +170,7 @@ def _without_digit_groups(tokens: list[Token]) -> list[Token]:
     result: list[Token] = []
     for position, token in enumerate(tokens):
         has_comma = len(result) > 3 and result[-2].text == "," and result[-3].text == "{"
-        if has_comma or (token.gap == THIN and result):
+        if has_comma or (token.gap in (THIN, THICK) and result):
             digits = [is_digit(other.text) for other in tokens[position : position + 4]]
             is_group = digits in ([True] * 3, [True, True, True, False])
             before = result[-5:-3] if has_comma else result[-2:]
@@ -274,6 +274,7 @@ def _without_layout(text: str, tokens: list[Token]) -> list[Token]:
             result.append(Token(",", row[0].start, row[0].start))
         result += row
         has_relation |= relates
+    _refuse_unclear_end(text, result)
     _drop_punctuation(result)
     return result
 
@@ -289,8 +290,21 @@ def _refuse_unclear_start(text: str, before: Token, row: list[Token]) -> None:
         and _ends_operand(before.text)
         and re.fullmatch(r"\(\d*[a-z]\)[,.]?", written)
     ):
-        message = rf"`{written}` may be a label or a factor. Use `\tag`, or put `\cdot` before it."
-        raise error_at(text, row[0], message)
+        raise _label_or_factor(text, row[0], written)
+
+
+def _refuse_unclear_end(text: str, row: list[Token]) -> None:
+    r"""In `2 a \; (3)` the number may be the equation's."""
+    start = max((place for place, token in enumerate(row) if token.text == "("), default=0)
+    written = "".join(token.text for token in row[start:])
+    is_apart = start and row[start].gap == THICK and _ends_operand(row[start - 1].text)
+    if is_apart and re.fullmatch(r"\(\d+\)[,.]?", written):
+        raise _label_or_factor(text, row[start], written)
+
+
+def _label_or_factor(text: str, token: Token, written: str) -> ReadError:
+    message = rf"`{written}` may be a label or a factor. Use `\tag`, or put `\cdot` before it."
+    return error_at(text, token, message)
 
 
 def _relates(row: list[Token]) -> bool:

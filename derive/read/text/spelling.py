@@ -12,7 +12,7 @@ from functools import lru_cache
 
 from derive.read import limits
 from derive.read.text import vocabulary as v
-from derive.read.text.lexer import BLANK, THIN, TOUCHING, WIDE, Stream, Token, error_at
+from derive.read.text.lexer import BLANK, THICK, THIN, TOUCHING, WIDE, Stream, Token, error_at
 
 OPEN, CLOSE, AT = r"\left.", r"\right.", r"\at"  # as in `\left. f \right|_{x = a}`
 CELL, ROW, END = r"\cell", r"\row", r"\end"  # inside a matrix or cases
@@ -123,7 +123,9 @@ class _Speller(Stream):
         if is_sim:
             self.emit(token.spelled(r"\sim"))
         else:
-            self.gap = max(self.gap, WIDE if token.text in v.WIDE_SPACES else THIN)
+            is_thick = token.text in v.THICK_SPACES or self.gap == THIN
+            narrow = THICK if is_thick else THIN
+            self.gap = max(self.gap, WIDE if token.text in v.WIDE_SPACES else narrow)
 
     def _before_a_law(self) -> bool:
         """Whether a `~` is plain text's "is distributed as", and not a space."""

@@ -111,6 +111,7 @@ ALIASES = synonyms(
 
 THIN_SPACES = words(r"\, \; \: \> ~") | {"\\ ", "\\\n"}
 THIN_SPACES |= commands("thinspace medspace thickspace enspace space")
+THICK_SPACES = words(r"\; \thickspace \enspace")
 WIDE_SPACES = commands("quad qquad hfill")
 IGNORED = words(r"$ \( \) \[ \] \! \/") | commands(
     "displaystyle textstyle scriptstyle limits nolimits nonumber notag negthinspace mathstrut strut"
