@@ -125,6 +125,7 @@ def test_meaning(check, given, meaning):
         (r"[a \quad b] = a", "", "two readings", r"[a \quad b]"),
         (r"[a \; b] = a", "", "two readings", r"[a \; b]"),
         (r"a = a \; (3)", "", "a label or a factor", "("),
+        (r"\arg\min_a a^2 = ?", "", "cannot stand for an optimizer", "?"),
         (r"a = a \quad (2a)", "", "a label or a factor", "("),
         (r"a = a - \\ - b", "", "both sides of a break", "-"),
         (r"\operatorname{diag}(x_i) x = x", "", "one entry", "x_i"),

@@ -194,6 +194,9 @@ def _relation(p: Parser, parts: list[range], marks: list[int]) -> Expr:
             raise p.unexpected()
     sides = [p.within(part, lambda: _side(p)) for part in parts]
     if any(side.expr.op is Op.OPTIMIZER for side in sides):
+        if any(side.expr.op is Op.UNKNOWN for side in sides):
+            message = "`?` cannot stand for an optimizer. Ask for the gradient, or state the value."
+            raise p.error(message, parts[-1])
         return _optimizers(p, sides, signs, parts)
     for place, side in enumerate(sides):
         if side.expr.op is Op.UNKNOWN:
