@@ -311,7 +311,6 @@ def _beta(p: Parser) -> Expr:
 
 _IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", "Id")
 _ONES = (r"\mathbf{1}", r"\mathbb{1}")
-SIZED = frozenset({*_IDENTITIES, r"\mathrm{I}", *_ONES, r"\mathbf{0}"})
 
 NAMES: dict[str, Callable[[Parser], Expr]] = {
     **dict.fromkeys(_SPELLINGS, _function),
