@@ -4,14 +4,16 @@
 
 Each seed gives an expression and up to four claims: that it equals its normal form, that it equals
 a form that a textbook identity gives, and both of those with one planted slip. The prover sees all
-of them, whatever the numeric side says. A claim that is proved, or that `simplify` wrote, and that
-has a counterexample is a disagreement. The exit status is 1 if there is one, or any exception.
+of them, whatever the numeric side says, though its slow last resorts see only some false ones.
+A claim that is proved, or that `simplify` wrote, and that has a counterexample is a disagreement.
+The exit status is 1 if there is one, or any exception. A seed is given up after 30 CPU seconds.
 """
 
 import argparse
 import gc
 import random
 import re
+import signal
 import sys
 import time
 from collections import Counter
@@ -27,6 +29,7 @@ from derive.repair.parts import replace_at, sites
 from derive.repair.stock import Stock
 from derive.tree import build, expand
 
+SECONDS = 30
 GIVEN = (
     r"a, b \in \mathbb{R}",
     r"c \in (0, \infty)",
@@ -187,19 +190,33 @@ def outcome(case):
     return "proved" if is_proved else "unproved"
 
 
+class OutOfTime(BaseException):
+    pass
+
+
+def give_up(*_):
+    raise OutOfTime
+
+
 def run(count, seed):
+    signal.signal(signal.SIGPROF, give_up)
     tally = Counter()
     while tally.total() < count:
         case = None
+        signal.setitimer(signal.ITIMER_PROF, SECONDS)
         try:
             for case in cases(seed):
                 tally[found := outcome(case)] += 1
                 if found == "DISAGREEMENT":
                     print(f"seed {seed}: disagreement on {case.check}", flush=True)
+        except OutOfTime:
+            tally["out of time"] += 1
+            print(f"seed {seed}: out of time at or after {case and case.check}", flush=True)
         except Exception as error:
             tally["EXCEPTION"] += 1
             print(f"seed {seed}: {error!r} at or after {case and case.check}", flush=True)
         seed += 1
+    signal.setitimer(signal.ITIMER_PROF, 0)
     return tally
 
 

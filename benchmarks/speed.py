@@ -6,6 +6,7 @@ The parts are cookbook, startup, scale and interfaces; all run by default. One u
 `python -c "import sympy"`. Times are wall-clock times of whole processes, so use a quiet machine.
 """
 
+import compileall
 import json
 import os
 import random
@@ -143,6 +144,7 @@ def interfaces(unit):
 
 
 def main(wanted):
+    compileall.compile_dir(HERE.parent / "derive", quiet=1)  # as an install does
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         os.environ["XDG_CACHE_HOME"] = str(Path(folder, "cache"))
