@@ -28,7 +28,7 @@ from derive.tree.sizes import ONE
 
 
 def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Proof | None:
-    """That a symmetric matrix is semidefinite, or definite."""
+    """That a matrix is symmetric and semidefinite, or definite."""
     if matrix.shape.is_scalar:
         return prove(at_least(matrix, strict=strict), signs)
     if proof := _by_parts(matrix, strict, signs, prove):
@@ -45,6 +45,9 @@ def quadratic_form(matrix: Expr, strict: bool, signs: Signs, prove: Prove) -> Pr
         )
         if cleared and signs.evident(claim := _above_zero(cleared, strict)):
             return step("by congruence, it is enough that", claim)
+    # A quadratic form sees only the symmetric part.
+    if not (signs.symmetric(matrix) or core.is_equal(matrix, transpose(matrix), signs)):
+        return None
     if middle := _middle(matrix, strict, signs):
         claim, inside = middle
         if proof := prove(claim, inside):

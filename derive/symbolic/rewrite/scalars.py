@@ -145,9 +145,11 @@ def _isolates(atom: Atom, line: tuple[Poly, Poly], general: bool, entries: bool)
     others = [a for part in line for a in part.deep_atoms()]
     if atom in others:
         return False
-    if atom.kind is not Kind.VARIABLE:
-        return True
     twins = [a for a in others if a.head is atom.head]
+    if atom.kind is not Kind.VARIABLE:
+        # A rule for every entry of a matrix must not bring that matrix back.
+        fixed = len(atom.args) - len(atom.head.axes)
+        return not general or all(a.args[:fixed] != atom.args[:fixed] for a in twins)
     if entries and (facts().properties.get(atom.head.name) or len(set(atom.args)) < len(atom.args)):
         return False
     # A recursion is solved for its latest member.
