@@ -174,7 +174,7 @@ def _serve(
     _to_parent[:] = [pipe]
     prepare()
     gc.freeze()
-    gc.set_threshold(10_000, 1000)  # checking makes many small objects and few cycles
+    gc.set_threshold(50_000)  # checking makes many small objects and few cycles
     gc.enable()
     _cap_memory()
     with suppress(EOFError, ConnectionError):
