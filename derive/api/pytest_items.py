@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ class Claims:
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
         self.collected: list[Document] = []
+        # Not a property: pytest 8 reads every attribute of a plugin before it collects.
+        self._audit = cache(self._run)
 
     @cached_property
     def documents(self) -> dict[str, Document | FileError]:
@@ -36,8 +38,7 @@ class Claims:
             return None
         return ClaimFile.from_parent(parent, path=file_path, claims=self, document=document)
 
-    @cached_property
-    def _audit(self) -> tuple[dict[tuple[Path, str], Outcome], dict[Citation, Cited]]:
+    def _run(self) -> tuple[dict[tuple[Path, str], Outcome], dict[Citation, Cited]]:
         option = self.config.getoption
         options = Options(run_code=option("derive_run_code"), claims=option("derive_claims"))
         audit = audit_documents(self.collected, options)
@@ -45,14 +46,14 @@ class Claims:
         return outcomes, {cited.citation: cited for cited in audit.citations}
 
     def test_claim(self, path: Path, id_: str) -> None:
-        outcome = self._audit[0][path, id_]
+        outcome = self._audit()[0][path, id_]
         if outcome.verdict is Verdict.REPORTED:
             pytest.skip(outcome.result.message)
         if outcome.has_error or not outcome.as_expected:
             pytest.fail(plain(outcome), pytrace=False)
 
     def test_citation(self, citation: Citation) -> None:
-        cited = self._audit[1][citation]
+        cited = self._audit()[1][citation]
         if cited.state is not State.OK:
             pytest.fail(f"{citation.claim} is {cited.state}: {cited.message}", pytrace=False)
 
