@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from derive.read.errors import ReadError, ShapeError
-from derive.read.text.directives import is_definition, split_given
+from derive.read.tokens.directives import is_definition, split_given
 
 if TYPE_CHECKING:
     from derive.read.description import Reading, describe

@@ -8,9 +8,9 @@ from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 from derive.latex.names import SLOT
-from derive.read.text.cursor import Cursor
-from derive.read.text.source import Source
-from derive.read.text.spelling import is_digit, is_letter, word_of
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.source import Source
+from derive.read.tokens.spelling import is_digit, is_letter, word_of
 from derive.tree import SCALAR, Expr, IndexRange, Law, Property, Shape
 
 if TYPE_CHECKING:

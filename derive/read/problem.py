@@ -14,7 +14,7 @@ from derive.read.grammar import references, statements
 from derive.read.grammar.parser import Parser
 from derive.read.grammar.trees import bare
 from derive.read.names import Entry, Key, Kind, read_written
-from derive.read.text.source import read_source
+from derive.read.tokens.source import read_source
 from derive.results import Place
 from derive.tree import SCALAR, Expr, Op, Problem, build, free_names
 

@@ -12,10 +12,10 @@ from derive.files.notes.macros import Macros
 from derive.files.notes.marks import Inline
 from derive.read import ReadError
 from derive.read.names import Written, read_written
-from derive.read.text.cursor import Cursor
-from derive.read.text.source import Source, read_source
-from derive.read.text.spelling import is_letter, word_of
-from derive.read.text.vocabulary import RELATIONS
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.source import Source, read_source
+from derive.read.tokens.spelling import is_letter, word_of
+from derive.read.tokens.vocabulary import RELATIONS
 from derive.results import Place
 from derive.tree import Property
 

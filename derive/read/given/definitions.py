@@ -15,8 +15,8 @@ from derive.read.grammar.parser import Parser
 from derive.read.grammar.sizing import describe_shape
 from derive.read.grammar.trees import bare
 from derive.read.names import Entry, Key, Kind
-from derive.read.text.cursor import Cursor
-from derive.read.text.vocabulary import RELATIONS
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.vocabulary import RELATIONS
 from derive.tree import SCALAR, Expr, IndexRange, Op, Shape, free_names
 
 if TYPE_CHECKING:

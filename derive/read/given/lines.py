@@ -10,9 +10,9 @@ from derive.read.grammar import sets
 from derive.read.grammar.references import INCREMENTS
 from derive.read.grammar.statements import JOINTS, split_qualifier
 from derive.read.names import Entry, Key, Pattern, Written, items, read_written
-from derive.read.text.cursor import Cursor
-from derive.read.text.source import Source, from_tokens, letter_run
-from derive.read.text.spelling import is_digit, is_letter, upright, word_of
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.source import Source, from_tokens, letter_run
+from derive.read.tokens.spelling import is_digit, is_letter, upright, word_of
 from derive.tree import Expr, IndexRange
 
 

@@ -18,7 +18,7 @@ from derive.read.grammar.parser import Parser
 from derive.read.grammar.sizing import is_unknown
 from derive.read.grammar.trees import bare, conjuncts
 from derive.read.names import Entry, Key, Kind
-from derive.read.text.source import read_source
+from derive.read.tokens.source import read_source
 from derive.tree import (
     Context,
     Density,

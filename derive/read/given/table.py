@@ -7,8 +7,8 @@ from derive.read.given.lines import Form, Line, dimension_places, family_of, ind
 from derive.read.grammar import sets
 from derive.read.grammar.statements import split_qualifier
 from derive.read.names import Entry, Key, Kind, Pattern, Written
-from derive.read.text.cursor import Cursor
-from derive.read.text.spelling import is_letter, word_of
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.spelling import is_letter, word_of
 
 _KINDS = {
     Form.SET: Kind.VARIABLE,

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from derive.read.grammar import algebra, references
 from derive.read.names import Entry, Key, Kind, read_written
-from derive.read.text.cursor import Cursor
-from derive.read.text.source import DIFFERENTIALS
-from derive.read.text.spelling import AT, CLOSE, OPEN, is_letter
-from derive.read.text.vocabulary import RELATIONS
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.source import DIFFERENTIALS
+from derive.read.tokens.spelling import AT, CLOSE, OPEN, is_letter
+from derive.read.tokens.vocabulary import RELATIONS
 from derive.tree import SCALAR, Expr, Op, Shape, build, free_names, substitute, walk
 from derive.tree.walk import fresh, transform
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from derive.read.grammar import algebra, binders, derivatives, statements
-from derive.read.text.cursor import Cursor
-from derive.read.text.lexer import THICK
-from derive.read.text.source import sets_a_point
-from derive.read.text.spelling import CELL, ROW, is_digit, word_of
-from derive.read.text.vocabulary import INFIXES, synonyms
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.lexer import THICK
+from derive.read.tokens.source import sets_a_point
+from derive.read.tokens.spelling import CELL, ROW, is_digit, word_of
+from derive.read.tokens.vocabulary import INFIXES, synonyms
 from derive.tree import Expr, Op, build
 
 if TYPE_CHECKING:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from derive.read.grammar import algebra, integers, references
 from derive.read.grammar.trees import bare, meaning
 from derive.read.names import Entry, Kind, Written
-from derive.read.text.spelling import is_letter
-from derive.read.text.vocabulary import INFIXES, RELATIONS
+from derive.read.tokens.spelling import is_letter
+from derive.read.tokens.vocabulary import INFIXES, RELATIONS
 from derive.tree import Expr, Op, build, free_names
 
 if TYPE_CHECKING:

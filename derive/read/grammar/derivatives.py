@@ -10,9 +10,9 @@ from derive.read import limits
 from derive.read.grammar import references, scripts
 from derive.read.grammar.trees import meaning
 from derive.read.names import Entry, Kind, read_written
-from derive.read.text.cursor import BRACKETS, Cursor
-from derive.read.text.source import DIFFERENTIALS
-from derive.read.text.spelling import is_letter
+from derive.read.tokens.cursor import BRACKETS, Cursor
+from derive.read.tokens.source import DIFFERENTIALS
+from derive.read.tokens.spelling import is_letter
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, build, free_names, substitute
 
 if TYPE_CHECKING:

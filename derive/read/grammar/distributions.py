@@ -8,7 +8,7 @@ from derive.read.errors import ShapeError
 from derive.read.grammar import algebra, densities, references, sets
 from derive.read.grammar.integers import expression
 from derive.read.grammar.sizing import describe_shape
-from derive.read.text.vocabulary import synonyms
+from derive.read.tokens.vocabulary import synonyms
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, build
 
 if TYPE_CHECKING:

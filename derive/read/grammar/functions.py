@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from derive.read.grammar import algebra, references, scripts, statements
 from derive.read.grammar.integers import expression
 from derive.read.names import items, read_written
-from derive.read.text.lexer import THIN
-from derive.read.text.spelling import is_letter, word_of
-from derive.read.text.vocabulary import RELATIONS, synonyms
+from derive.read.tokens.lexer import THIN
+from derive.read.tokens.spelling import is_letter, word_of
+from derive.read.tokens.vocabulary import RELATIONS, synonyms
 from derive.tree import ONE, Expr, Op, Shape, build, free_names
 from derive.tree.build import add, div, function, mul, neg, sub
 

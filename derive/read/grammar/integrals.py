@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING
 from derive.read.grammar import algebra, binders, densities, references, sets
 from derive.read.grammar.trees import bare
 from derive.read.names import Key, read_written
-from derive.read.text.cursor import Cursor
-from derive.read.text.lexer import THIN
-from derive.read.text.source import DIFFERENTIALS
-from derive.read.text.spelling import is_letter
-from derive.read.text.vocabulary import RELATIONS
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.lexer import THIN
+from derive.read.tokens.source import DIFFERENTIALS
+from derive.read.tokens.spelling import is_letter
+from derive.read.tokens.vocabulary import RELATIONS
 from derive.tree import SCALAR, Expr, Op, build
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from derive.read.errors import ShapeError
 from derive.read.grammar import algebra, binders, references, sets, statements
 from derive.read.grammar.trees import conjuncts
 from derive.read.names import Key, Kind, read_written
-from derive.read.text.cursor import Cursor
-from derive.read.text.spelling import is_letter, upright
-from derive.read.text.vocabulary import COMPARISONS, RELATIONS
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.spelling import is_letter, upright
+from derive.read.tokens.vocabulary import COMPARISONS, RELATIONS
 from derive.tree import SCALAR, Expr, Op, build, substitute
 
 if TYPE_CHECKING:

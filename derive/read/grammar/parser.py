@@ -28,10 +28,10 @@ from derive.read.grammar.indices import Indices
 from derive.read.grammar.sizing import Sizing, is_unknown
 from derive.read.grammar.trees import measure
 from derive.read.names import Entry, Key, Kind
-from derive.read.text.cursor import Cursor
-from derive.read.text.source import Source, excerpt
-from derive.read.text.spelling import AT, is_digit, is_letter, word_of
-from derive.read.text.vocabulary import words
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.source import Source, excerpt
+from derive.read.tokens.spelling import AT, is_digit, is_letter, word_of
+from derive.read.tokens.vocabulary import words
 from derive.results import Place
 from derive.tree import SCALAR, Expr, Op, Shape, Span, build, walk
 

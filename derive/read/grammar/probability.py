@@ -22,9 +22,9 @@ from derive.read.grammar import (
 from derive.read.grammar.integers import polynomial
 from derive.read.grammar.trees import bare
 from derive.read.names import Kind
-from derive.read.text.source import cut
-from derive.read.text.spelling import word_of
-from derive.read.text.vocabulary import RELATIONS, synonyms
+from derive.read.tokens.source import cut
+from derive.read.tokens.spelling import word_of
+from derive.read.tokens.vocabulary import RELATIONS, synonyms
 from derive.tree import ONE, Expr, Op, Shape, build, free_names
 
 if TYPE_CHECKING:

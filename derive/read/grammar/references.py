@@ -11,9 +11,9 @@ from derive.read.grammar import algebra, densities, derivatives, integers, scrip
 from derive.read.grammar.sizing import describe_shape
 from derive.read.grammar.trees import bare
 from derive.read.names import Entry, Key, Kind, Pattern, Written, items, read_written
-from derive.read.text.source import letter_run
-from derive.read.text.spelling import AT, bold, is_letter, upright, word_of
-from derive.read.text.vocabulary import PLAIN_WORDS, words
+from derive.read.tokens.source import letter_run
+from derive.read.tokens.spelling import AT, bold, is_letter, upright, word_of
+from derive.read.tokens.vocabulary import PLAIN_WORDS, words
 from derive.tree import ONE, Expr, Op, build
 
 if TYPE_CHECKING:

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from derive.read.grammar import algebra, integers
 from derive.read.names import Key, read_written
-from derive.read.text.cursor import Cursor
-from derive.read.text.source import Source, cut
-from derive.read.text.spelling import word_of
-from derive.read.text.vocabulary import RELATIONS, synonyms
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.source import Source, cut
+from derive.read.tokens.spelling import word_of
+from derive.read.tokens.vocabulary import RELATIONS, synonyms
 from derive.tree import ONE, SCALAR, Expr, IndexRange, Op, Property, Shape, build
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from derive.read.grammar import algebra, densities, distributions, integers, references, sets
 from derive.read.grammar.sizing import describe_shape
-from derive.read.text.source import Source, cut, letter_run
-from derive.read.text.spelling import is_digit, upright, word_of
-from derive.read.text.vocabulary import COMPARISONS, CONNECTIVES, RELATIONS
+from derive.read.tokens.source import Source, cut, letter_run
+from derive.read.tokens.spelling import is_digit, upright, word_of
+from derive.read.tokens.vocabulary import COMPARISONS, CONNECTIVES, RELATIONS
 from derive.tree import Expr, Op, Property, build, walk
 
 if TYPE_CHECKING:

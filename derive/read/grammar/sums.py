@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 from derive.read.grammar import binders, densities, references, sets, statements
 from derive.read.grammar.trees import bare
 from derive.read.names import Key, Kind
-from derive.read.text.cursor import Cursor
-from derive.read.text.source import cut
-from derive.read.text.spelling import is_letter
-from derive.read.text.vocabulary import RELATIONS
+from derive.read.tokens.cursor import Cursor
+from derive.read.tokens.source import cut
+from derive.read.tokens.spelling import is_letter
+from derive.read.tokens.vocabulary import RELATIONS
 from derive.tree import SCALAR, Expr, Op, build, free_names
 
 if TYPE_CHECKING:

@@ -10,10 +10,10 @@ from itertools import pairwise
 
 from derive.read import limits
 from derive.read.errors import ReadError
-from derive.read.text import vocabulary as v
-from derive.read.text.lexer import THICK, THIN, TOUCHING, WIDE, Token, error_at, lex
-from derive.read.text.macros import expand_macros, read_macros
-from derive.read.text.spelling import AT, CLOSE, END, OPEN, is_digit, is_letter, respell, word_of
+from derive.read.tokens import vocabulary as v
+from derive.read.tokens.lexer import THICK, THIN, TOUCHING, WIDE, Token, error_at, lex
+from derive.read.tokens.macros import expand_macros, read_macros
+from derive.read.tokens.spelling import AT, CLOSE, END, OPEN, is_digit, is_letter, respell, word_of
 from derive.results import Place
 from derive.tree import Span
 

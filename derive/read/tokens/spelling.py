@@ -11,8 +11,8 @@ from collections.abc import Callable
 from functools import lru_cache
 
 from derive.read import limits
-from derive.read.text import vocabulary as v
-from derive.read.text.lexer import BLANK, THICK, THIN, TOUCHING, WIDE, Stream, Token, error_at
+from derive.read.tokens import vocabulary as v
+from derive.read.tokens.lexer import BLANK, THICK, THIN, TOUCHING, WIDE, Stream, Token, error_at
 
 OPEN, CLOSE, AT = r"\left.", r"\right.", r"\at"  # as in `\left. f \right|_{x = a}`
 CELL, ROW, END = r"\cell", r"\row", r"\end"  # inside a matrix or cases

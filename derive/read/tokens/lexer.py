@@ -7,7 +7,7 @@ import unicodedata
 from typing import NamedTuple
 
 from derive.read.errors import ReadError
-from derive.read.text.vocabulary import COMBINING_ACCENTS, GREEK, UNICODE
+from derive.read.tokens.vocabulary import COMBINING_ACCENTS, GREEK, UNICODE
 from derive.results import Place
 
 TOUCHING, BLANK, THIN, THICK, WIDE = range(5)

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from derive.read.errors import ReadError, UnknownNameError
-from derive.read.text import vocabulary as v
-from derive.read.text.lexer import TOUCHING
-from derive.read.text.source import CLOSERS, Source
-from derive.read.text.spelling import is_digit
+from derive.read.tokens import vocabulary as v
+from derive.read.tokens.lexer import TOUCHING
+from derive.read.tokens.source import CLOSERS, Source
+from derive.read.tokens.spelling import is_digit
 
 _T = TypeVar("_T")
 BRACKETS = ("(", "[", r"\{")

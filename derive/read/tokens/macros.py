@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from derive.read import limits
 from derive.read.errors import ReadError
-from derive.read.text.lexer import Stream, Token, error_at, lex
-from derive.read.text.vocabulary import SIZES, commands
+from derive.read.tokens.lexer import Stream, Token, error_at, lex
+from derive.read.tokens.vocabulary import SIZES, commands
 
 
 class Macro(NamedTuple):
