@@ -17,6 +17,7 @@ from derive.files.notes.macros import Macros
 from derive.files.notes.marks import Cited, Directive, Display, Heading, Macro, Mark, Title
 from derive.files.notes.prose import given_lines
 from derive.files.notes.scope import Scope
+from derive.paper import Equation, Paper, Prose, Remark, Section
 from derive.results import Verdict
 
 NO_GIVEN = "no `given` is in scope; `derive init FILE` proposes some"
@@ -38,6 +39,15 @@ class _Waiting:
 
 
 def assemble(path: Path, marks: Iterable[Mark]) -> Document:
+    return _note(path, marks).document()
+
+
+def assemble_paper(path: Path, marks: Iterable[Mark]) -> Paper:
+    note = _note(path, marks)
+    return Paper(path, path.stem, note.title, tuple(note.parts), tuple(note.remarks))
+
+
+def _note(path: Path, marks: Iterable[Mark]) -> _Note:
     note = _Note(path)
     for mark, following in pairwise([*marks, None]):
         match mark:
@@ -45,6 +55,12 @@ def assemble(path: Path, marks: Iterable[Mark]) -> Document:
                 note.title = note.title or mark.text
             case Heading():
                 note.scope.enter(mark.level)
+                note.parts.append(Section(mark.level))
+            case Prose():
+                note.parts.append(replace(mark, macros=note.macros.needed_by([mark.text])))
+            case Remark():
+                note.remarks.append(mark)
+                note.fault(Directive(mark.file, mark.line, mark.message), mark.message)
             case Macro():
                 note.macros.define(mark)
             case Directive():
@@ -55,7 +71,7 @@ def assemble(path: Path, marks: Iterable[Mark]) -> Document:
                 note.display(mark)
             case Cited() if not mark.under_display:
                 note.citations.append(mark.citation)
-    return note.document()
+    return note
 
 
 class _Note:
@@ -68,11 +84,13 @@ class _Note:
         self.claims: dict[str, Claim] = {}
         self.suffixes: dict[str, Iterator[int]] = {}
         self.citations: list[Citation] = []
-        self.definitions = 0
+        self.definitions = self.displays = 0
+        self.parts: list[Section | Prose | Equation] = []
+        self.remarks: list[Remark] = []
 
     def document(self) -> Document:
         if self.waiting.first:
-            self._fault(self.waiting.first, "no equation follows this directive")
+            self.fault(self.waiting.first, "no equation follows this directive")
         return Document(
             self.path,
             self.path.stem,
@@ -91,7 +109,7 @@ class _Note:
         parts = _WORD.match(directive.text)
         word, value = (parts[1], parts[2].strip()) if parts else ("", "")
         if problem := _problem(word, value):
-            self._fault(directive, problem)
+            self.fault(directive, problem)
         elif word == "given":
             for line in given_lines(value):
                 self.scope.add(line)
@@ -112,11 +130,28 @@ class _Note:
         shared, self.waiting = self.waiting.settings, _Waiting()
         # The display's own name goes to its first claim, but never over a later row's label.
         named, label = shared.pop("id", ""), display.label
+        self.displays += 1
         for equation in equations:
             line = display.lines[min(equation.row, len(display.lines) - 1)]
             own = _Waiting(dict(shared))
             for directive in equation.directives:
                 self.direct(Directive(display.file, line, directive), own)
+            asked = self._claim(equation.text, line, own.settings)
+            labels = (*equation.labels, *filter(None, [label]))
+            self.parts.append(
+                Equation(
+                    equation.typed,
+                    display.file,
+                    display.lines[equation.first :] or display.lines,
+                    asked.macros,
+                    f"eq-{len(self.parts)}",
+                    self.displays,
+                    labels,
+                    asked.given if self.scope.has_given else (),
+                    asked.wrt,
+                    asked.reason if "skip" in own.settings else "",
+                )
+            )
             if self.scope.is_definition(equation.text):
                 self.definitions += 1
                 if "skip" not in own.settings:
@@ -146,7 +181,7 @@ class _Note:
         expect = settings.get("expect", "pass")
         return Claim("", line, check, given, wrt, macros, reason=reason, expect=expect)
 
-    def _fault(self, directive: Directive, problem: str) -> None:
+    def fault(self, directive: Directive, problem: str) -> None:
         self._add(Claim("", directive.line, error=problem), directive.file, directive.text)
 
     def _add(self, claim: Claim, file: Path, text: str) -> None:

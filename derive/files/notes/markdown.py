@@ -70,12 +70,12 @@ class _Scanner:
     def __init__(self, source: Source) -> None:
         self.source = source
         self.text = source.text
-        self.position = 0
+        self.position = self.prose = 0
         self.display_end: int | None = None
 
     def marks(self) -> Iterator[Mark]:
         if front := _FRONT_MATTER.match(self.text):
-            self.position = front.end()
+            self.position = self.prose = front.end()
             if title := re.search(r"^title:[ \t]*(\S.*)", front[0], re.MULTILINE):
                 yield Title(title[1].strip().strip("\"'"))
         opener = _OPENER.search(self.text, self.position)
@@ -83,11 +83,22 @@ class _Scanner:
             while opener and opener.start() < start:
                 if opener.start() >= self.position:
                     self.position = opener.end()
-                    yield from self._span(opener)
+                    marks = list(self._span(opener))
+                    is_hidden = opener["comment"] or opener["tag"] or opener["macro"]
+                    if is_hidden or any(isinstance(mark, Display) for mark in marks):
+                        yield from self._prose(opener.start())
+                    yield from marks
                 opener = _OPENER.search(self.text, self.position)
             if block and following and start >= self.position:
                 self.position = end
+                yield from self._prose(start)
                 yield from self._block(block, following, start, end)
+        yield from self._prose(len(self.text))
+
+    def _prose(self, end: int) -> Iterator[Mark]:
+        if self.text[self.prose : end].strip():
+            yield self.source.prose(self.prose, end)
+        self.prose = self.position
 
     def _blocks(self) -> Iterator[tuple[int, int, Token | None, Token | None]]:
         starts = [*self.source.starts, len(self.text)]
@@ -179,6 +190,8 @@ class _Scanner:
         stands_out = self._begins_line(opener.start())
         end = self._close("$$", not (stands_out or self.text.startswith("\n", start)))
         if end is not None and not _NEW_BLOCK.search(self.text, start, end):
+            if not stands_out and not re.search(r"[=<>\n]", self.text[start:end]):
+                return
             label = _LABEL.match(self.text, self.position)
             self.position = label.end() if label else self.position
             yield from self._display(self._between(start, end), label)

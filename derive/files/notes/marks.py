@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from derive.claim import Citation
+from derive.paper import Prose, Remark
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Inline:
     end: int
 
 
-Mark = Title | Heading | Macro | Directive | Display | Cited | Included | Inline
+Mark = Title | Heading | Macro | Directive | Display | Cited | Included | Inline | Prose | Remark
 
 
 class Source:
@@ -83,6 +84,10 @@ class Source:
 
     def lines(self, start: int, end: int) -> tuple[int, ...]:
         return tuple(self._lines[self.row(start) : self.row(end) + 1])
+
+    def prose(self, start: int, end: int) -> Prose:
+        text = re.sub(r"\$\$|\\[()]", "$", self.text[start:end])
+        return Prose(text, self.file, self.lines(start, end))
 
     def before(self, offset: int) -> str:
         """The part of its line that precedes `offset`."""

@@ -65,6 +65,8 @@ class Equation:
     row: int  # the line of the display on which it starts, from 0
     labels: list[str] = field(default_factory=list)
     directives: list[str] = field(default_factory=list)  # those among the rows of the display
+    typed: str = ""
+    first: int = 0
 
 
 def equations(display: str) -> list[Equation]:
@@ -80,7 +82,8 @@ def equations(display: str) -> list[Equation]:
             following = (equation for equation in found if equation.row >= row)
             next(following, found[-1]).directives.append(directive[1])
     for equation in found:
-        equation.text = " ".join(_trimmed(_PUNCTUATION.sub("", _trimmed(equation.text))).split())
+        equation.typed = _trimmed(_PUNCTUATION.sub("", _trimmed(equation.text)))
+        equation.text, equation.first = " ".join(equation.typed.split()), equation.row
     for equation in [equation for equation in found if equation.row == found[0].row]:
         equation.row = 0  # it starts where the display does
     return [equation for equation in found if equation.text]
@@ -198,7 +201,10 @@ def _side_by_side(group: list[Equation]) -> list[Equation]:
         for place, below in enumerate(texts[1:]):
             if _CARRIES_ON.match(below):
                 texts[place] = texts[place].removesuffix(",")
-        return [Equation(r" \\ ".join(texts), group[0].row, labels)]
+        joined = texts[0]
+        for row, text in zip(group[1:], texts[1:], strict=True):
+            joined += r" \\ " + "\n" * (row.row - group[0].row - joined.count("\n")) + text
+        return [Equation(joined, group[0].row, labels)]
     text, parts, start = group[0].text, [], 0
     for token in unbracketed(text) if len(text) <= _WIDEST_ROW else ():
         gap = _BESIDE.match(text, token.start()) if token.start() >= start else None

@@ -9,6 +9,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
@@ -29,6 +30,7 @@ from derive.files.notes.marks import (
     Title,
 )
 from derive.files.text import read_text
+from derive.paper import Remark
 from derive.results import Verdict
 
 _HEADINGS = ("part", "chapter", "section", "subsection", "subsubsection", "paragraph")
@@ -72,14 +74,23 @@ class _Scanner:
         self.text = source.text
         self.paper = paper
         self.open_files = (*parents, source.file.resolve())
-        self.position = 0
+        self.position = self.prose = self.start = 0
         self.display_end: int | None = None
 
     def marks(self) -> Iterator[Mark]:
+        for mark in self._marks():
+            if self.start >= self.prose and not isinstance(mark, Inline):
+                if self.text[self.prose : self.start].strip():
+                    prose = self.source.prose(self.prose, self.start)
+                    yield replace(prose, text=without_comments(prose.text))
+                self.prose = self.position
+            yield mark
+
+    def _marks(self) -> Iterator[Mark]:
         walker = LatexWalker(self.text)
         state = walker.make_parsing_state()
         while notable := _NOTABLE.search(self.text, self.position):
-            start = notable.start()
+            start = self.start = notable.start()
             try:
                 token = walker.get_token(start, parsing_state=state)
             except LatexWalkerEndOfStream:
@@ -208,12 +219,11 @@ class _Scanner:
         allowed = list(filter(self.paper.may_read, files)) if "\0" not in name else []
         if file := next(filter(_exists, allowed), None):
             yield from self._read(file, start)
-        elif allowed != files:
+        elif allowed != files and any(map(_exists, files)):
             problem = f"`\\input{{{name}}}` is outside the audited folders; audit one that holds it"
             raise FileError(problem, *self._place(start))
         elif name not in _OF_TEX_ITSELF:
-            place = self._place(start)
-            yield Display(place[0], place[1:], "", error=f"`\\input{{{name}}}`: no such file")
+            yield Remark(*self._place(start), f"`\\input{{{name}}}`: no such file")
 
     def _packages(self, start: int) -> Iterator[Mark]:
         """The macros of packages that are kept beside the paper."""
