@@ -25,6 +25,11 @@ class Verdict(StrEnum):
 
     @property
     def passes(self) -> bool:
+        return self is Verdict.PROVED
+
+    @property
+    def holds(self) -> bool:
+        """Nothing was found against it, with or without a proof."""
         return self in (Verdict.PROVED, Verdict.TESTED)
 
     @property
@@ -70,11 +75,12 @@ class Evidence:
 
 @dataclass(frozen=True)
 class Repair:
-    """The user's own text, edited so that it passes."""
+    """The user's own text, edited so that it holds."""
 
     check: str
     given: tuple[str, ...] = ()
     says: str = ""
+    proved: bool = True  # or else only tested
 
 
 @dataclass(frozen=True)
@@ -101,4 +107,16 @@ class Result:
     remarks: tuple[str, ...] = ()  # carried slips, other conventions
     closed_form: str = ""  # the answer to a `?`
     unneeded: tuple[str, ...] = ()  # on request, the assumptions that a pass did not need
+    measured: bool = False  # for `tested`: all that is unproved is an experiment's figures
     seconds: float = field(default=0.0, compare=False)
+
+    @property
+    def passes(self) -> bool:
+        return self.verdict.passes or (self.verdict.holds and self.measured)
+
+    @property
+    def outcome(self) -> str:
+        return "PASS" if self.passes else self.verdict.outcome
+
+    def of(self, link: Link) -> Result:
+        return Result(link.verdict, statement=link.statement, measured=self.measured)

@@ -39,7 +39,7 @@ def slips(claims):
 
 
 def unproved(claims):
-    """The statements that pass without a proof, though they are no experiment's."""
+    """The statements that hold without a proof, though they are no experiment's."""
     return {
         id_
         for id_, claim in claims.items()

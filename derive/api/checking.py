@@ -22,7 +22,7 @@ class Checked(Result, Exportable):
     question: Question = field(kw_only=True, compare=False)
 
     def __bool__(self) -> bool:
-        return self.verdict.passes
+        return self.passes
 
     def __repr__(self) -> str:
         return f"<{self.verdict}: {self.statement or self.question.check}>"

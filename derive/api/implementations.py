@@ -26,7 +26,7 @@ def assert_implements(
     from derive.export.comparison import smallest_mismatch
 
     result = claim if isinstance(claim, Checked) else claim.outcome.standing
-    if not result.verdict.passes:
+    if not (claim.passes if isinstance(claim, Checked) else claim.outcome.is_accepted):
         raise AssertionError(f"the claim is {result.verdict}, so it is no standard to test against")
     if mismatch := smallest_mismatch(function, claim.function(part), samples, tolerance):
         raise AssertionError(mismatch)

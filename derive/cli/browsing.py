@@ -13,6 +13,7 @@ from derive.report.terminal import outcome_lines
 from derive.report.wording import one_line
 from derive.run import Audit, Options, Outcome
 from derive.run.auditing import decide
+from derive.run.citations import why_not_accepted
 from derive.run.registry import Entry, Registry, UnknownClaim
 
 
@@ -39,9 +40,9 @@ def cite(
     registry, entry = _find(name, claims)
     outcome = _decide(registry, entry, Options(jobs, timeout, not no_cache, run_code))
     result = outcome.standing
-    if not result.verdict.passes:
-        why = f" ({result.message})" if result.message else ""
-        message = f"only a statement that passes can be cited; {name} is {result.verdict}{why}"
+    if not outcome.is_accepted:
+        why = why_not_accepted(outcome)
+        message = f"only a statement that passes can be cited; {name} is {why}"
         fail(message, 2 if outcome.has_error else 1)
     if any(letter.isspace() for letter in entry.name):
         fail(f"'{entry.name}' cannot be cited with a space in it; change the id or the file's name")

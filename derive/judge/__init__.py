@@ -75,7 +75,7 @@ def _judge(
         before_repairs(result)
         trial = replace(trial, result=result)
         result = backends.attempt(lambda: repair.explain(question, problem, trial, lemmas), result)
-    if unneeded and result.verdict.passes:
+    if unneeded and result.verdict.holds:
         strength = result.verdict.strength
 
         def still_passes(fewer: Question, read: Problem) -> bool:

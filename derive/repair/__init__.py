@@ -22,7 +22,8 @@ def explain(question: Question, problem: Problem, trial: Trial, lemmas: Sequence
     result, number = trial.result, trial.result.failed_step or 1
     link = links(problem.statement)[number - 1]
     mender = Mender(question, lemmas, trial.rulings)
-    first = mender.mend(question, problem, trial)
+    proved = mender.mend(question, problem, trial)
+    first = proved or mender.tested
     second = first and mender.mend_right_side(problem, first)
     edited = first and not first.given and reading(replace(question, check=first.check))
     mended = links(edited.statement)[number - 1] if edited else None
@@ -33,7 +34,7 @@ def explain(question: Question, problem: Problem, trial: Trial, lemmas: Sequence
     return replace(
         result,
         residual="" if difference is None else latex(difference),
-        repairs=tuple(filter(None, (first, second))),
+        repairs=tuple(filter(None, (proved, second, mender.tested))),
         remarks=tuple(remarks),
     )
 
@@ -47,16 +48,18 @@ def explain_misfit(
     result = replace(result, failed_step=misfits.first_failed_link(question))
     if not repairs:
         return result
-    repair = Mender(question, lemmas).mend_shapes(misfits.rewordings(question, place))
+    mender = Mender(question, lemmas)
+    proved = mender.mend_shapes(misfits.rewordings(question, place))
+    found = tuple(filter(None, (proved, mender.tested)))
     remarks = conventions.remarks_on_misfit(question, lemmas)
-    return replace(result, repairs=(repair,) if repair else (), remarks=tuple(remarks))
+    return replace(result, repairs=found, remarks=tuple(remarks))
 
 
 def _carried(verdicts: Sequence[Verdict], number: int) -> list[str]:
     later = verdicts[number:]
     if not later:
         return []
-    if all(verdict.passes for verdict in later):
+    if all(verdict.holds for verdict in later):
         return [f"The later steps follow from step {number}, so they carry its slip to the end."]
     failed = [str(n) for n, verdict in enumerate(later, number + 1) if verdict.fails]
     if len(failed) > 1:

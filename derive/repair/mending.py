@@ -42,12 +42,15 @@ def reading(question: Question) -> Problem | None:
 
 
 class Mender:
+    """Its methods give only proved repairs. The first that is only tested is kept in `tested`."""
+
     def __init__(
         self, original: Question, lemmas: Sequence[Lemma], settled: Sequence[Ruling] = ()
     ) -> None:
         self._original, self._lemmas, self._settled = original, lemmas, list(settled)
         self._counterexamples = _counterexamples(settled)
         self._checks = _FULL_CHECKS
+        self.tested: Repair | None = None
 
     def mend(self, question: Question, problem: Problem, trial: Trial) -> Repair | None:
         """Mend the first false link, and then each later one that this leaves false."""
@@ -149,17 +152,23 @@ class Mender:
         )
 
     def _checked(self, question: Question, place: int, screen: Screen | None) -> Repair | None:
-        """The question as a repair, if it passes or can be made to by mending later links."""
+        """The question as a repair, if it is proved, or can be after mending later links."""
         problem = read_problem(question)
         has_same_lines = question.given == self._original.given
-        # The prover can take long over a nearly true inequality, and a repair need only pass.
+        # The prover can take long over a nearly true inequality, so the search goes first.
         is_guess = has_same_lines and problem.statement.name in _INEQUALITIES
         settled = self._settled if has_same_lines else ()
         trial = decide(question, problem, self._lemmas, settled=settled, may_prove=not is_guess)
+        if is_guess and trial.result.verdict is Verdict.TESTED:
+            trial = decide(question, problem, self._lemmas)
         self._settled += trial.rulings if has_same_lines else ()
         self._counterexamples += _counterexamples(trial.rulings)
         if trial.result.verdict.passes:
-            return _as_repair(self._original, question)
+            return _as_repair(self._original, question, proved=True)
+        if trial.result.verdict is Verdict.TESTED:
+            self.tested = self.tested or _as_repair(self._original, question, proved=False)
+            self._checks -= 2
+            return None
         failed = (trial.result.failed_step or 0) - 1
         if failed > place and has_same_lines and (repair := self.mend(question, problem, trial)):
             return repair
@@ -202,11 +211,11 @@ def _is_false(problem: Problem, parts: Sequence[Expr]) -> bool:
     return any(isinstance(finding, Counterexample) for finding in findings)
 
 
-def _as_repair(original: Question, mended: Question) -> Repair:
+def _as_repair(original: Question, mended: Question, proved: bool) -> Repair:
     added = mended.given[len(original.given) :]
     says = (
-        f"True if `{'` and `'.join(added)}`"
+        f"{'True' if proved else 'Holds'} if `{'` and `'.join(added)}`"
         if added
         else tokens.in_words(original.check, mended.check)
     )
-    return Repair(mended.check, added, says)
+    return Repair(mended.check, added, says if proved else f"{says} (tested, not proved)", proved)

@@ -41,7 +41,7 @@ def _claim(outcome: Outcome) -> dict[str, Any]:
 
 def _result(result: Result) -> dict[str, Any]:
     fields = {key: value for key, value in vars(result).items() if key != "place"}
-    return {**fields, "result": result.verdict.outcome, "seconds": round(result.seconds, 6)}
+    return {**fields, "result": result.outcome, "seconds": round(result.seconds, 6)}
 
 
 def _citation(cited: Cited) -> dict[str, Any]:

@@ -20,13 +20,13 @@ EDIT_MARKS = {"same": "", "removed": "~~", "added": "**"}
 
 def result_markdown(result: Result, typed: str = "") -> str:
     """`typed` is the user's own text, against which repairs are shown."""
-    return "\n\n".join([badge(result.verdict), *paragraphs(result, typed)])
+    return "\n\n".join([badge(result), *paragraphs(result, typed)])
 
 
-def badge(verdict: Verdict) -> str:
-    if verdict is Verdict.ERROR:
+def badge(result: Result) -> str:
+    if result.verdict is Verdict.ERROR:
         return "**ERROR**"
-    return f"**{verdict.outcome}** ({wording.verdict_words(verdict)})"
+    return f"**{result.outcome}** ({wording.verdict_words(result.verdict)})"
 
 
 def sentence(words: str) -> str:
@@ -53,11 +53,11 @@ def paragraphs(result: Result, typed: str = "") -> Iterator[str]:
         yield block([shown + marked + after, " " * len(shown) + "^" * max(1, len(marked))])
     yield from _formulas("Add to the assumptions:", result.missing)
     if result.closed_form:
-        yield from ("**Closed form**", display(result.closed_form))
+        yield from (f"**Closed form**{wording.unless_proved(result)}", display(result.closed_form))
     if len(result.links) > 1 and result.verdict is not Verdict.PROVED:
         yield "**Link by link**"
         yield "\n".join(
-            f"{number}. {badge(link.verdict)} {inline(link.statement)}"
+            f"{number}. {badge(result.of(link))} {inline(link.statement)}"
             for number, link in enumerate(result.links, 1)
         )
     yield from _derivation(result)

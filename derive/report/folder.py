@@ -113,7 +113,7 @@ def _index(groups: Sequence[Group], links: Links) -> Iterator[str]:
         [
             f"[{text(document.title or document.name)}]({quote(page_name(document))})",
             *(
-                str(sum(each.verdict.outcome == kind for each in outcomes))
+                str(sum(each.result.outcome == kind for each in outcomes))
                 for kind in ("PASS", "FAIL", "OPEN")
             ),
             summary(document, outcomes),

@@ -25,9 +25,9 @@ def mermaid(outcomes: Sequence[Outcome], page: Document) -> Iterator[str]:
         return
     nodes = dict.fromkeys(outcome for arrow in arrows for outcome in arrow)
     keys = {outcome: f"n{number}" for number, outcome in enumerate(nodes)}
-    kinds = {outcome.verdict.outcome for outcome in nodes}
+    kinds = {outcome.result.outcome for outcome in nodes}
     lines = [
-        *(f'{keys[each]}["{_label(each, page)}"]:::{each.verdict.outcome}' for each in nodes),
+        *(f'{keys[each]}["{_label(each, page)}"]:::{each.result.outcome}' for each in nodes),
         *(f"{keys[used]} --> {keys[user]}" for used, user in arrows),
         *(f"classDef {kind} {COLOURS[kind]},color:#1f2328" for kind in COLOURS if kind in kinds),
     ]

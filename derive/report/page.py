@@ -30,9 +30,10 @@ from derive.run import Outcome
 from derive.run.registry import is_claim_file
 
 LEGEND = (
-    "**PASS** is *proved* for all dimensions and values, or only *tested* numerically. "
+    "**PASS** is *proved* for all dimensions and values, or *tested* by an experiment. "
     "**FAIL** is *refuted* by a counterexample, or *ill-shaped*. "
-    "**OPEN** is *conditional* on a missing assumption, *undecided*, or *reported* without a check."
+    "**OPEN** is only *tested* numerically, *conditional* on a missing assumption, *undecided*, "
+    "or *reported* without a check."
 )
 DEFINES = re.compile(r":=|\\sim\b")  # a definition or a law
 URL = re.compile(r"https?://[\w./:%#?=+~-]+")
@@ -58,7 +59,7 @@ def summary(document: Document, outcomes: Sequence[Outcome]) -> str:
 def claim_table(outcomes: Sequence[Outcome], links: Links, page: Document | None) -> str:
     columns = {
         "Claim": [links.to(each.name, page) for each in outcomes],
-        "Result": [badge(each.verdict) for each in outcomes],
+        "Result": [badge(each.result) for each in outcomes],
         "In words": [prose(each.claim.says) for each in outcomes],
         "Where": [
             text(each.claim.ref or ("" if is_claim_file(each.document) else _line(each)))
@@ -157,7 +158,7 @@ class Page:
         claim = outcome.claim
         yield f"### {text(claim.id)}"
         where = claim.ref or ("" if is_claim_file(self.document) else _line(outcome))
-        facts = [badge(outcome.verdict), *([text(where)] if where else [])]
+        facts = [badge(outcome.result), *([text(where)] if where else [])]
         if not outcome.as_expected and not outcome.has_error:
             facts.append("not as expected")
         yield " · ".join(facts)
@@ -171,14 +172,14 @@ class Page:
             gave = f" gave {text(numbers)}" if numbers else ""
             yield f"**Experiment.** {code(claim.experiment)}{gave}."
         if outcome.corrected is not None:
-            yield f"**Corrected:** {badge(outcome.corrected.verdict)}"
+            yield f"**Corrected:** {badge(outcome.corrected)}"
             corrected = _steady(outcome, outcome.corrected)
             if corrected.given == outcome.result.given:  # listed just above
                 corrected = replace(corrected, given=())
             yield from paragraphs(corrected, claim.corrected)
         if outcome.uses and not claim.check:
             yield bullets(
-                f"{badge(part.verdict)} {self._list([part.name])}"
+                f"{badge(part.result)} {self._list([part.name])}"
                 + (f": {prose(part.claim.says)}" if part.claim.says else "")
                 for part in outcome.uses
             )

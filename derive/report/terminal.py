@@ -61,7 +61,7 @@ def outcome_lines(outcome: Outcome, *, derivation: bool = True) -> Iterator[Line
         yield _field("says", claim.says)
     yield from _result_lines(outcome, result, derivation)
     if outcome.corrected is not None:
-        yield [*_field("corrected", ""), _verdict(outcome.corrected.verdict)]
+        yield [*_field("corrected", ""), _verdict(outcome.corrected)]
         yield from _result_lines(outcome, outcome.corrected, derivation)
     if outcome.measurement and outcome.measurement.values:
         values = outcome.measurement.values.items()
@@ -84,14 +84,14 @@ def _brief(outcome: Outcome) -> Iterator[Line]:
         heading += _aside(result.message)
     yield heading
     if result.closed_form:
-        yield _field("answer", result.closed_form)
+        yield _field("answer", result.closed_form + wording.unless_proved(result))
     if result.unneeded:
         yield _field("unneeded", "; ".join(result.unneeded))
 
 
 def _heading(outcome: Outcome) -> Line:
     claim, verdict = outcome.claim, outcome.verdict
-    line = [(f"{verdict.outcome:<6}", STYLES[verdict.outcome])]
+    line = [(f"{outcome.result.outcome:<6}", STYLES[outcome.result.outcome])]
     words = wording.verdict_words(verdict)
     if not claim.line:
         return [*line, (words, "")]
@@ -104,24 +104,26 @@ def _heading(outcome: Outcome) -> Line:
         return line + _aside(where + expected)
     if outcome.corrected is not None:
         return line + _aside(f"as expected; its correction is {outcome.corrected.verdict}")
-    if not verdict.passes and verdict is not Verdict.REPORTED:
+    if not outcome.result.passes and verdict is not Verdict.REPORTED:
         line += _aside("as expected")
     return line + ([] if is_claim_file(outcome.document) else _aside(f"line {claim.line}"))
 
 
 def _result_lines(outcome: Outcome, result: Result, derivation: bool) -> Iterator[Line]:
     if result.message:
-        yield _field("why" if not result.verdict.passes else "note", result.message)
+        yield _field("why" if not result.passes else "note", result.message)
     if outcome.location and (result.place or outcome.claim.error):
         yield from _caret(outcome.location)
     yield from _fields("read as", [result.statement])
     yield from _fields("given", result.given if derivation else ())
-    yield from _fields("answer", [result.closed_form])
+    if result.closed_form:
+        yield _field("answer", result.closed_form + wording.unless_proved(result))
     yield from _fields("where", result.conditions)
     yield from _fields("add", result.missing)
-    if len(result.links) > 1 and (derivation or not result.verdict.passes):
+    if len(result.links) > 1 and (derivation or not result.passes):
         for number, link in enumerate(result.links, 1):
-            yield [*_field(f"link {number}", ""), _verdict(link.verdict), *_aside(link.statement)]
+            verdict = _verdict(result.of(link))
+            yield [*_field(f"link {number}", ""), verdict, *_aside(link.statement)]
     if derivation:
         for number, step in enumerate(result.steps, 1):
             yield _field(f"step {number}", step.expression) + _aside(f"[{step.rule}]")
@@ -196,8 +198,8 @@ def _summary(audit: Audit) -> Line:
     return [(". ".join(parts) + ".", STYLES["FAIL" if audit.status else "PASS"])]
 
 
-def _verdict(verdict: Verdict) -> Span:
-    return wording.verdict_words(verdict), STYLES[verdict.outcome]
+def _verdict(result: Result) -> Span:
+    return wording.verdict_words(result.verdict), STYLES[result.outcome]
 
 
 def _aside(text: str) -> Line:

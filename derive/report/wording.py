@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from derive.claim import Document
-from derive.results import Evidence, Verdict
+from derive.results import Evidence, Result, Verdict
 from derive.run import Outcome
 
 # Control characters, and those that reorder text.
@@ -34,6 +34,11 @@ def count(number: int, noun: str) -> str:
 
 def verdict_words(verdict: Verdict) -> str:
     return "tested, not proved" if verdict is Verdict.TESTED else verdict.value
+
+
+def unless_proved(result: Result) -> str:
+    """The warning that goes with a closed form."""
+    return " (tested, not proved)" if result.verdict is Verdict.TESTED else ""
 
 
 def tally(outcomes: Sequence[Outcome]) -> str:

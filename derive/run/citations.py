@@ -22,8 +22,8 @@ def check_citation(
         entry = registry.find(citation.claim)
     except UnknownClaim as error:
         return Cited(citation, State.MISSING, str(error))
-    result, current = outcomes[entry].standing, fingerprint(entry)
-    verdict = result.verdict
+    outcome, current = outcomes[entry], fingerprint(entry)
+    verdict = outcome.standing.verdict
     same = (
         not citation.equation
         or not entry.claim.check
@@ -31,9 +31,9 @@ def check_citation(
     )
     stamp = (verdict.value, current)
     outdated = stamp != (citation.verdict, citation.fingerprint)
-    restamp = stamp if outdated and same and verdict.passes else None
-    if not verdict.passes:
-        mend = f"it is now {verdict}" + (f" ({result.message})" if result.message else "")
+    restamp = stamp if outdated and same and outcome.is_accepted else None
+    if not outcome.is_accepted:
+        mend = f"it is now {why_not_accepted(outcome)}"
     elif same:
         mend = f"it is {verdict}, and --update restamps it"
     else:
@@ -46,6 +46,13 @@ def check_citation(
     if citation.verdict != verdict and (citation.verdict, verdict) != ("tested", Verdict.PROVED):
         return Cited(citation, State.DOWNGRADED, f"cited as {citation.verdict}; {mend}", restamp)
     return Cited(citation, State.OK, restamp=restamp)
+
+
+def why_not_accepted(outcome: Outcome) -> str:
+    result = outcome.standing
+    if result.verdict is Verdict.TESTED:
+        return 'tested, not proved; `expect = "tested"` in the claim accepts that'
+    return f"{result.verdict} ({result.message})" if result.message else result.verdict
 
 
 def restamp(citations: Iterable[Cited]) -> list[Cited]:

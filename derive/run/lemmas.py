@@ -13,12 +13,12 @@ from derive.theorems import cited
 
 
 def lemmas_of(entry: Entry, outcomes: Mapping[Entry, Outcome]) -> tuple[tuple[str, Question], ...]:
-    """What the prover may assume: the used statements that pass, or have no verdict yet."""
+    """What the prover may assume: the used statements that hold, or have no verdict yet."""
     lemmas = {name: theorem.question for name in entry.claim.uses if (theorem := cited(name))}
     stack, seen = entry.uses[::-1], set()
     while stack:
         used = stack.pop()
-        if used in seen or (used in outcomes and not outcomes[used].standing.verdict.passes):
+        if used in seen or (used in outcomes and not outcomes[used].standing.verdict.holds):
             continue
         seen.add(used)
         if not used.claim.check:
@@ -33,15 +33,16 @@ def resting_on(result: Result, used: Sequence[Outcome]) -> Result:
     """A statement's own result, made no stronger than its weakest lemma."""
     if not used or result.verdict.fails:
         return result
-    weakest = min(used, key=lambda outcome: outcome.standing.verdict.strength)
+    weakest = min(used, key=lambda outcome: _strength(outcome.standing))
     theirs = weakest.standing.verdict
     verdict = Verdict.UNDECIDED if theirs.fails else theirs
-    if result.verdict.strength < verdict.strength or result.verdict is theirs:
+    is_no_stronger = result.verdict is theirs and _strength(result) <= _strength(weakest.standing)
+    if result.verdict.strength < verdict.strength or is_no_stronger:
         return result
     message = f"rests on {weakest.name}, which {_is(theirs)}"
-    if not result.verdict.passes and result.message:
+    if not result.verdict.holds and result.message:
         message += f"; by itself: {result.message}"
-    return replace(result, verdict=verdict, message=message)
+    return replace(result, verdict=verdict, message=message, measured=weakest.standing.measured)
 
 
 def made_of(parts: Sequence[Outcome], reason: str) -> Result:
@@ -50,14 +51,21 @@ def made_of(parts: Sequence[Outcome], reason: str) -> Result:
     if not verdicts:
         return Result(Verdict.ERROR, "a theorem is no part of a claim; add a 'check'")
     verdict = min(verdicts, key=lambda each: each.strength)
-    weakest = [part.claim.id for part in parts if part.verdict is verdict]
+    measured = verdict is Verdict.TESTED and all(part.result.passes for part in parts)
+    weakest = [
+        part.claim.id
+        for part in parts
+        if part.verdict is verdict and part.result.measured == measured
+    ]
     if reason and verdict is Verdict.REPORTED:
         return Result(verdict, reason)
     if verdict is Verdict.PROVED:
         return Result(verdict, "every part is proved")
     if len(weakest) == 1:
-        return Result(verdict, f"its part {weakest[0]} {_is(verdict)}")
-    return Result(verdict, f"each of its parts {', '.join(weakest)} {_is(verdict)}")
+        return Result(verdict, f"its part {weakest[0]} {_is(verdict)}", measured=measured)
+    return Result(
+        verdict, f"each of its parts {', '.join(weakest)} {_is(verdict)}", measured=measured
+    )
 
 
 def failures_under(used: Iterable[Outcome], *, as_printed: bool) -> tuple[str, ...]:
@@ -68,6 +76,10 @@ def failures_under(used: Iterable[Outcome], *, as_printed: bool) -> tuple[str, .
             names[outcome.name] = None
         names |= dict.fromkeys(outcome.rests_on)
     return tuple(names)
+
+
+def _strength(result: Result) -> tuple[int, bool]:
+    return result.verdict.strength, result.passes
 
 
 def _is(verdict: Verdict) -> str:

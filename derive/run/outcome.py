@@ -79,6 +79,12 @@ class Outcome:
         return self.corrected or self.result
 
     @property
+    def is_accepted(self) -> bool:
+        """Whether it may be cited: it passes, or the user has settled for `tested`."""
+        is_waived = self.claim.expect == Verdict.TESTED and self.standing.verdict.holds
+        return self.standing.passes or is_waived
+
+    @property
     def has_error(self) -> bool:
         return Verdict.ERROR in (self.verdict, self.standing.verdict)
 
@@ -88,9 +94,11 @@ class Outcome:
         if verdict is Verdict.REPORTED:
             return True
         if self.corrected is not None:
-            mended = verdict.fails and self.corrected.verdict.passes
-            return mended and expect in ("pass", "fail", verdict)
-        return {"pass": verdict.passes, "fail": verdict.fails}.get(expect, expect == verdict)
+            mended = verdict.fails and self.is_accepted
+            return mended and expect in ("pass", "fail", Verdict.TESTED, verdict)
+        if expect in ("pass", Verdict.TESTED):
+            return self.is_accepted
+        return verdict.fails if expect == "fail" else expect == verdict
 
 
 class State(StrEnum):

@@ -9,7 +9,7 @@ from derive.claim import Question
 from derive.read import ReadError, needed, read_problem
 from derive.results import Result, Verdict
 from derive.theorems import PREFIX
-from derive.tree import Context, Expr, Lemma, Op, Problem, build, expand
+from derive.tree import Context, Expr, Lemma, Op, Problem, build, expand, free_names
 from derive.verdict.conditions import assumable, side_conditions
 from derive.verdict.figures import bind, unfilled
 from derive.verdict.given import objection
@@ -40,7 +40,7 @@ def decide(
     may_prove: bool = True,
 ) -> Trial:
     """Links that passed in `settled`, under the same lines, are not judged again."""
-    passed = {ruling.statement: ruling for ruling in settled if ruling.verdict.passes}
+    passed = {ruling.statement: ruling for ruling in settled if ruling.verdict.holds}
     narrow = Problem(problem.statement, needed(problem))
     has_other_lines = _may_clash(problem.context, narrow.context)
     figures: dict[str, str] = {}
@@ -58,6 +58,8 @@ def decide(
         objected = objection(question.given, question.macros)
         if objected is not None and objected.verdict.strength <= _standing(result):
             return Trial(objected, ())
+    if figures and result.verdict is Verdict.TESTED:
+        result = replace(result, measured=not free_names(narrow.statement))
     return Trial(_with_figures(result, figures) if figures else result, rulings)
 
 
