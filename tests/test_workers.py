@@ -133,3 +133,72 @@ def test_a_search_for_a_repair_that_hangs_does_not_cost_the_verdict():
     (claim,) = json.loads(start(*arguments, before=hanging).communicate()[0])["claims"]
     assert (claim["verdict"], claim["repairs"]) == ("refuted", [])
     assert "time limit" in claim["remarks"][0]
+
+
+def test_no_module_is_imported_from_the_working_folder(folder):
+    for name in ("signal", "pickle", "socket", "flint"):
+        write(f"{name}.py", "open('ran', 'w')")
+    path = str(claims(a=TRUE))
+    threaded = (
+        "import threading\nthreading.Thread(target=threading.Event().wait, daemon=True).start()"
+    )
+    script = write("bin/run.py", f"{threaded}\nfrom derive.cli import main\nmain()")
+    for command in ([script], ["-m", "derive"]):
+        run = subprocess.run([sys.executable, *command, "audit", path, "--no-cache"], text=True)
+        assert run.returncode == 0
+    assert not (folder / "ran").exists()
+
+
+PARALLEL = """
+import multiprocessing, os, signal, subprocess, sys, time
+
+def square(x):
+    return x * x
+
+def pools():
+    total = 0
+    for method in (None, "spawn"):
+        with multiprocessing.get_context(method).Pool(1) as pool:
+            total += sum(pool.map(square, [1, 2]))
+    return {"x": total}
+
+def leaves():
+    child = multiprocessing.get_context("fork").Process(target=time.sleep, args=(600,))
+    child.start()
+    print(child.pid, flush=True)
+    return {"x": 10}
+
+def crashes():
+    leaves()
+    os.kill(os.getpid(), signal.SIGSEGV)
+
+def exits():
+    os._exit(7)
+
+def hangs():
+    leaves()
+    time.sleep(600)
+"""
+
+
+def experiments(*names):
+    write("claims/study.py", PARALLEL)
+    entries = {name: {"check": "x = 10", "experiment": f"study.py:{name}"} for name in names}
+    return start("audit", str(claims(**entries)), "--run-code", "--json", "--jobs", "1")
+
+
+def test_an_experiment_may_have_children_and_they_end_with_it():
+    # The children hold the output open, so this returns only once they have all ended.
+    output, _ = experiments("pools", "leaves", "crashes", "exits").communicate(timeout=120)
+    found = {claim["id"]: claim for claim in json.loads(output)["claims"]}
+    assert found["pools"]["result"] == found["leaves"]["result"] == "PASS"
+    assert "Segmentation fault" in found["crashes"]["message"]
+    assert "status 7" in found["exits"]["message"]
+    assert "memory" not in output
+
+
+def test_the_children_of_an_experiment_end_when_derive_is_killed():
+    process = experiments("hangs")
+    assert int(process.stderr.readline())
+    process.kill()
+    process.communicate(timeout=120)

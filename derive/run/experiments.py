@@ -6,11 +6,13 @@ import io
 import math
 import numbers
 import os
+import signal
 import sys
+import threading
 from collections.abc import Iterable, Mapping
 from contextlib import closing
 from dataclasses import dataclass
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.util import find_spec, module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
@@ -75,10 +77,34 @@ def measure_all(entries: Iterable[Entry], options: Options) -> dict[Entry, Measu
 
 
 def _prepare() -> None:
+    import multiprocessing
+
+    multiprocessing.set_start_method(None, force=True)  # the platform's own, as in a script
     os.environ["MPLBACKEND"] = "agg"
     sys.dont_write_bytecode = True
     if sys.platform != "win32":
         os.setpgrp()  # so that the processes that an experiment starts are stopped with it
+        threading.Thread(target=_end_with_parent, daemon=True).start()
+
+
+def _end_with_parent() -> None:
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os.killpg(os.getpid(), signal.SIGKILL)
+
+
+def _end_children() -> None:
+    """Whatever an experiment left running. What ignores this is killed with the worker."""
+    import multiprocessing
+
+    for child in multiprocessing.active_children():
+        child.terminate()
+    if sys.platform != "win32":
+        handler = signal.signal(signal.SIGTERM, signal.SIG_IGN)
+        os.killpg(os.getpid(), signal.SIGTERM)
+        signal.signal(signal.SIGTERM, handler)
 
 
 def _measure(experiment: Experiment) -> Measurement | Result | Lost:
@@ -100,6 +126,7 @@ def _measure(experiment: Experiment) -> Measurement | Result | Lost:
         where = f" on line {lines[-1]}" if lines else ""
         return Result(Verdict.ERROR, f"{name} raised {type(error).__name__}{where}: {error}")
     finally:
+        _end_children()
         sys.path[:] = path
         _forget(set(sys.modules) - modules, experiment.file.parent)
 
@@ -112,8 +139,15 @@ def _forget(modules: set[str], folder: Path) -> None:
             del sys.modules[name]
 
 
+def _module_name(file: Path) -> str:
+    """Its own where that is free, since a child process finds the file's functions by it."""
+    is_free = "." not in file.stem and file.stem not in sys.modules
+    found = find_spec(file.stem) if is_free else None
+    return file.stem if found and found.origin == str(file) else f"experiment_{file.stem}"
+
+
 def _function(experiment: Experiment) -> Any:
-    spec = spec_from_file_location(f"experiment_{experiment.file.stem}", experiment.file)
+    spec = spec_from_file_location(_module_name(experiment.file), experiment.file)
     assert spec and spec.loader  # true of every .py file
     module = sys.modules[spec.name] = module_from_spec(spec)
     spec.loader.exec_module(module)

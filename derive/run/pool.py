@@ -11,8 +11,8 @@ import threading
 import time
 import types
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -24,13 +24,15 @@ Answer = TypeVar("Answer")
 
 MEMORY = 2 << 30  # bytes that a worker may add to what it starts with
 LARGEST_BATCH = 16
+POLL_SECONDS = 0.5  # a dead worker's pipe stays open while its own children hold it
 START_SECONDS = 120.0  # for a new worker's imports, which no task pays for
 # Sums then round the same way on any number of cores, and workers do not compete.
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+_SAFE_PATH, _OURS = "PYTHONSAFEPATH", "derive"
 
-
+_starting = threading.Lock()
 _to_parent: list[Connection] = []  # in a worker, its pipe
 
 
@@ -76,7 +78,7 @@ def run_tasks(
                     worker.assign([waiting.popleft() for _ in range(size)], tasks)
             busy = [worker for worker in workers if worker.batch]
             soonest = min(worker.deadline for worker in busy) - time.monotonic()
-            wait([worker.pipe for worker in busy], min(max(soonest, 0), 60))
+            wait([worker.pipe for worker in busy], min(max(soonest, 0), POLL_SECONDS))
             for worker in busy:
                 yield from worker.collect()
                 if worker.pipe.closed:
@@ -110,14 +112,8 @@ class _Worker:
         self.process = context.Process(
             target=_serve, args=(theirs, foreign, work, prepare, timeout)
         )
-        # A spawned process would run the caller's script again, unless it cannot see it.
-        script = sys.modules["__main__"]
-        sys.modules["__main__"] = types.ModuleType("__main__")
-        try:
+        with theirs, _no_foreign_code():
             self.process.start()
-        finally:
-            sys.modules["__main__"] = script
-            theirs.close()
 
     def assign(self, indices: list[int], tasks: Sequence[object]) -> None:
         self.batch.extend(indices)
@@ -128,6 +124,7 @@ class _Worker:
 
     def collect(self) -> list[tuple[int, Any]]:
         answers = []
+        is_alive = self.process.is_alive()  # asked first, so that its last answers are read
         try:
             while self.batch and self.pipe.poll():
                 answer = self.pipe.recv()
@@ -138,23 +135,47 @@ class _Worker:
                     answers.append((self.batch.popleft(), answer))
                 self.ready = True
                 self.deadline = time.monotonic() + self.timeout
-            if not self.batch or time.monotonic() < self.deadline:
+            if not self.batch or (is_alive and time.monotonic() < self.deadline):
                 return answers
         except (EOFError, OSError):
-            pass
-        reason = f"the worker died, perhaps at its memory limit of {MEMORY >> 30} GB"
+            self.process.join(POLL_SECONDS)
         if time.monotonic() >= self.deadline:
             reason = f"the time limit of {self.timeout:g} s ran out; --timeout raises it"
+        else:
+            reason = f"the worker died: {_cause(self.process.exitcode)}"
         self.stop()
         return [*answers, (self.batch.popleft(), Lost(reason, self.draft))]
 
     def stop(self) -> None:
-        if sys.platform != "win32" and self.process.is_alive():
+        if sys.platform != "win32":
             with suppress(OSError):  # a worker that leads a group takes its children with it
                 os.killpg(self.process.pid, signal.SIGKILL)
         self.process.kill()
         self.process.join()
         self.pipe.close()
+
+
+@contextmanager
+def _no_foreign_code() -> Iterator[None]:
+    """Else a spawned process reruns the caller's script, and imports from the working folder."""
+    with _starting:
+        script, before = sys.modules["__main__"], os.environ.get(_SAFE_PATH)
+        sys.modules["__main__"] = types.ModuleType("__main__")
+        os.environ[_SAFE_PATH] = before or _OURS
+        try:
+            yield
+        finally:
+            sys.modules["__main__"] = script
+            if not before:
+                del os.environ[_SAFE_PATH]
+
+
+def _cause(status: int | None) -> str:
+    if status is None:
+        return "it closed its pipe"
+    if status >= 0:
+        return f"it exited with status {status}"
+    return f"it got signal {-status} ({signal.strsignal(-status)})"
 
 
 def _serve(
@@ -171,7 +192,11 @@ def _serve(
     os.dup2(2, 1)  # standard output is the parent's: it may be JSON
     sys.stdout = sys.stderr
     os.environ.update(ONE_THREAD)
+    if os.environ.get(_SAFE_PATH) == _OURS:  # a script that an experiment runs needs its folder
+        del os.environ[_SAFE_PATH]
     _to_parent[:] = [pipe]
+    if _starting.locked():  # a forked worker is born inside the lock
+        _starting.release()
     prepare()
     gc.freeze()
     gc.set_threshold(50_000)  # checking makes many small objects and few cycles
