@@ -1,35 +1,44 @@
 """Pit the prover against the numeric search on random claims, true and false.
 
-    python benchmarks/random_claims.py 100000
+    python benchmarks/random_claims.py 50000
 
-Each seed gives an expression and up to four claims: that it equals its normal form, that it equals
-a form that a textbook identity gives, and both of those with one planted slip. The prover sees all
-of them, whatever the numeric side says, though its slow last resorts see only some false ones.
-A claim that is proved, or that `simplify` wrote, and that has a counterexample is a disagreement.
-The exit status is 1 if there is one, or any exception. A seed is given up after 30 CPU seconds.
+Most seeds give an expression and up to four claims: that it equals its normal form, that it equals
+a form that a textbook identity gives, and both of those with one planted slip. The others fill in a
+template of random_claims.toml: a limit, a series, an integral, the use of a lemma, an inequality,
+or a claim about random variables or large sizes. The prover sees all of them, whatever the numeric
+side says, though its slow last resorts see only some that are plainly false.
+
+A false claim that is proved, or a true one that is refuted, is a disagreement. The exit status is 1
+if there is one, or an exception or a crash. A seed that runs out of time counts as one claim.
 """
 
 import argparse
-import gc
 import random
 import re
-import signal
 import sys
 import time
+import tomllib
 from collections import Counter
+from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 from derive import numeric, symbolic
 from derive.claim import Question
 from derive.evidence import Counterexample, Support
+from derive.judge import judge
 from derive.latex import latex
 from derive.read import ReadError, needed, read_problem
 from derive.repair import edits
 from derive.repair.parts import replace_at, sites
 from derive.repair.stock import Stock
+from derive.run.outcome import Lost
+from derive.run.pool import run_tasks, send_ahead
 from derive.tree import build, expand
+from derive.verdict.claim import read_lemmas
 
-SECONDS = 30
+SECONDS = 5
+FAULTS = ("DISAGREEMENT", "EXCEPTION", "CRASH")
 GIVEN = (
     r"a, b \in \mathbb{R}",
     r"c \in (0, \infty)",
@@ -101,6 +110,11 @@ IDENTITIES = r"""(<M1> <M2>)^\top = <M2>^\top <M1>^\top ; (<M1> <M2>)^{-1} = <M2
     ; \mathbb{E}[z^\top <M1> z] = y^\top <M1> y + \operatorname{tr}(<M1> S)
     ; <s1>^2 + <s2>^2 \ge 2 \cdot <s1> \cdot <s2> ; \exp(<s1>) \ge 1 + <s1>
     ; (<v1>^\top <v2>)^2 \le \|<v1>\|^2 \|<v2>\|^2 ; <M1>^\top S <M1> \succeq 0"""
+TEMPLATES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
+PARAMETERS = r"""a ; b ; a b ; 1 - a ; a - <N> ; <N> - a b ; <N> a ; \frac{a}{<N>} ; a^2 ; a - b
+    ; (a - <M>)^2 ; a + b ; 1 - \frac{b}{<M>} ; \frac{1}{1 + a^2} ; \lvert b \rvert ; e^{-a}"""
+RANGES = r"""\mathbb{R} ; (0, \infty) ; [0, \infty) ; (0, 1) ; [0, 1] ; (0, 1] ; [-1, 1) ; (0, <N>]
+    ; (0, <M>) ; (1, \infty) ; (0, 1.01) ; \mathbb{N}"""
 SLIPS = (*edits.COMMON, *edits.USUAL, *edits.RARE)
 HOLE = re.compile(r"<([a-zA-Z])(\d?)>")
 
@@ -147,19 +161,31 @@ def with_slip(rng, problem):
 @dataclass(frozen=True)
 class Case:
     check: str
-    is_true: bool  # by construction; one with a slip may be true too
+    truth: bool | None  # by construction; one with a slip may be true too
+    family: str = "algebra"
+    given: tuple[str, ...] = GIVEN
+    traps: tuple[str, ...] = ()
+    lemma: Question | None = None
+
+    def __str__(self):
+        lines = "" if self.given is GIVEN else f" given {'; '.join(self.given)}"
+        return self.check + lines + (f" using {self.lemma.check}" if self.lemma else "")
 
 
-def read(check):
+def read(check, given=GIVEN):
     """The problem, unless the text happens to be unreadable, as an index out of range is."""
     try:
-        return read_problem(Question(check, GIVEN))
+        return read_problem(Question(check, given))
     except ReadError:
         return None
 
 
 def cases(seed):
     rng = random.Random(seed)
+    return [from_template(rng)] if seed % 3 == 2 else from_algebra(rng)
+
+
+def from_algebra(rng):
     checks = [filled(rng, rng.choice(choices(IDENTITIES)), rng.choice((0, 1, 1, 2)))]
     text = expression(rng, rng.choice("sssvMMRK"), rng.choice((2, 2, 3)))
     if problem := read(f"{text} = {text}"):
@@ -171,66 +197,125 @@ def cases(seed):
         if problem := read(check):
             yield Case(check, True)
             if (slip := with_slip(rng, problem)) and read(slip):
-                yield Case(slip, False)
+                yield Case(slip, None)
+
+
+def from_template(rng):
+    family, templates = rng.choice(list(TEMPLATES["families"].items()))
+    template = rng.choice(templates)
+    holes = {name: str(round(2 * 200 ** rng.random())) for name in "NM"}
+    holes |= {name: f"({rng.choice(choices(PARAMETERS))})" for name in "pq"}
+
+    def fill(text):
+        for name in "pqNM":
+            text = text.replace(f"<{name}>", holes[name])
+        return re.sub(r"\^{\((\w)\)}", r"^{\1}", text)  # or it would read as a superscript
+
+    lemma = template.get("lemma", "")
+    letters = set(re.sub(r"\\(?:operatorname{\w+}|[a-zA-Z]+)|<\w>", "", template["check"] + lemma))
+    letters |= {first for first, second in ("AB", "XY") if second in letters}
+    lines = [line for name, line in TEMPLATES["given"].items() if name in letters]
+    ranges = [rf"{name} \in {fill(rng.choice(choices(RANGES)))}" for name in "ab"]
+    return Case(
+        fill(template["check"]),
+        template.get("truth"),
+        family,
+        (*ranges, *lines, *template.get("given", ())),
+        tuple(map(fill, template.get("traps", ()))),
+        Question(lemma, (r"a \in \mathbb{R}", *lines)) if lemma else None,
+    )
+
+
+def finding_on(case, *more):
+    problem = read_problem(Question(case.check, case.given + more))
+    return numeric.search(expand(problem.statement), needed(problem), numeric.Effort.CONFIRM)
+
+
+def is_trapped(case, lemmas):
+    """Whether a claim that the prover accepts fails under one of its traps."""
+    for trap in case.traps:
+        finding = finding_on(case, trap)
+        if isinstance(finding, Counterexample):
+            return True
+        # A right side may be undefined on a thin set. Elsewhere, the verdict has to say so.
+        has_gap = isinstance(finding, Support) and finding.gaps and "=" not in trap
+        question = Question(case.check, case.given)
+        if has_gap and judge(question, lemmas, repairs=False).verdict.passes:
+            return True
+    return False
 
 
 def outcome(case):
-    problem = read(case.check)
+    problem = read_problem(Question(case.check, case.given))
     statement, context = expand(problem.statement), needed(problem)
+    lemmas = {"lemma": case.lemma} if case.lemma else {}
     finding = numeric.search(statement, context, numeric.Effort.CONFIRM)
     # The slow last resorts see one false claim in eight. The normal form sees them all.
-    if isinstance(finding, Counterexample) and len(case.check) % 8 and statement.name == "=":
+    is_plain = isinstance(finding, Counterexample) and statement.name == "=" and not lemmas
+    if is_plain and len(case.check) % 8:
         is_proved = symbolic.is_equal(*statement.args, context)
     else:
-        is_proved = symbolic.prove(statement, context) is not None
+        is_proved = symbolic.prove(statement, context, read_lemmas(lemmas)) is not None
     if isinstance(finding, Counterexample):
-        return "DISAGREEMENT" if is_proved or case.is_true else "refuted"
+        return "DISAGREEMENT" if is_proved or case.truth else "refuted"
+    if is_proved and (case.truth is False or is_trapped(case, lemmas)):
+        return "DISAGREEMENT"
     if not isinstance(finding, Support):
         return "no point"
     return "proved" if is_proved else "unproved"
 
 
-class OutOfTime(BaseException):
-    pass
+def try_seed(seed):
+    """Each claim's family, outcome and text. What is sent ahead stands if the worker is lost."""
+    done, case = [], Case("(a claim in the making)", None)
+    try:
+        for case in cases(seed):
+            send_ahead([*done, (case.family, None, str(case))])
+            done.append((case.family, outcome(case), str(case)))
+    except Exception as error:
+        done.append((case.family, "EXCEPTION", f"{error!r} at or after {case}"))
+    return done
 
 
-def give_up(*_):
-    raise OutOfTime
-
-
-def run(count, seed):
-    signal.signal(signal.SIGPROF, give_up)
+def run(count, seed, jobs=None, seconds=SECONDS):
+    """How often each family had each outcome."""
     tally = Counter()
-    while tally.total() < count:
-        case = None
-        signal.setitimer(signal.ITIMER_PROF, SECONDS)
-        try:
-            for case in cases(seed):
-                tally[found := outcome(case)] += 1
-                if found == "DISAGREEMENT":
-                    print(f"seed {seed}: disagreement on {case.check}", flush=True)
-        except OutOfTime:
-            tally["out of time"] += 1
-            print(f"seed {seed}: out of time at or after {case and case.check}", flush=True)
-        except Exception as error:
-            tally["EXCEPTION"] += 1
-            print(f"seed {seed}: {error!r} at or after {case and case.check}", flush=True)
-        seed += 1
-    signal.setitimer(signal.ITIMER_PROF, 0)
+    seeds = range(seed, seed + 2 * count)
+    answers = run_tasks(try_seed, seeds, prepare=warm_up, jobs=jobs, timeout=seconds)
+    with closing(answers):
+        for index, answer in answers:
+            if isinstance(answer, Lost):
+                *done, (family, _, text) = answer.draft or [("algebra", None, "")]
+                loss = "out of time" if "time limit" in answer.reason else "CRASH"
+                answer = [*done, (family, loss, f"{text} ({answer.reason})")]
+            for family, found, text in answer:
+                tally[family, found] += 1
+                if found in (*FAULTS, "out of time"):
+                    print(f"seed {seeds[index]}: {found}: {text}", flush=True)
+            if tally.total() >= count:
+                break
     return tally
+
+
+def warm_up():
+    """So that a worker that takes a lost one's place starts with everything imported."""
+    judge(Question(r"\lim_{t \to 0} \frac{\sin t}{t} = 1 \land a^2 \ge 2 a - 1", GIVEN))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("count", type=int, help="how many claims to try")
     parser.add_argument("--seed", type=int, default=0, help="the first seed")
+    parser.add_argument("--jobs", type=int, help="how many workers; by default one for each core")
+    parser.add_argument("--timeout", type=float, default=SECONDS, help="seconds for one seed")
     options = parser.parse_args()
-    gc.freeze()
-    gc.set_threshold(50_000)
-    tally = run(options.count, options.seed)
-    print(", ".join(f"{name} {number}" for name, number in sorted(tally.items())))
-    print(f"{tally.total()} claims in {time.process_time():.0f} CPU seconds")
-    sys.exit(bool(tally["DISAGREEMENT"] or tally["EXCEPTION"]))
+    start = time.monotonic()
+    tally = run(options.count, options.seed, options.jobs, options.timeout)
+    for family in [*sorted({family for family, _ in tally}), "all"]:
+        counts = Counter(found for own, found in tally.elements() if family in (own, "all"))
+        print(f"{family}: " + ", ".join(f"{name} {n}" for name, n in sorted(counts.items())))
+    print(f"{tally.total()} claims in {time.monotonic() - start:.0f} seconds")
+    sys.exit(any(found in FAULTS for _, found in tally))
 
 
 if __name__ == "__main__":

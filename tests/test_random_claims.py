@@ -30,8 +30,8 @@ def test_the_normal_form_keeps_the_value_and_no_false_claim_is_proved(seed):
 @given(seeds)
 def test_a_claim_with_a_slip_passes_only_if_it_is_still_true(seed):
     for case in random_claims.cases(seed):
-        if not case.is_true and derive.check(case.check, random_claims.GIVEN, repairs=False):
-            problem = random_claims.read(case.check)
+        if not case.truth and derive.check(case.check, case.given, repairs=False):
+            problem = random_claims.read(case.check, case.given)
             statement, context = expand(problem.statement), needed(problem)
             points = numeric.points(context, 8)
             assert all(numeric.holds_at(statement, context, p) is not False for p in points)
@@ -39,4 +39,6 @@ def test_a_claim_with_a_slip_passes_only_if_it_is_still_true(seed):
 
 def test_an_unsound_prover_would_be_caught(monkeypatch):
     monkeypatch.setattr(symbolic, "prove", lambda claim, *_: Proof((Move("trust me", claim),)))
-    assert random_claims.run(8, seed=0)["DISAGREEMENT"] > 0
+    cases = [case for seed in range(40) for case in random_claims.cases(seed)]
+    caught = [case for case in cases if random_claims.outcome(case) == "DISAGREEMENT"]
+    assert len({case.family for case in caught}) > 3
