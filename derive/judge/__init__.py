@@ -9,6 +9,7 @@ from types import MappingProxyType
 
 from derive import repair
 from derive.claim import Question
+from derive.judge.readings import other_reading
 from derive.read import ReadError, ShapeError, describe, read_problem
 from derive.results import Result, Verdict
 from derive.tree import Lemma, Op, Problem, walk
@@ -60,6 +61,8 @@ def _judge(
     try:
         problem = read_problem(question)
     except ShapeError as error:
+        if doubt := other_reading(question, Verdict.ILL_SHAPED):
+            return doubt
         misfit = Result(Verdict.ILL_SHAPED, error.message, place=error.place)
         before_repairs(misfit)
         return backends.attempt(
@@ -69,6 +72,8 @@ def _judge(
         return repair.answer(question, problem, lemmas)
 
     trial = decide(question, problem, lemmas, values)
+    if values is None and (doubt := other_reading(question, trial.result.verdict)):
+        return doubt
     reading = describe(question)
     result = replace(trial.result, statement=reading.statement, given=tuple(reading.given))
     if repairs and result.verdict is Verdict.REFUTED:

@@ -9,5 +9,5 @@ __all__ = ["latex"]
 _FORMS = {**algebra.FORMS, **operators.FORMS, **statements.FORMS}
 
 
-def latex(expr: Expr) -> str:
-    return Printer(_FORMS, expr).text(expr)
+def latex(expr: Expr, *, shows_reach: bool = False) -> str:
+    return Printer(_FORMS, expr, shows_reach=shows_reach).text(expr)

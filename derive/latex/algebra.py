@@ -63,8 +63,10 @@ def _filled(p: Printer, node: Expr) -> Text:
 def _add(p: Printer, node: Expr) -> Text:
     is_sized = p.is_sized or shows_size(node)
     text = ""
-    for term in node.args:
-        shown = p.at(term, Level.TERM, is_sized=is_sized).text
+    for place, term in enumerate(node.args, 1):
+        shown, _, is_open = p.at(term, Level.TERM, is_sized=is_sized)
+        if is_open and p.shows_reach and place < len(node.args):
+            shown = "-" + bracketed(shown[1:]) if term.op is Op.NEG else bracketed(shown)
         is_negated = term.op is Op.NEG or shown.startswith("-")
         text += (" - " + shown[1:] if is_negated else " + " + shown) if text else shown
     return Text(text, Level.SUM)

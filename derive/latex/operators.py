@@ -12,6 +12,8 @@ from derive.tree import Expr, Op, build
 
 
 def _reaching(p: Printer, head: str, body: Expr) -> Text:
+    if p.shows_reach and body.op is Op.MUL and not head.startswith(r"\sum"):
+        return Text(f"{head} {bracketed(p.text(body))}", Level.FACTOR, is_open=True)
     return Text(f"{head} {p.at(body, Level.TENSOR).text}", Level.FACTOR, is_open=True)
 
 

@@ -49,8 +49,9 @@ def bracketed(text: str, left: str = "(", right: str = ")") -> str:
 
 
 class Printer:
-    def __init__(self, forms: Forms, root: Expr) -> None:
+    def __init__(self, forms: Forms, root: Expr, *, shows_reach: bool = False) -> None:
         self.forms = forms
+        self.shows_reach = shows_reach  # with brackets wherever an operator's end is a convention
         self.renamed: dict[str, str] = {}
         self.known: dict[Expr, frozenset[str]] = {}
         self.is_sized = False  # whether the neighbours show how large an identity is

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 
 from derive.latex.names import SLOT
-from derive.read.grammar.trees import bare, conjuncts
+from derive.read.shapes.trees import bare, conjuncts
 from derive.tree import Context, Expr, IndexRange, Op, Shape, Size
 from derive.tree.walk import SCOPES, bound_variables
 

@@ -10,11 +10,12 @@ from derive.claim import Question
 from derive.latex import latex
 from derive.latex.names import safe
 from derive.read.canonical import canonical
-from derive.read.given.lines import Form, Line, dimension_places, sized_names
 from derive.read.given.scope import Scope
-from derive.read.names import Entry, joined
+from derive.read.names.entries import Entry, Form, Line
+from derive.read.names.lines import dimension_places, sized_names
 from derive.read.problem import read
 from derive.read.relevance import connected
+from derive.read.syntax.written import joined
 from derive.tree import Context, Expr
 
 _SIGNS = {Form.SET: r"\in", Form.FUNCTION: ":", Form.LAW: r"\sim", Form.DEFINITION: ":="}
@@ -42,7 +43,11 @@ def describe(question: Question) -> Reading:
     stated = {w.latex for line in lines for w in sized_names(line.source, dimension_places(line))}
     letters = [e.name for e in scope.entries if not e.lines and e.name in context.variables]
     shown += [rf"{safe(name)} \in \mathbb{{N}}" for name in letters if name not in stated]
-    return Reading(latex(problem.statement), tuple(shown), canonical(problem.statement, context))
+    return Reading(
+        latex(problem.statement, shows_reach=True),
+        tuple(shown),
+        canonical(problem.statement, context),
+    )
 
 
 def _needed_lines(scope: Scope, context: Context, uses: set[Entry]) -> list[Line]:

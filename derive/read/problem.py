@@ -7,13 +7,18 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from derive.claim import Question
-from derive.read.errors import ReadError, ShapeError
-from derive.read.given.lines import Line, sized_names
+from derive.read.errors import ReadError, ShapeError, combined
 from derive.read.given.scope import Scope, read_scope, variable
-from derive.read.grammar import references, statements
-from derive.read.grammar.parser import Parser
-from derive.read.grammar.trees import bare
-from derive.read.names import Entry, Key, Kind, read_written
+from derive.read.names.application import resolved
+from derive.read.names.entries import Entry, Kind, Line
+from derive.read.names.lines import sized_names
+from derive.read.shapes import indexing, statements
+from derive.read.shapes.reader import Reader
+from derive.read.shapes.rules import TextReader
+from derive.read.shapes.trees import bare
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.parser import parse
+from derive.read.syntax.written import Key, Written
 from derive.read.tokens.source import read_source
 from derive.results import Place
 from derive.tree import SCALAR, Expr, Op, Problem, build, free_names
@@ -28,6 +33,13 @@ class Read(NamedTuple):
 
 def read_problem(question: Question) -> Problem:
     return read(question).problem
+
+
+def syntax_of(question: Question, text: str) -> Node:
+    """The tree of its statement or of one of its lines, with the calls that its names make."""
+    source = read_source(text, question.macros)
+    scope = read_scope(tuple(question.given), question.macros)
+    return resolved(parse(source), TextReader(scope, source))
 
 
 @lru_cache(maxsize=256)
@@ -47,15 +59,19 @@ def _read(question: Question) -> Read:
     try:
         scope = read_scope(tuple(question.given), question.macros)
     except ShapeError as error:
-        if error.place and _is_behind(error.place.text, question):
-            raise
-        raise ReadError(error.message, error.place) from None
-    p = Parser(scope, source)
+        raise _of_a_line(error, question) from None
+    errors = [_of_a_line(cause, question) for error in scope.errors for cause in error.causes]
+    p = TextReader(scope, source)
     for written in scope.new_letters(sized_names(source, []), set()):
         if written.latex not in scope.by_name:
             p.indices.letters[written.key] = Entry.dimension(written.key, written.latex)
-    with p.complaining():
-        statement = p.finish(statements.statement(p, source.whole))
+    try:
+        with p.complaining():
+            statement = p.finish(statements.statement(p, p.tree(source.whole)))
+    except ReadError as error:
+        errors.append(error)
+    if errors:
+        raise combined(errors)
     statements.check_placement(p, statement)
 
     context = scope.context
@@ -65,13 +81,21 @@ def _read(question: Question) -> Read:
         bounds = [build.relation(">=", build.symbol(e.name), build.number(1)) for e in letters]
         entries = [*letters, *(free.entry for free in p.indices.free.values())]
         context = context.declaring(*map(variable, entries))
-        context = context.assuming(*bounds, *p.indices.free_assumptions())
+        context = context.assuming(*bounds, *indexing.free_assumptions(p))
     wrt = [name for text in question.wrt for name in _wrt(scope, text, question.macros)]
     if wrt:
         context = replace(context, wrt=tuple(dict.fromkeys(wrt)))
     else:
         _refuse_constants(p, statement)
     return Read(Problem(statement, context), scope, p.uses, p.called)
+
+
+def _of_a_line(error: ReadError, question: Question) -> ReadError:
+    if isinstance(error, ShapeError) and not (
+        error.place and _is_behind(error.place.text, question)
+    ):
+        return ReadError(error.message, error.place)
+    return error
 
 
 def _is_behind(line: str, question: Question) -> bool:
@@ -86,7 +110,7 @@ def _is_behind(line: str, question: Question) -> bool:
     return False
 
 
-def _refuse_constants(p: Parser, statement: Expr) -> None:
+def _refuse_constants(p: Reader, statement: Expr) -> None:
     waiting = [statement]
     while waiting:
         node = waiting.pop()
@@ -101,11 +125,10 @@ def _wrt(scope: Scope, text: str, macros: str) -> list[Expr]:
     source = read_source(text, macros)
     names = []
     for part in source.split(source.whole, ","):
-        p = Parser(scope, source)
-        p.pos, p.end = part.start, part.stop
-        written = read_written(p, references.take_base(p), part.start) if part else None
-        if not written or p.peek():
+        p = TextReader(scope, source)
+        if (name := p.alone(part)).kind is not Syntax.NAME:
             raise p.error("`wrt` lists declared names.", part)
+        written = Written.of(name)
         whole = [
             entry
             for entry in scope.families(written.base)

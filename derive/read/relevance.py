@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from derive.read.grammar.trees import bare
+from derive.read.shapes.trees import bare
 from derive.tree import Context, Expr, IndexRange, Problem, build, free_names
 
 

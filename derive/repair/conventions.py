@@ -66,7 +66,7 @@ def remarks(link: Expr, context: Context, lemmas: Sequence[Lemma]) -> Iterator[s
 
 
 def remarks_on_misfit(question: Question, lemmas: Sequence[Lemma]) -> Iterator[str]:
-    for text in misfits.with_right_side_transposed(question.check):
+    for text in misfits.with_right_side_transposed(question):
         try:
             problem = read_problem(replace(question, check=text))
         except ReadError:

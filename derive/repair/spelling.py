@@ -9,6 +9,7 @@ from fractions import Fraction
 from itertools import pairwise
 
 from derive.latex import latex
+from derive.read.syntax.edits import joined_text
 from derive.repair import tokens
 from derive.repair.parts import POWERS, STATEMENTS, terms, unsigned, written, written_places
 from derive.tree import Expr, Op, Span, build
@@ -45,7 +46,7 @@ def _with_relation(text: str, link: Expr, name: str) -> Iterator[str]:
         between = text[left.end : right.start]
         for sign in filter(tokens.is_relation, tokens.split(between)):
             edited = between.replace(sign, _RELATIONS[name])
-            yield tokens.join(text[: left.end], edited, text[right.start :])
+            yield joined_text(text[: left.end], edited, text[right.start :])
 
 
 class _Speller:
@@ -78,7 +79,7 @@ class _Speller:
                 return None
             pieces += [self._text[position:start], words]
             position = end
-        return tokens.join(*pieces, self._text[position : span.end])
+        return joined_text(*pieces, self._text[position : span.end])
 
     def _patches(self, old: Expr, new: Expr) -> dict[Span, str] | None:
         if (old.op, old.name, len(old.args)) != (new.op, new.name, len(new.args)):
@@ -143,7 +144,7 @@ class _Speller:
             start, end = tokens.inside(self._text, node.span)
             opener, closer = self._text[node.span.start : start], self._text[end : node.span.end]
             if opener and opener[0] != "{":
-                return tokens.join(opener, words, closer)
+                return joined_text(opener, words, closer)
         return f"({words})"
 
     def _compose(self, node: Expr) -> str:
@@ -158,7 +159,7 @@ class _Speller:
         if op is Op.MUL:
             left, right = self._within(args[0], _PRODUCT), self._within(args[1], _OPEN_ENDED)
             joint = r" \cdot " if right[0].isdigit() else self._joints.get((op, args[1].span), " ")
-            return tokens.join(left, joint, right)
+            return joined_text(left, joint, right)
         if op is Op.DIV and args[0].shape.is_scalar:
             return f"\\frac{{{self._spell(args[0])}}}{{{self._spell(args[1])}}}"
         if op is Op.POWER and args[1] == build.number(Fraction(1, 2)):

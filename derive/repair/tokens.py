@@ -1,4 +1,4 @@
-"""LaTeX as a row of tokens, and the difference between two texts."""
+"""LaTeX as a row of words, and the difference between two texts."""
 
 from __future__ import annotations
 
@@ -8,13 +8,13 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from derive.read.tokens import vocabulary as v
+from derive.read.tokens.lexer import Token, lex
 from derive.tree import Span
 
 _SIZE = r"\\(?:left|right|[bB]igg?[lr]?)(?![a-zA-Z])\s*"
-_WORD = r"\\(?:begin|end|operatorname\*?|text\w*|math[a-z]+|bm|boldsymbol)\s*\{[^{}]*\}"
-_TOKEN = re.compile(
-    rf"{_SIZE}(?:\\[a-zA-Z]+|\\?.)|{_WORD}|\\[a-zA-Z]+|\\.|\d+(?:\.\d+)?|\S", re.DOTALL
-)
+_SIZED = v.SIZES | v.LEFT_SIZES | v.RIGHT_SIZES
+_WORD = re.compile(r"\\(?:begin|end|operatorname|text\w*|math[a-z]+|bm|boldsymbol)")
 _RELATION = re.compile(
     r"[=<>≤≥≠≈∝]|\\([lg]eq?(slant)?|[lg]t|neq?|(succ|prec)(eq)?|approx|propto|sim)"
 )
@@ -26,21 +26,37 @@ _UNCOUNTED = frozenset({"{", "}", "&", "\\\\", r"\quad", r"\qquad", r"\,", r"\;"
 _NEAR = 6  # changes with so few tokens between them are quoted as one
 
 
+@lru_cache(maxsize=256)
 def spans(text: str) -> list[Span]:
-    return [Span(*match.span()) for match in _TOKEN.finditer(text)]
+    """A number is one word, and so are a bracket with its size and a command with its letters."""
+    tokens, words, place = lex(text), list[Span](), 0
+    while place < len(tokens):
+        stop = min(_word_end(tokens, place), len(tokens))
+        if not words or tokens[place].start >= words[-1].end:  # a symbol may spell several tokens
+            words.append(Span(tokens[place].start, tokens[stop - 1].end))
+        place = stop
+    return words
+
+
+def _word_end(tokens: list[Token], start: int) -> int:
+    first, stop = tokens[start].text, start + 1
+    if first in _SIZED:
+        return stop + 1
+    if first.isdigit():
+        while stop < len(tokens) and not tokens[stop].gap and tokens[stop].text in "0123456789.":
+            stop += 1
+        return stop - (tokens[stop - 1].text == ".")
+    if _WORD.fullmatch(first):
+        braces = (i for i in range(stop, len(tokens)) if tokens[i].text in ("{", "}"))
+        opener, closer = next(braces, 0), next(braces, 0)
+        if opener and closer and tokens[closer].text == "}":
+            is_next = opener == stop or (opener == stop + 1 and tokens[stop].text == "*")
+            return closer + 1 if is_next else stop
+    return stop
 
 
 def split(text: str) -> list[str]:
-    return _TOKEN.findall(text)
-
-
-def join(*pieces: str) -> str:
-    """Concatenate, without letting a letter run into the name of a command."""
-    text = ""
-    for piece in pieces:
-        is_glued = piece[:1].isalpha() and re.search(r"\\[a-zA-Z]+$", text[-30:])
-        text += f" {piece}" if is_glued else piece
-    return text
+    return [text[start:end] for start, end in spans(text)]
 
 
 def is_relation(token: str) -> bool:

@@ -11,7 +11,7 @@ from itertools import product
 from derive.files.notes.macros import Macros
 from derive.files.notes.marks import Inline
 from derive.read import ReadError
-from derive.read.names import Written, read_written
+from derive.read.syntax.written import Written, read_written
 from derive.read.tokens.cursor import Cursor
 from derive.read.tokens.source import Source, read_source
 from derive.read.tokens.spelling import is_letter, word_of

@@ -4,57 +4,35 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
 
 from derive.read.errors import CycleError, ReadError, ShapeError, UnknownNameError
-from derive.read.given.lines import Form, Line, family_of
-from derive.read.given.table import twice
 from derive.read.given.variables import open_ranges, read_domain, read_function
-from derive.read.grammar import algebra, densities, distributions, references, sets, statements
-from derive.read.grammar.parser import Parser
-from derive.read.grammar.sizing import describe_shape
-from derive.read.grammar.trees import bare
-from derive.read.names import Entry, Key, Kind
-from derive.read.tokens.cursor import Cursor
+from derive.read.names.entries import Entry, Form, Kind, Line
+from derive.read.names.lines import family_of
+from derive.read.names.table import twice
+from derive.read.shapes import algebra, densities, distributions, sets, statements
+from derive.read.shapes.declarations import (
+    Declarations,
+    Parameter,
+    Template,
+    defining_line,
+    parameter_names,
+)
+from derive.read.shapes.reader import Reader
+from derive.read.shapes.rules import line_reader
+from derive.read.shapes.sizing import describe_shape
+from derive.read.shapes.trees import bare
+from derive.read.tokens.source import letter_run
+from derive.read.tokens.spelling import word_of
 from derive.read.tokens.vocabulary import RELATIONS
-from derive.tree import SCALAR, Expr, IndexRange, Op, Shape, free_names
-
-if TYPE_CHECKING:
-    from derive.read.given.scope import Scope
-
-
-class Parameter(NamedTuple):
-    shape: Shape
-    integer: bool
-
-
-class Template(NamedTuple):
-    """A meaning, in terms of symbols for the indices and then the arguments."""
-
-    symbols: list[Expr]
-    body: Expr
-    called: dict[Line, Expr]
-
-
-def defining_line(entry: Entry) -> Line:
-    return entry.lines[-1]
-
-
-def parameter_names(line: Line) -> list[tuple[Key, str]]:
-    if line.call is None:
-        return []
-    parts = line.source.split(line.call, ",", ";")
-    names = [sets.index_key(Cursor(line.source), part) for part in parts]
-    if len(set(names)) < len(names):
-        raise line.source.error(line.call, "Give each argument a name of its own.")
-    return names
+from derive.tree import SCALAR, Expr, IndexRange, Op, free_names
 
 
 def read_template(
-    scope: Scope, entry: Entry, parameters: tuple[Parameter, ...], opaque: dict[Entry, Expr]
+    scope: Declarations, entry: Entry, parameters: tuple[Parameter, ...], opaque: dict[Entry, Expr]
 ) -> Template:
     line = defining_line(entry)
-    p = scope.parser(line)
+    p = line_reader(scope, line)
     p.opaque, p.called = opaque, {}
     with ExitStack() as stack:
         ranges = open_ranges(p, line, stack)
@@ -76,7 +54,7 @@ def read_template(
     return Template(symbols, bare(body), {**p.called, line: body})
 
 
-def _implicit_family(scope: Scope, entry: Entry, p: Parser) -> list[IndexRange]:
+def _implicit_family(scope: Declarations, entry: Entry, p: Reader) -> list[IndexRange]:
     """`y_t := W x_t` is a family over the range in which its right side is valid."""
     line, ranges = defining_line(entry), p.indices.free_ranges()
     keys = list(p.indices.free)
@@ -89,7 +67,7 @@ def _implicit_family(scope: Scope, entry: Entry, p: Parser) -> list[IndexRange]:
     return line.ranges
 
 
-def read_definition(scope: Scope, entry: Entry) -> None:
+def read_definition(scope: Declarations, entry: Entry) -> None:
     line, declarations = defining_line(entry), entry.lines[:-1]
     for mark in line.source.find(line.body, RELATIONS)[:1]:
         message = "A definition has one right side. State what follows as a claim."
@@ -100,7 +78,7 @@ def read_definition(scope: Scope, entry: Entry) -> None:
         if declarations or not _became_density(scope, entry):
             _check_function(scope, entry)
         return
-    domains = [read_domain(scope.parser(other), other, other.body) for other in declarations]
+    domains = [read_domain(line_reader(scope, other), other, other.body) for other in declarations]
     entry.shape = domains[0][0].shape if domains else None
     body = scope.template(entry, (), {}).body
     entry.shape = body.shape
@@ -110,14 +88,14 @@ def read_definition(scope: Scope, entry: Entry) -> None:
                 line, f", as {describe_shape(domain.shape)} and as {describe_shape(body.shape)}"
             )
         names = [word for word in (*domain.properties, *words) if word not in ("random", "iid")]
-        p = scope.parser(other)
+        p = line_reader(scope, other)
         with p.blaming(other.body):
             facts = [statements.having(p, name, body) for name in names]
         facts += sets.membership(p, body, domain)
         other.facts += [sets.for_all(bare(fact), line.ranges) for fact in facts]
 
 
-def _check_function(scope: Scope, entry: Entry) -> None:
+def _check_function(scope: Declarations, entry: Entry) -> None:
     """Read a function before any call has fixed its shapes, so that a slip in it is not hidden."""
     guesses = []
     for key, _ in parameter_names(defining_line(entry)):
@@ -131,7 +109,7 @@ def _check_function(scope: Scope, entry: Entry) -> None:
         raise twice(defining_line(entry), ", with different arguments")
     line = defining_line(entry)
     with ExitStack() as stack:
-        entry.ranges = tuple(open_ranges(scope.parser(line), line, stack))
+        entry.ranges = tuple(open_ranges(line_reader(scope, line), line, stack))
     try:
         scope.template(entry, tuple(guesses), {})
     except (UnknownNameError, CycleError):
@@ -140,17 +118,17 @@ def _check_function(scope: Scope, entry: Entry) -> None:
         pass  # it may well fit the arguments that it gets
 
 
-def _became_density(scope: Scope, entry: Entry) -> bool:
+def _became_density(scope: Declarations, entry: Entry) -> bool:
     """A function of declared variables is a density if its right side has the form of one."""
     line = defining_line(entry)
-    p = scope.parser(line)
+    p = line_reader(scope, line)
     assert line.call is not None
     parts = p.source.split(line.call, ",", ";")
     if line.tail is not None or not any(_may_name_a_density(p, place) for place in line.body):
         return False
-    if not all(densities.is_variable(p, part) for part in parts):
+    if not all(densities.is_variable(p, p.tree(part)) for part in parts):
         return False
-    own = densities.variables(p, p.source.split(line.call, ";")[0])
+    own = densities.variables(p, p.tree(line.call).split(";")[0])
     try:
         if not densities.is_density_of(bare(p.read(line.body)), [bare(item) for item in own]):
             return False
@@ -164,18 +142,19 @@ def _became_density(scope: Scope, entry: Entry) -> bool:
     return True
 
 
-def _may_name_a_density(p: Parser, position: int) -> bool:
-    p.pos = position
-    return references.built_in_name(p)[0] in distributions.SPELLINGS or p.scope.is_called(p.peek())
+def _may_name_a_density(p: Reader, position: int) -> bool:
+    text = p.texts[position]
+    names = {word_of(text) or text, letter_run(p.source, position, len(p.texts))}
+    return not names.isdisjoint(distributions.SPELLINGS) or p.scope.is_called(text)
 
 
-def read_head(scope: Scope, entry: Entry, line: Line) -> Expr:
-    p = scope.parser(line)
+def read_head(scope: Declarations, entry: Entry, line: Line) -> Expr:
+    p = line_reader(scope, line)
     assert line.call is not None
     with ExitStack() as stack:
         open_ranges(p, line, stack)
         below = line.head.sub if entry.key != line.head.key else None
-        head = bare(densities.head(p, entry.name, line.call, below))
+        head = bare(densities.head(p, entry.name, p.tree(line.call), below))
     if p.indices.free and line.tail is None:
         found = p.indices.free_ranges()
         line.ranges = [replace(span, index=p.fresh(span.index.name)) for span in found]
@@ -191,8 +170,8 @@ def read_head(scope: Scope, entry: Entry, line: Line) -> Expr:
     return head
 
 
-def read_density_body(scope: Scope, line: Line) -> Expr:
-    p = scope.parser(line)
+def read_density_body(scope: Declarations, line: Line) -> Expr:
+    p = line_reader(scope, line)
     with ExitStack() as stack, p.complaining():
         open_ranges(p, line, stack)
         line.parsed = p.finish(algebra.scalar(p, p.read(line.body), "A density"))

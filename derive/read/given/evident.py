@@ -5,8 +5,8 @@ from __future__ import annotations
 import operator
 from collections.abc import Mapping
 
-from derive.read.grammar import integers
-from derive.read.names import Entry
+from derive.read.names.entries import Entry
+from derive.read.shapes import integers
 from derive.tree import ONE, Expr, Op, Property, build
 
 _COMPARE = {">": operator.gt, ">=": operator.ge, "<=": operator.le}

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from derive.read.given.lines import Form, Line, family_of, index_keys
-from derive.read.given.table import twice
-from derive.read.grammar import distributions, integers, sets
-from derive.read.grammar.parser import Parser
-from derive.read.grammar.sizing import describe_shape
-from derive.read.grammar.trees import bare
-from derive.read.names import Entry
+from derive.read.names.entries import Entry, Form, Line
+from derive.read.names.lines import family_of, index_keys
+from derive.read.names.table import twice
+from derive.read.shapes import distributions, indexing, integers, sets
+from derive.read.shapes.declarations import Declarations
+from derive.read.shapes.reader import Reader
+from derive.read.shapes.rules import line_reader
+from derive.read.shapes.sizing import describe_shape
+from derive.read.shapes.trees import bare
+from derive.read.syntax.properties import property_words
+from derive.read.tokens.cursor import Cursor
 from derive.tree import Expr, IndexRange, Law, Property, Shape, build
-
-if TYPE_CHECKING:
-    from derive.read.given.scope import Scope
 
 _IMPLIED = {
     Property.POSITIVE_DEFINITE: (Property.POSITIVE_SEMIDEFINITE, Property.INVERTIBLE),
@@ -37,11 +38,11 @@ class _Piece(NamedTuple):
     words: set[str]
 
 
-def open_ranges(p: Parser, line: Line, stack: ExitStack) -> list[IndexRange]:
+def open_ranges(p: Reader, line: Line, stack: ExitStack) -> list[IndexRange]:
     """Bind the indices of a line's `for`. They come back in the order of the head's scripts."""
     if line.tail is None:
         for key, span in line.inferred.items():
-            stack.enter_context(p.indices.over(key, span))
+            stack.enter_context(indexing.over(p, key, span))
         return []
     keys = index_keys(line)
     found = family_of(line.head, keys)
@@ -51,10 +52,10 @@ def open_ranges(p: Parser, line: Line, stack: ExitStack) -> list[IndexRange]:
     return [line.ranges[keys.index(key)] for key in shifts] if len(shifts) == len(keys) else []
 
 
-def read_variable(scope: Scope, entry: Entry) -> None:
+def read_variable(scope: Declarations, entry: Entry) -> None:
     # The ranges come first, since a chain's law mentions the family itself.
     with ExitStack() as stack:
-        parsers = [scope.parser(line) for line in entry.lines]
+        parsers = [line_reader(scope, line) for line in entry.lines]
         spans = [
             _members(p, entry, line, stack) for p, line in zip(parsers, entry.lines, strict=True)
         ]
@@ -91,7 +92,7 @@ def _ends(ranges: list[IndexRange] | tuple[IndexRange, ...]) -> list[tuple[Expr,
     return [(span.first, span.last) for span in ranges]
 
 
-def _members(p: Parser, entry: Entry, line: Line, stack: ExitStack) -> list[IndexRange]:
+def _members(p: Reader, entry: Entry, line: Line, stack: ExitStack) -> list[IndexRange]:
     if line.tail is not None or entry.pattern is None:
         return open_ranges(p, line, stack)
     number = build.number(
@@ -129,21 +130,23 @@ def _set_shape(entry: Entry, line: Line, shape: Shape) -> None:
     entry.shape = shape
 
 
-def read_domain(p: Parser, line: Line, part: range) -> tuple[sets.Domain, list[str]]:
+def read_domain(p: Reader, line: Line, part: range) -> tuple[sets.Domain, list[str]]:
     """A set, and the words after it."""
-    p.pos, p.end = part.start, part.stop
-    domain = sets.take_set(p)
-    if (words := sets.property_words(p.source.at(p.rest))) is None:
+    cursor = Cursor(p.source, part)
+    domain = sets.take_set(p, cursor)
+    if (words := property_words(p.source.at(cursor.rest))) is None:
         known = ", ".join(name for name in Property)
-        message = f"`{p.source.quote(p.rest)}` is not a known property. These are: {known}, random."
-        raise p.error(message, p.rest)
-    line.words, line.words_at = words, p.pos
+        message = (
+            f"`{p.source.quote(cursor.rest)}` is not a known property. These are: {known}, random."
+        )
+        raise p.error(message, cursor.rest)
+    line.words, line.words_at = words, cursor.pos
     for size in domain.shape:
         line.implied.append(build.relation(">=", integers.expression(size), build.number(1)))
     return domain, words
 
 
-def _read_set(p: Parser, entry: Entry, line: Line, indices: list[Expr]) -> tuple[Expr, set[str]]:
+def _read_set(p: Reader, entry: Entry, line: Line, indices: list[Expr]) -> tuple[Expr, set[str]]:
     domain, words = read_domain(p, line, line.body)
     _set_shape(entry, line, domain.shape)
     member = build.symbol(entry.name, domain.shape, *indices)
@@ -170,13 +173,15 @@ def _read_set(p: Parser, entry: Entry, line: Line, indices: list[Expr]) -> tuple
     return member, set(words)
 
 
-def _read_law(p: Parser, entry: Entry, line: Line, indices: list[Expr]) -> tuple[Expr, set[str]]:
+def _read_law(p: Reader, entry: Entry, line: Line, indices: list[Expr]) -> tuple[Expr, set[str]]:
     words = p.source.words(line.body)
     stop = line.body.stop
-    if words and sets.property_words(p.texts[words[0] : stop]) == ["iid"]:
+    if words and property_words(p.texts[words[0] : stop]) == ["iid"]:
         stop = words[0] - (p.texts[words[0] - 1] == ",")
     with p.blaming(line.body):
-        line.parsed = p.finish(distributions.read(p, range(line.body.start, stop), entry.shape))
+        line.parsed = p.finish(
+            distributions.read(p, p.tree(range(line.body.start, stop)), entry.shape)
+        )
     if p.indices.free:
         raise p.indices.complaint() or p.error(
             r"This law has a free index. Add its range: `\text{ for } t = 1, \dots, T`.", line.body
@@ -222,8 +227,8 @@ def closed(words: set[str], shape: Shape | None) -> frozenset[Property]:
     return frozenset(found)
 
 
-def read_function(scope: Scope, entry: Entry, line: Line) -> None:
-    p = scope.parser(line)
+def read_function(scope: Declarations, entry: Entry, line: Line) -> None:
+    p = line_reader(scope, line)
     sides = p.source.split(line.body, r"\to", r"\mapsto")
     if len(sides) != 2:
         message = r"Declare a function as in `f : \mathbb{R}^n \to \mathbb{R}`."

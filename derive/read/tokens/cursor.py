@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from typing import TypeVar
-
 from derive.read.errors import ReadError, UnknownNameError
 from derive.read.tokens import vocabulary as v
+from derive.read.tokens.layout import CLOSERS
 from derive.read.tokens.lexer import TOUCHING
-from derive.read.tokens.source import CLOSERS, Source
-from derive.read.tokens.spelling import is_digit
+from derive.read.tokens.source import UNPAIRED, Source
+from derive.read.tokens.spelling import AT, CELL, ROW, is_digit
 
-_T = TypeVar("_T")
 BRACKETS = ("(", "[", r"\{")
 _CONTEXT = 12  # tokens that a message shows around a fault
 
@@ -24,6 +21,7 @@ _MENDS = {
     r"\dots": r"Write the terms with `\sum` or `\prod`.",
     r"\vdots": "Write the matrix by its entries or its blocks.",
     r"\mid": "A condition belongs inside a density or an expectation.",
+    r"\equalsinlaw": r"This is not plain equality. Write `+ \text{const}`, or a law with `\sim`.",
     "%": r"Write a percentage as a decimal.",
     r"\%": r"Write a percentage as a decimal.",
 }
@@ -35,7 +33,6 @@ class Cursor:
         self.texts = source.texts
         part = source.whole if part is None else part
         self.pos, self.end = part.start, part.stop
-        self.awaited = ""  # the bar that would close the innermost absolute value or norm
 
     @property
     def rest(self) -> range:
@@ -78,22 +75,6 @@ class Cursor:
         self.pos = stop + 1
         return range(start + 1, stop)
 
-    def at_bracket(self) -> bool:
-        """Whether a visible bracket opens here, perhaps inside braces of its own."""
-        position, partner = self.pos, self.source.partner
-        if self.peek() == "{" and partner.get(position + 1) == partner[position] - 1:
-            return self.peek(1) in BRACKETS
-        return self.peek() in BRACKETS
-
-    def bracket(self, owner: int) -> range:
-        """The inside of the bracket that must follow the operator at `owner`."""
-        if not self.at_bracket():
-            name = self.source.quote(self.since(owner))
-            raise self.error(f"`{name}` needs its argument in brackets.", self.since(owner))
-        inside = self.group()
-        is_braced = self.texts[inside.start - 1] == "{"
-        return Cursor(self.source, inside).group() if is_braced else inside
-
     def argument(self) -> range:
         """A TeX argument: the inside of braces, or one token."""
         start = self.pos
@@ -115,6 +96,8 @@ class Cursor:
         mark, start = self.take(), self.pos
         if self.peek() == "{":
             return self.argument()
+        if self.peek() in ("=", r"\le", r"\ge", ",", "^", "_"):
+            raise self.error(f"`{mark}` needs a script after it.", self.since(start - 1))
         if self.peek() == "-" and is_digit(self.peek(1)) and self.touches(1) and mark == "^":
             self.pos += 1
         for _ in range({r"\frac": 3, r"\sqrt": 2}.get(self.peek(), 1)):
@@ -122,7 +105,7 @@ class Cursor:
         if is_digit(self.texts[self.pos - 1]) and is_digit(self.peek()) and self.touches():
             one, other = self.source.quote(self.since(start)), self.peek()
             readings = f"{mark}{{{one}{other}}}", rf"{mark}{{{one}}} \cdot {other}"
-            raise self.two_readings(range(start - 1, self.pos + 1), *readings)
+            raise self.source.two_readings(range(start - 1, self.pos + 1), *readings)
         return self.since(start)
 
     def scripts(self) -> tuple[range | None, range | None]:
@@ -132,29 +115,24 @@ class Cursor:
             found[mark] = self.script()
         return found.get("_"), found.get("^")
 
-    def within(self, part: range, read: Callable[[], _T]) -> _T:
-        """Read all of another stretch, and come back."""
-        saved = self.pos, self.end, self.awaited
-        self.pos, self.end, self.awaited = part.start, part.stop, ""
-        result = read()
-        if self.pos < self.end:
-            raise self.unexpected()
-        self.pos, self.end, self.awaited = saved
-        return result
+    def decorations(self) -> tuple[range | None, range | None, int]:
+        """The subscript, the superscript and the number of primes that stand here."""
+        sub = sup = None
+        primes = 0
+        while True:
+            mark = self.peek()
+            if mark == "_" and sub is None:
+                sub = self.script()
+            elif mark == "^" and sup is None:
+                sup = self.script()
+            elif mark == "'" and sup is None:
+                self.pos += 1
+                primes += 1
+            else:
+                return sub, sup, primes
 
     def error(self, message: str, part: range | None = None) -> ReadError:
         return self.source.error(range(self.pos, self.pos + 1) if part is None else part, message)
-
-    def two_readings(self, part: range, one: str, other: str) -> ReadError:
-        written = self.source.quote(part)
-        message = f"`{written}` has two readings: `{one}` and `{other}`. Write the one you mean."
-        return self.error(message, part)
-
-    def at_foreign(self) -> bool:
-        """Whether a sign or command stands here that is no part of any formula."""
-        text = self.peek()
-        is_command = text[:1] == "\\" and text[1:].isalpha()
-        return text in ("@", r"\pm", r"\mp") or (is_command and text not in _KNOWN)
 
     def unexpected(self) -> ReadError:
         if not self.texts:
@@ -164,7 +142,7 @@ class Cursor:
             before = self.source.quote(range(max(self.pos - _CONTEXT, 0), last.stop))
             return self.error(f"Something is missing after `{before}`.", last)
         text, written = self.peek(), self.source.quote(range(self.pos, self.pos + 1))
-        if text not in _MENDS and self.at_foreign():
+        if is_unknown_command(text):
             message = f"`{text}` is not a known command. Define it in `macros`."
             return UnknownNameError(message, self.source.place(self.rest[:1]))
         near = self.source.quote(self.source.whole[max(self.pos - 3, 0) : self.pos + _CONTEXT])
@@ -172,6 +150,11 @@ class Cursor:
         return self.error(message.strip())
 
 
-_KNOWN = {*v.ALIASES.values(), *v.UNICODE.values(), *v.INFIXES, *v.GREEK, *CLOSERS.values()} | (
-    v.commands("lvert rvert lVert rVert cell row at")
-)
+_KNOWN = {
+    *(*v.ALIASES.values(), *v.UNICODE.values(), *v.INFIXES, *v.GREEK, *CLOSERS.values()),
+    *(*v.OTHER_RELATIONS, *v.OTHER_SIGNS, *v.BARS, *v.BIG_OPERATORS, AT, CELL, ROW, UNPAIRED),
+}
+
+
+def is_unknown_command(text: str) -> bool:
+    return text[:1] == "\\" and text[1:].isalpha() and text not in _KNOWN

@@ -2,38 +2,23 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
 from derive.read import limits
-from derive.read.errors import ReadError
+from derive.read.errors import ReadError, combined
 from derive.read.tokens import vocabulary as v
-from derive.read.tokens.lexer import THICK, THIN, TOUCHING, WIDE, Token, error_at, lex
+from derive.read.tokens.layout import CLOSERS, CLOSING, without_layout
+from derive.read.tokens.lexer import THICK, THIN, TOUCHING, Token, error_at, lex
 from derive.read.tokens.macros import expand_macros, read_macros
-from derive.read.tokens.spelling import AT, CLOSE, END, OPEN, is_digit, is_letter, respell, word_of
+from derive.read.tokens.spelling import AT, END, is_digit, is_letter, respell, word_of
 from derive.results import Place
 from derive.tree import Span
 
-CLOSERS = {
-    "(": ")",
-    "[": "]",
-    "{": "}",
-    r"\{": r"\}",
-    r"\langle": r"\rangle",
-    r"\lfloor": r"\rfloor",
-    r"\lceil": r"\rceil",
-    OPEN: CLOSE,
-    **{rf"\begin{{{name}}}": END for name in v.GRID_ENVIRONMENTS.values()},
-}
+UNPAIRED = r"\unpaired"
 DIFFERENTIALS = ("d", r"\mathrm{d}")
-_CLOSING = frozenset(CLOSERS.values())
-_PUNCTUATION = (",", ".", ";")
-_REMARKS = v.words("by since using from because definition def. as via see")
-_QUALIFIERS = v.words("for if when whenever where with provided assuming unless only")
-_HEDGES = v.words("up ignoring dropping omitting modulo mod approximately")  # these alter a claim
 _SPLIT_WORDS = {
     (r"\mathbb{V}", r"\mathrm{ar}"): r"\mathrm{Var}",
     (r"\mathbb{C}", r"\mathrm{ov}"): r"\mathrm{Cov}",
@@ -48,6 +33,7 @@ class Source:
     tokens: list[Token]
     texts: list[str]
     partner: dict[int, int]  # from an opening bracket to its closing one
+    faults: tuple[ReadError, ...] = ()
 
     @property
     def whole(self) -> range:
@@ -96,6 +82,10 @@ class Source:
         is_quoted = text in message or message.startswith("`")
         return ReadError(message if is_quoted else f"At `{text}`: {message}", self.place(part))
 
+    def two_readings(self, part: range, one: str, other: str) -> ReadError:
+        message = f"`{self.quote(part)}` has two readings: `{one}` and `{other}`."
+        return self.error(part, f"{message} Write the one you mean.")
+
 
 def cut(part: range, positions: list[int]) -> list[range]:
     return [range(a + 1, b) for a, b in pairwise([part.start - 1, *positions, part.stop])]
@@ -106,25 +96,35 @@ def excerpt(text: str, span: Span) -> str:
     return shown if len(shown) <= 70 else f"{shown[:40]} … {shown[-25:]}"
 
 
-@lru_cache(maxsize=2048)
 def read_source(text: str, preamble: str = "") -> Source:
+    """The tokens of a text that has no fault."""
+    source = scan(text, preamble)
+    if source.faults:
+        raise combined(source.faults)
+    return source
+
+
+@lru_cache(maxsize=2048)
+def scan(text: str, preamble: str = "") -> Source:
+    """The tokens of a text, whatever is amiss with its brackets and layout."""
     if len(text) > limits.CHARACTERS:
         message = f"The text is past the limit of {limits.CHARACTERS:,} characters. Split it up."
         raise ReadError(message, Place(text, 0, 1))
-    tokens = lex(text)
+    tokens, faults = lex(text), list[ReadError]()
     _refuse_control_characters(text, tokens)
     _refuse_deep_braces(text, tokens)
     tokens = respell(text, expand_macros(text, tokens, read_macros(preamble)))
-    source = from_tokens(
-        text, _without_layout(text, _braced_cases(_joined(_without_digit_groups(tokens))))
-    )
-    return (
-        from_tokens(text, _with_differentials_last(source)) if r"\int" in source.texts else source
-    )
+    tokens = without_layout(text, _braced_cases(_joined(_without_digit_groups(tokens))), faults)
+    source = from_tokens(text, tokens, faults)
+    if r"\int" in source.texts:
+        return from_tokens(text, _with_differentials_last(source), source.faults)
+    return source
 
 
-def from_tokens(text: str, tokens: list[Token]) -> Source:
-    texts, partner = [token.text for token in tokens], _pair(text, tokens)
+def from_tokens(text: str, tokens: list[Token], faults: Sequence[ReadError] = ()) -> Source:
+    faults = list(faults)
+    partner = _pair(text, tokens, faults)
+    texts = [token.text for token in tokens]
     for position in range(len(texts) - 3) if "_" in texts else ():
         if texts[position] in ("|", r"\rvert") and sets_a_point(texts, partner, position + 1):
             texts[position] = AT
@@ -135,7 +135,7 @@ def from_tokens(text: str, tokens: list[Token]) -> Source:
             _mark_times(texts, range(position + 3, partner[position + 2]))
     if r"\int" in texts and "|" in texts:
         _mark_ends(texts)
-    return Source(text, tokens, texts, partner)
+    return Source(text, tokens, texts, partner, tuple(faults))
 
 
 def _mark_times(texts: list[str], shape: range) -> None:
@@ -248,128 +248,46 @@ def _braced_cases(tokens: list[Token]) -> list[Token]:
     return result
 
 
-def _without_layout(text: str, tokens: list[Token]) -> list[Token]:
-    """Join the rows. One that has a left side of its own starts another statement."""
-    rows: list[list[Token]] = [[]]
-    depth = 0
-    for token in tokens:
-        if token.text == r"\\" or (token.gap == WIDE and not depth):
-            rows.append([])
-        if token.text != r"\\":
-            rows[-1].append(token)
-        depth += (token.text in CLOSERS) - (token.text in _CLOSING)
-    result: list[Token] = []
-    has_relation = False
-    for row in rows:
-        if not row or (result and _is_remark(row)):
-            continue
-        first, relates = row[0].text, _relates(row)
-        if result:
-            _refuse_unclear_start(text, result[-1], row)
-        if first in v.INFIXES:
-            _drop_punctuation(result)
-            if result and result[-1].text == first and first in ("=", "+", r"\times", r"\cdot"):
-                result.pop()  # a sign that is repeated after the break
-        elif has_relation and relates and _ends_operand(result[-1].text) and _starts_operand(first):
-            result.append(Token(",", row[0].start, row[0].start))
-        result += row
-        has_relation |= relates
-    _refuse_unclear_end(text, result)
-    _drop_punctuation(result)
-    return result
-
-
-def _refuse_unclear_start(text: str, before: Token, row: list[Token]) -> None:
-    if before.text == row[0].text == "-":
-        raise error_at(
-            text, row[0], "A `-` stands on both sides of a break. Keep one, or write `+`."
-        )
-    written = "".join(token.text for token in row[:8])
-    if (
-        row[0].gap == WIDE
-        and _ends_operand(before.text)
-        and re.fullmatch(r"\(\d*[a-z]\)[,.]?", written)
-    ):
-        raise _label_or_factor(text, row[0], written)
-
-
-def _refuse_unclear_end(text: str, row: list[Token]) -> None:
-    r"""In `2 a \; (3)` the number may be the equation's."""
-    start = max((place for place, token in enumerate(row) if token.text == "("), default=0)
-    written = "".join(token.text for token in row[start:])
-    is_apart = start and row[start].gap == THICK and _ends_operand(row[start - 1].text)
-    if is_apart and re.fullmatch(r"\(\d+\)[,.]?", written):
-        raise _label_or_factor(text, row[start], written)
-
-
-def _label_or_factor(text: str, token: Token, written: str) -> ReadError:
-    message = rf"`{written}` may be a label or a factor. Use `\tag`, or put `\cdot` before it."
-    return error_at(text, token, message)
-
-
-def _relates(row: list[Token]) -> bool:
-    depth = 0
-    for token in row:
-        depth += (token.text in CLOSERS) - (token.text in _CLOSING)
-        if depth <= 0 and token.text in v.RELATIONS:
-            return True
-    return False
-
-
-def _ends_operand(text: str) -> bool:
-    is_joint = text in v.INFIXES or text in _PUNCTUATION or text == r"\forall"
-    return not is_joint and word_of(text) not in _QUALIFIERS | {"all"}
-
-
-def _starts_operand(text: str) -> bool:
-    return text != r"\forall" and text not in _PUNCTUATION and word_of(text) not in _QUALIFIERS
-
-
-def _is_remark(row: list[Token]) -> bool:
-    r"""An equation's number, or a reason such as `\text{(by symmetry)}`, set apart by space."""
-    texts = [token.text for token in row if token.text not in _PUNCTUATION]
-    if row[0].gap != WIDE or not texts:
-        return False
-    is_bracketed = texts[0] in ("(", "[") and texts[-1] in (")", "]") and len(texts) > 2
-    inner = texts[1:-1] if is_bracketed else texts
-    if is_bracketed and all(map(is_digit, inner)):
-        return True
-    first = word_of(inner[0])
-    if first.lower() in _REMARKS:
-        return is_bracketed or not any(text in v.RELATIONS for text in inner)
-    is_prose = all(word_of(text) or is_digit(text) or text == "'" for text in inner)
-    is_hedge = first in _QUALIFIERS or first.lower() in _HEDGES
-    return is_bracketed and is_prose and len(first) > 1 and not is_hedge
-
-
-def _drop_punctuation(tokens: list[Token]) -> None:
-    while tokens and tokens[-1].text in _PUNCTUATION:
-        tokens.pop()
-
-
-def _pair(text: str, tokens: list[Token]) -> dict[int, int]:
+def _pair(text: str, tokens: list[Token], faults: list[ReadError]) -> dict[int, int]:
+    """A bracket that has no partner is a fault, and its token becomes UNPAIRED."""
     partner, waiting = {}, list[int]()
+
+    def unpaired(position: int, place: Token, message: str) -> None:
+        faults.append(error_at(text, place, message))
+        tokens[position] = tokens[position].spelled(UNPAIRED)
+
     for position, token in enumerate(tokens):
         if token.text in CLOSERS:
             waiting.append(position)
             if len(waiting) > limits.NESTING:
                 raise _too_deep(text, token)
-        elif token.text in _CLOSING:
+        elif token.text in CLOSING:
+            # Braces and environments always match, so it is a bracket inside that is at fault.
+            while waiting and token.text in ("}", END) and not _fit(tokens[waiting[-1]], token):
+                unpaired(waiting[-1], token, _mismatch(text, tokens[waiting.pop()], token))
             if not waiting:
                 message = f"`{_typed(text, token)}` closes a bracket that never opened."
-                raise error_at(text, token, f"{message} Remove it, or add the opening one.")
-            opener = tokens[waiting[-1]]
-            is_interval = opener.text + token.text in ("(]", "[)")
-            if CLOSERS[opener.text] != token.text and not is_interval:
-                message = f"`{_typed(text, opener)}` is closed by `{_typed(text, token)}`."
-                mend = f"Close it with `{CLOSERS[opener.text]}` first."
-                raise error_at(text, token, f"{message} {mend}")
-            partner[waiting.pop()] = position
-    if waiting:
-        token = tokens[waiting[-1]]
+                unpaired(position, token, f"{message} Remove it, or add the opening one.")
+            elif _fit(opener := tokens[waiting[-1]], token):
+                partner[waiting.pop()] = position
+            else:
+                unpaired(position, token, _mismatch(text, opener, token))
+                if CLOSERS[opener.text] not in ("}", END):
+                    tokens[waiting.pop()] = opener.spelled(UNPAIRED)
+    for position in reversed(waiting):
+        token = tokens[position]
         closer = r"\right" * _typed(text, token).startswith(r"\left") + CLOSERS[token.text]
-        raise error_at(text, token, f"`{_typed(text, token)}` is never closed. Add `{closer}`.")
+        unpaired(position, token, f"`{_typed(text, token)}` is never closed. Add `{closer}`.")
     return partner
+
+
+def _fit(opener: Token, closer: Token) -> bool:
+    return CLOSERS[opener.text] == closer.text or opener.text + closer.text in ("(]", "[)")
+
+
+def _mismatch(text: str, opener: Token, closer: Token) -> str:
+    message = f"`{_typed(text, opener)}` is closed by `{_typed(text, closer)}`."
+    return f"{message} Close it with `{CLOSERS[opener.text]}` first."
 
 
 def _typed(text: str, token: Token) -> str:

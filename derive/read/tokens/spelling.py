@@ -171,8 +171,7 @@ class _Speller(Stream):
         if [t.text for t in below] == ["="] and said in _DEFINING_LABELS:
             below = [token.spelled(":=")]
         elif [t.text for t in below] == ["="] and said in _OTHER_EQUALITIES:
-            message = r"This is not plain equality. Write `+ \text{const}`, or a law with `\sim`."
-            raise error_at(self.text, token._replace(end=end), message)
+            below = [token.spelled(r"\equalsinlaw")]
         elif below and _takes_a_script(token.text, below):
             below += [
                 token.spelled("_" if token.text == r"\underset" else "^"),

@@ -148,6 +148,31 @@ COMPARISONS = words(r"= \ne < \le > \ge \succ \succeq \prec \preceq \approx \pro
 RELATIONS = COMPARISONS | words(r"\sim \perp \in :=")
 CONNECTIVES = words(r"\land \lor \implies \impliedby \iff")
 INFIXES = RELATIONS | CONNECTIVES | words(r"+ - / * \cdot \times \odot \otimes")
+JOINTS = RELATIONS | CONNECTIVES
+# These part a formula as relations do, though no claim can use them.
+OTHER_RELATIONS = commands(
+    "to mapsto leftarrow gets longleftarrow subset subseteq supset supseteq notin ni ll gg asymp"
+    " lesssim gtrsim doteq cong approxeq eqqcolon rightsquigarrow xrightarrow equalsinlaw"
+)
+OTHER_SIGNS = commands(
+    "pm mp cup cap setminus backslash oplus ominus oslash bmod pmod mod neg lnot not exists forall"
+    " vdots ddots emptyset varnothing over choose atop triangle"
+)
+BARS = words(r"| \| \mid \lvert \rvert \lVert \rVert")
+BIG_OPERATORS = commands("sum prod int bigcup bigcap bigotimes bigoplus coprod")
+INCREMENTS = (r"\Delta", r"\delta")  # these may be the first half of a name
+_ALSO_NAMES = words("rank trace sign logit logdet max min sup inf arg lim Pr Var var Cov cov Corr")
+_ALSO_NAMES |= words("KL const sec Det Diag diag Tr")
+# A sign after one of these starts its argument.
+FUNCTION_TOKENS = frozenset(rf"\mathrm{{{word}}}" for word in OPERATOR_WORDS - _ALSO_NAMES)
+NUMBER_SETS = synonyms(
+    {
+        "R": r"\mathbb{R} \mathbf{R} \mathrm{R} \mathcal{R} R \Re",
+        "N": r"\mathbb{N} \mathbf{N} N",
+        "Z": r"\mathbb{Z} \mathbf{Z} Z",
+        "S": r"\mathbb{S} \mathbf{S} \mathcal{S} S",
+    }
+)
 
 UNICODE = synonyms(
     {

@@ -1,1 +1,0 @@
-"""From tokens to the shape-typed tree."""

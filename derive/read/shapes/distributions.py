@@ -1,0 +1,171 @@
+"""The named distributions, and the ranges of their parameters."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from derive.read.errors import ShapeError
+from derive.read.shapes import algebra, calls, densities, indexing, lookup, references, sets
+from derive.read.shapes.integers import expression
+from derive.read.shapes.reader import Reader
+from derive.read.shapes.sizing import describe_shape
+from derive.read.syntax.nodes import Node, Syntax, spanning
+from derive.read.tokens.vocabulary import synonyms
+from derive.tree import ONE, SCALAR, Expr, Op, Shape, build
+
+
+class Family(NamedTuple):
+    spellings: str
+    parameters: str  # the range of each
+    is_discrete: bool = False
+
+
+FAMILIES = {
+    "normal": Family(r"\mathcal{N} N Normal Norm Gaussian MVN", "real covariance"),
+    "gamma": Family("Gamma Gam Ga", "positive positive"),
+    "laplace": Family("Laplace Lap", "real positive"),
+    "beta": Family("Beta Bet Be", "positive positive"),
+    "bernoulli": Family("Bernoulli Bern Ber", "probability", is_discrete=True),
+    "binomial": Family("Binomial Binom Bin", "count probability", is_discrete=True),
+    "categorical": Family("Categorical Cat", "simplex", is_discrete=True),
+    "dirichlet": Family("Dirichlet Dir", "positives"),
+    "poisson": Family("Poisson Pois Poiss Poi Po", "positive", is_discrete=True),
+    "exponential": Family("Exponential Exp Expo", "positive"),
+    "uniform": Family(r"Uniform Unif U \mathcal{U}", "real above"),
+    "chi2": Family(r"\chi", "positive"),
+}
+SPELLINGS = synonyms({name: family.spellings for name, family in FAMILIES.items()})
+
+
+def is_law(p: Reader, node: Node) -> bool:
+    """Whether it is a named distribution with no point, such as one side of a KL."""
+    call = p.alone(node)
+    name = lookup.word(call.head)
+    if name not in SPELLINGS or p.scope.is_called(call.head.text):
+        return False
+    if call.argument is None:
+        return name == r"\chi"
+    return _split_point(p, calls.bracket(p, call))[0] is None
+
+
+def read(p: Reader, node: Node, shape: Shape | None = None) -> Expr:
+    """A distribution whose draws have this shape, if one is given."""
+    name, *rest = [part for f in p.factors(node) for part in f.parts(Syntax.CALL)]
+    call = spanning(Syntax.CALL, [name, rest[0]]) if rest else name  # even if `N` is declared
+    point, law = _take(p, call)
+    if rest[1:]:
+        raise p.unexpected(rest[1].part.start)
+    if point is not None and shape is None:
+        shape = p.read(point).shape if point.part and not point.is_sign(r"\cdot") else None
+    return law if shape is None else with_draws(p, law, shape)
+
+
+def with_draws(p: Reader, law: Expr, shape: Shape) -> Expr:
+    if not p.sizing.same_shape(law.shape, shape):
+        rule = f"The variable is {describe_shape(shape)}"
+        raise ShapeError(
+            f"{rule}, but a draw of `{p.quote(law)}` is {describe_shape(law.shape)}.",
+            p.place(law.span),
+        )
+    return p.sizing.current(law)
+
+
+def density(p: Reader, call: Node) -> Expr:
+    r"""`\mathcal{N}(x \mid \mu, \Sigma)`."""
+    name = lookup.word(call.head)
+    is_letter_alone = len(name) == 1 and not (call.argument and call.argument.is_group("("))
+    if is_letter_alone or (name == r"\chi" and not call.head.has_scripts):
+        return references.undeclared(p, call)
+    point, law = _take(p, call)
+    if point is None:
+        message = r"A distribution is not a number. For its density write `\mathcal{N}(x \mid …)`."
+        raise p.error(message, call)
+    value = p.read(point)
+    if algebra.is_zero(value):
+        value = algebra.shaped(p, value, law.shape) or value
+    return Expr(Op.PDF, (value, with_draws(p, law, value.shape)))
+
+
+def _split_point(p: Reader, inside: Node) -> tuple[Node | None, Node]:
+    parts = inside.split(";")
+    point, rest = parts if len(parts) == 2 else densities.split_condition(p, inside)
+    return (None, inside) if rest is None or point is None else (point, rest)
+
+
+def _take(p: Reader, call: Node) -> tuple[Node | None, Expr]:
+    spelling, below, above = lookup.word(call.head), call.head.sub, call.head.sup
+    name = "gamma" if spelling == r"\Gamma" else SPELLINGS.get(spelling)
+    if name is None:
+        known = ", ".join(name.title() for name in FAMILIES)
+        message = f"`{call.head.quote}` is not a known distribution."
+        raise p.error(f"{message} These are: {known}.", call.head)
+    if (name == "chi2") != bool(above) or (above and p.source.at(above) != ["2"]):
+        raise p.error(r"This is not a known distribution. Did you mean `\chi^2_k`?", call.head)
+    if name == "chi2" and below:
+        point, parts = calls.bracket(p, call) if call.argument else None, [p.tree(below)]
+    else:
+        point, inside = _split_point(p, calls.bracket(p, call))
+        parts = inside.split(",")
+    kinds = FAMILIES[name].parameters.split()
+    if len(parts) != len(kinds):
+        count = f"{len(kinds)} parameter{'s' * (len(kinds) > 1)}"
+        message = f"The {name} distribution takes {count}, unlike"
+        raise p.error(f"{message} `{call.quote}`.", call)
+    values, shape = p.values(parts), SCALAR
+    if name == "normal":
+        values = _normal(p, *values)
+        shape = values[0].shape
+        if below and point is None and not p.is_integer(p.read(below)):
+            point = p.tree(below)  # as in `\mathcal{N}_x(m, S)`
+        elif below and not p.sizing.same(shape.rows, indexing.size(p, below)):
+            raise algebra.misfit(p, "The mean must have the stated dimension", values[0])
+    elif kinds[0] in ("simplex", "positives"):
+        if values[0].shape.is_scalar:
+            raise algebra.misfit(p, f"The {name} distribution takes a vector", values[0])
+        values = [algebra.column(p, values[0], f"The {name} distribution")]
+        shape = values[0].shape if name == "dirichlet" else SCALAR
+    else:
+        values = [algebra.scalar(p, value, "This parameter") for value in values]
+        if kinds[0] == "count":
+            indexing.integer(p, values[0], "The number of trials")
+    return point, p.spanned(Expr(Op.DISTRIBUTION, values, p.sizing.shape(shape), name), call.part)
+
+
+def _normal(p: Reader, mean: Expr, covariance: Expr) -> list[Expr]:
+    if algebra.is_zero(covariance) and not algebra.is_zero(mean):
+        size = mean.shape.rows
+        covariance = algebra.shaped(p, covariance, Shape(size, size)) or covariance
+    covariance = algebra.square(p, covariance, "A covariance")
+    if (fitted := algebra.shaped(p, mean, Shape(covariance.shape.rows, ONE))) is None:
+        raise algebra.misfit(p, "A mean needs a covariance of its size", mean, covariance)
+    return [fitted, p.sizing.current(covariance)]
+
+
+def parameter_ranges(p: Reader, law: Expr) -> list[Expr]:
+    """What a law implies of its parameters."""
+    zero, one = build.number(0), build.number(1)
+    bounds = {
+        "positive": ((">", zero),),
+        "positives": ((">", zero),),
+        "probability": ((">=", zero), ("<=", one)),
+        "count": ((">=", zero),),
+        "simplex": ((">=", zero),),
+        "above": ((">", law.args[0]),),
+    }
+    facts = []
+    for kind, value in zip(FAMILIES[law.name].parameters.split(), law.args, strict=True):
+        if kind == "covariance":
+            facts.append(_definite(value))
+        facts += sets.membership(p, value, sets.Domain(bounds=bounds.get(kind, ())))
+        if kind == "simplex":
+            index, size = p.fresh("k"), expression(value.shape.rows)
+            total = Expr(Op.SUM, (Expr(Op.ENTRY, (value, index, one)), index, one, size))
+            facts.append(build.relation("=", total, one))
+    return facts
+
+
+def _definite(covariance: Expr) -> Expr:
+    if covariance.op is Op.MUL and covariance.args[1].op is Op.IDENTITY:
+        covariance = covariance.args[0]
+    name = ">" if covariance.shape.is_scalar else "succ"
+    return build.relation(name, covariance, build.zero(covariance.shape))
