@@ -4,7 +4,7 @@
   entry: derive audit
   args: [.]
   language: python
-  files: (?i)\.(toml|md|qmd|rmd|ipynb|tex)$
+  files: (?i)\.(toml|md|markdown|qmd|rmd|ipynb|tex)$
   # A changed claim can make a citation in an unchanged note stale, and a changed section needs
   # its paper's declarations. The cache keeps the whole audit quick.
   pass_filenames: false

@@ -2,10 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Something that was not read, such as a missing `\\input`."""
+
+    file: Path
+    line: int
+    message: str
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,8 @@ class Claim:
     file: Path | None = None  # where it stands, if a document includes it from another file
     error: str = ""  # why it could not be loaded
     culprit: str = ""  # the text of the file that the error is about
+    # For each of its texts that is a display of its file: the offset there of every character.
+    offsets: Mapping[str, Sequence[int]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def question(self) -> Question:
@@ -65,3 +76,4 @@ class Document:
     source: str = ""
     citations: tuple[Citation, ...] = ()
     definitions: int = 0  # how many of a note's equations are definitions
+    remarks: tuple[Remark, ...] = ()

@@ -5,6 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
+from derive.claim import Remark
+
+__all__ = ["Equation", "Paper", "Passage", "Prose", "Remark", "Section"]
+
 
 @dataclass(frozen=True)
 class Section:
@@ -40,15 +44,9 @@ class Equation(Passage):
     wrt: tuple[str, ...] = ()
     skipped: str = ""  # the reason of a `skip` directive
     error: str = ""  # why the display could not be delimited
-
-
-@dataclass(frozen=True)
-class Remark:
-    """Something that was not read, such as a missing `\\input`."""
-
-    file: Path
-    line: int
-    message: str
+    tags: tuple[str, ...] = ()  # the numbers that `\tag` gave it
+    reasons: tuple[str, ...] = ()  # the words beside its rows, such as `\text{by } \eqref{a}`
+    connective: str = ""  # what tied it to its neighbour: `\implies`, `\iff` or `where`
 
 
 @dataclass(frozen=True)

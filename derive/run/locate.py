@@ -46,7 +46,13 @@ class Locator:
         return replace(outcome, location=location)
 
     def _in_file(self, outcome: Outcome, place: Place) -> Location | None:
+        """A note knows where its displays stand. TOML and directives must be searched."""
         text, starts = self._file(outcome.file)
+        if offsets := outcome.claim.offsets.get(place.text):
+            first, last = (
+                offsets[min(at, len(offsets) - 1)] for at in (place.start, max(place.end - 1, 0))
+            )
+            return _location(text, starts, first, last + 1)
         line = min(outcome.claim.line, len(starts))
         begin = starts[line - 1]
         if is_claim_file(outcome.document):

@@ -1,27 +1,22 @@
-"""Notes: a scanner for each format finds the marks, and one assembler makes claims of them."""
+"""Notes: a scanner for each format tells one `Note` what it meets, in reading order."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
-from derive.files.notes.marks import Mark, Source
-from derive.files.text import read_text
+from derive.files.access import Access
+from derive.files.notes.assemble import Note
+from derive.files.notes.source import Source
+from derive.files.notes.tex import Typesetter
 
 
-def scan(path: Path, roots: Sequence[Path] = ()) -> list[Mark]:
-    source = Source(path, read_text(path))
-    # Each format's library is imported only for a file that needs it.
-    match path.suffix.lower():
-        case ".tex":
-            from derive.files.notes.tex import scan_tex
+def read_note(path: Path, access: Access, is_paper: bool) -> Note:
+    source, note = Source(path, access.read(path)), Note(path, is_paper)
+    typesetter = Typesetter(note, access)
+    if path.suffix.lower() == ".tex":
+        typesetter.scan(source)
+    else:  # only these need markdown-it
+        from derive.files.notes.pages import scan_page
 
-            return list(scan_tex(source, roots))
-        case ".ipynb":
-            from derive.files.notes.notebook import scan_notebook
-
-            return list(scan_notebook(source))
-        case _:
-            from derive.files.notes.markdown import scan_markdown
-
-            return list(scan_markdown(source))
+        scan_page(source, typesetter)
+    return note

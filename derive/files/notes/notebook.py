@@ -1,27 +1,30 @@
-"""Scan the Markdown cells of a Jupyter notebook. Lines are those of the JSON file."""
+"""The Markdown cells of a Jupyter notebook. Lines are those of the JSON file."""
 
 from __future__ import annotations
 
 import json
 import re
+from array import array
 from collections.abc import Iterator
 
 from derive.files.errors import FileError
-from derive.files.notes.markdown import scan_markdown
-from derive.files.notes.marks import Mark, Source
+from derive.files.notes.source import Source
 
 _SOURCE_KEY = re.compile(r'(?<!\\)"source"\s*:\s*')
+_ESCAPE = re.compile(
+    r"\\r\\n|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\."
+)  # each is one character
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
-def scan_notebook(file: Source) -> Iterator[Mark]:
+def markdown_cells(file: Source) -> Iterator[Source]:
     values = _source_values(file.text)
     for cell in _cells(file):
         if not (pieces := cell.get("source")):
             continue
         start, end = next(((a, b) for value, a, b in values if value == pieces), (0, 0))
         if cell.get("cell_type") == "markdown":
-            yield from scan_markdown(_cell_source(file, start, end))
+            yield _cell_source(file, start, end)
 
 
 def _cells(file: Source) -> list[dict[str, object]]:
@@ -46,9 +49,16 @@ def _source_values(text: str) -> Iterator[tuple[object, int, int]]:
 
 
 def _cell_source(file: Source, start: int, end: int) -> Source:
-    pieces, lines = [], [file.line(start)]
+    pieces, lines, offsets = [], [file.line(start)], array("L")
     for string in _STRING.finditer(file.text, start, end):
         piece = json.loads(string[0]).replace("\r\n", "\n").replace("\r", "\n")
         pieces.append(piece)
         lines[-1:] = [file.line(string.start())] * (piece.count("\n") + 1)
-    return Source(file.file, "".join(pieces), lines)
+        position = string.start() + 1
+        for escape in _ESCAPE.finditer(file.text, position, string.end() - 1):
+            offsets.extend(range(position, escape.start() + 1))
+            position = escape.end()
+        offsets.extend(range(position, string.end() - 1))
+    text = "".join(pieces)
+    offsets.extend([end] * (len(text) + 1 - len(offsets)))
+    return Source(file.file, text, lines, offsets)

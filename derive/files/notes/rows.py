@@ -1,240 +1,256 @@
-"""Split a display into its equations, and set aside what only numbers or annotates them."""
+"""Split a display into an audit's claims. These rules fix their ids, which users store."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
-from derive.files.notes.latex import BRACKETS, DISPLAYS, outermost, unbracketed, without_comments
-from derive.read import is_definition
+from derive.files.notes.atoms import DISPLAYS, INNER_LAYOUTS, Atom, Formula
+from derive.read.tokens.directives import defines
+from derive.read.tokens.lexer import BLANK, Token
 
-_RELATION = (
-    r"[=<>≤≥≠≈∝≻⪰≺⪯∼≔∈]|:=|\\(?:[lg]eq?(?:slant|q)?|[lg]t|neq?|approx|propto|sim(?:eq)?|equiv"
-    r"|(?:succ|prec)(?:eq|curlyeq)?|coloneqq?|triangleq|doteq|defeq|eqdef|in|asymp|lesssim|gtrsim"
-    r"|ll|gg|overset|underset|stackrel)(?![A-Za-z])"
-)
-_CONNECTIVE = (
-    r"[*/×·⟹⟺⇒⇔∧∨]|\\(?:times|cdot|otimes|odot|implies|iff|land|lor|wedge|vee"
-    r"|(?:Long)?(?:[Ll]eft)?[Rr]ightarrow)(?![A-Za-z])"
-)
-_SIGN = r"[-+−]|\\(?:pm|mp)(?![A-Za-z])"
-_GAP = r"(?:[\s&~]|\{\s*\}|\\[,;:! ]|\\q?quad(?![A-Za-z])|\\(?:hspace\*?|h?phantom)\{[^{}]*\})"
-_TEXT = r"\\(?:text|textrm|textit|mbox)\s*"
+Row = list[Atom]
 
-RELATION = re.compile(_RELATION)
-_CARRIES_ON = re.compile(rf"{_GAP}*+(?:{_RELATION}|{_CONNECTIVE}|{_TEXT}\{{\s*for\b)")
-_RELATES = re.compile(rf"{_GAP}*+(?:{_RELATION})")
-_SIGNED = re.compile(rf"{_GAP}*+(?:{_SIGN})")
-_ALIGNED_LEFT_SIDE = re.compile(rf"{_GAP}*+(?<!&)[^&]+&{_GAP}*+(?:{_RELATION})")
-_UNFINISHED = re.compile(rf"(?:{_RELATION}|{_CONNECTIVE}|{_SIGN})$")
-_PUNCTUATION = re.compile(r"(?<!\\right)[,;.]$")
-_GAPS = re.compile(rf"{_GAP}*+")
-_LAST_GAP = re.compile(r"(?:[\s&~]|\{\}|(?<!\\)\\[,;:! ]|\\q?quad)\Z")
-_ENVIRONMENT = re.compile(
-    rf"\s*\\begin\s*\{{(?P<name>{DISPLAYS}|aligned|alignedat|gathered|split|multlined)\}}"
-    r"(?:\[[tcb]\])?(?P<body>.*)\\end\s*\{(?P=name)\}(?P<end>[\s,.;]|\\[,; ])*",
-    re.DOTALL,
-)
-_WITH_COLUMNS = ("alignat", "alignedat", "IEEEeqnarray")
+GAPS = ("gap", "quad", "tab", "space")
+DEFINING = (":=", r"\coloneqq", r"\triangleq")
+_JOINTS = ("relation", "arrow", "operator")
 _SINGLE = ("multline", "split", "dmath")
-_GROUP = r"\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*+\})*+\}"
-_LABEL = re.compile(r"\\label\s*(?:\[\w+\])?\{([^{}]*)\}")
-_NUMBERING = re.compile(
-    rf"\\(?:tag\*?|(?:short)?intertext|vspace\*?)\s*{_GROUP}|\\displaybreak(?:\[\d\])?"
-    r"|\\(?:nonumber|notag|qedhere|numberthis|allowdisplaybreaks|MoveEqLeft)(?![A-Za-z])"
-)
-_ROW_SPACING = re.compile(r"\*?(?:\[\s*-?[\d.]*\s*(?:pt|em|ex|mm|cm|in|\\[a-z]+)\s*\])?")
-# A reason in words beside a row. Words that may state a condition are left for the reader.
-_REMARK = re.compile(
-    rf"(?:&|\\q?quad)\s*(?:\(\s*{_TEXT}(?=\{{)|{_TEXT}(?=\{{\s*(?:[(\[]|by\b|using\b)))"
-    rf"(?!\{{[\s(\[]*(?:for|if|when|where|const)){_GROUP}\s*\)?[\s.,]*$"
-    rf"|&\s*&\s*{_TEXT}(?!\{{[\s(\[]*(?:for|if|when|where|const)){_GROUP}[\s.,]*$"
-)
-_BESIDE = re.compile(rf"(?:[,;]|&|\\q?quad){_GAP}*+(?:{_TEXT}\{{\s*and\s*\}}{_GAP}*+)?")
-_WHERE = re.compile(rf"{_TEXT}\{{[\s,]*(?:where|with)\s*\}}")
-_WIDE = re.compile(r"&|quad|and")
+_STATES_A_CONDITION = re.compile(r"[\s(\[]*(?:for|if|when|where|const)")
+_GIVES_A_REASON = re.compile(r"\s*(?:[(\[]|by\b|using\b)")
+_WHERE = re.compile(r"[\s,]*(?:where|with)\s*")
 _CONDITION = re.compile(r"\\[lc]?dots|…|\\forall|\\text|^[^=]{1,12}=\s*-?[\d.]+[\s.,]*$")
-_WIDEST_ROW = 1000  # characters; a longer one is not several equations side by side
-_DIRECTIVE = re.compile(r"(?<!\\)%[%\s]*derive:(.*)")
+_WIDEST_ROW = 500  # atoms; a longer one is not several equations side by side
 
 
 @dataclass
-class Equation:
-    text: str
-    row: int  # the line of the display on which it starts, from 0
-    labels: list[str] = field(default_factory=list)
-    directives: list[str] = field(default_factory=list)  # those among the rows of the display
-    typed: str = ""
-    first: int = 0
+class Statement:
+    rows: list[Row]
+    reasons: list[Row] = field(default_factory=list)
+    connective: str = ""
+
+    @property
+    def start(self) -> int:
+        return self.rows[0][0].start
+
+    def tokens(self, formula: Formula) -> list[Token]:
+        r"""Its rows, with a plain `\\` between them."""
+        tokens = list[Token]()
+        for row in self.rows:
+            own = formula.tokens[row[0].start : row[-1].stop]
+            if tokens:
+                end = tokens[-1].end
+                tokens += [Token("\\\\", end, end), own.pop(0)._replace(gap=BLANK)]
+            tokens += own
+        return tokens
 
 
-def equations(display: str) -> list[Equation]:
-    labels = [(row, label[1].strip()) for row, label in _by_line(_LABEL, without_comments(display))]
-    text = _NUMBERING.sub(_blank, without_comments(display))
-    found = [
-        equation for rows, is_single in _rows(text, 0) for equation in _grouped(rows, is_single)
-    ]
-    if found and labels and not any(equation.labels for equation in found):
-        found[0].labels.append(labels[0][1])
-    for row, directive in _by_line(_DIRECTIVE, display):
-        if found:
-            following = (equation for equation in found if equation.row >= row)
-            next(following, found[-1]).directives.append(directive[1])
-    for equation in found:
-        equation.typed = _trimmed(_PUNCTUATION.sub("", _trimmed(equation.text)))
-        equation.text, equation.first = " ".join(equation.typed.split()), equation.row
-    for equation in [equation for equation in found if equation.row == found[0].row]:
-        equation.row = 0  # it starts where the display does
-    return [equation for equation in found if equation.text]
+def claims_of(formula: Formula, environment: str) -> list[Statement]:
+    atoms = formula.atoms(formula.after_columns(environment, 0), len(formula.tokens))
+    while len(inner := unpunctuated(atoms)) == 1 and is_layout(inner[0]):
+        environment, atoms = inner[0].word, formula.inside(inner[0])
+    rows = [_without_reason(row) for row in split(atoms)]
+    groups = _grouped(formula, rows, environment.startswith(_SINGLE))
+    found = (finished(each) for group in groups for each in _side_by_side(formula, group))
+    return [statement for statement in found if statement.rows]
 
 
-def whole(display: str) -> str:
-    """The display as one statement."""
-    return r" \land ".join(equation.text for equation in equations(display))
+def is_layout(atom: Atom) -> bool:
+    return atom.kind == "environment" and (atom.word in DISPLAYS or atom.word in INNER_LAYOUTS)
 
 
-def chained(definition: str) -> tuple[str, str]:
-    """`L := a = b` defines `L := a`, and claims `a = b`. Most definitions claim nothing."""
-    relations = [token for token in unbracketed(definition) if RELATION.fullmatch(token[0])]
-    if len(relations) < 2 or relations[1][0] != "=" or _CONDITION.search(definition):
-        return definition, ""
-    own = _trimmed(_trimmed(definition[: relations[1].start()]).removesuffix("\\\\"))
-    return own, definition[relations[0].end() :].strip()
+def split(atoms: Row) -> list[Row]:
+    cuts = [place for place, atom in enumerate(atoms) if atom.kind == "break"]
+    return [atoms[start + 1 : stop] for start, stop in pairwise([-1, *cuts, len(atoms)])]
 
 
-def _by_line(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
-    for row, line in enumerate(text.split("\n")):
-        yield from ((row, match) for match in pattern.finditer(line))
+def trimmed(row: Row) -> Row:
+    start, stop = 0, len(row)
+    while start < stop and row[start].kind in GAPS:
+        start += 1
+    while start < stop and row[stop - 1].kind in GAPS[:3]:
+        stop -= 1
+    return row[start:stop]
 
 
-def _blank(match: re.Match[str]) -> str:
-    return " " + "\n" * match[0].count("\n")
+def unpunctuated(row: Row) -> Row:
+    row = trimmed(row)
+    return trimmed(row[:-1]) if row and row[-1].kind == "stop" else row
 
 
-def _rows(text: str, row: int, is_single: bool = False) -> Iterator[tuple[list[Equation], bool]]:
-    """The rows inside the environments that wrap all of `text`."""
-    while environment := _wrapping(text):
-        name, text = environment["name"], environment["body"]
-        row += environment.string.count("\n", 0, environment.start("body"))
-        is_single = name.startswith(_SINGLE)
-        if name.startswith(_WITH_COLUMNS):
-            text = re.sub(r"^\{[^{}]*\}", "", text)
-    rows, start = [], 0
-    breaks = [token.span() for token in outermost(text) if token[0] in ("\\\\", r"\cr")]
-    for end, after in [*breaks, (len(text), len(text))]:
-        piece = text[start:end]
-        labels = [label.strip() for label in _LABEL.findall(piece)]
-        piece = _LABEL.sub(_blank, piece)
-        indent = len(piece) - len(piece.lstrip())
-        rows.append(
-            Equation(_REMARK.sub("", piece).strip(), row + piece.count("\n", 0, indent), labels)
-        )
-        spacing = _ROW_SPACING.match(text, after)
-        after = spacing.end() if spacing else after
-        row += text.count("\n", start, after)
-        start = after
-    yield rows, is_single
+def finished(statement: Statement) -> Statement:
+    """Without the spacing around its rows, and the punctuation of the sentence."""
+    rows = [row for row in map(trimmed, statement.rows) if row]
+    for row, below in pairwise(rows):
+        if row[-1].word == "," and carries_on(below) and len(row) > 1:
+            row.pop()
+    rows[-1:] = map(unpunctuated, rows[-1:])
+    statement.rows = list(filter(None, rows))
+    return statement
 
 
-def _wrapping(text: str) -> re.Match[str] | None:
-    """The environment that holds all of `text` but its labels, if one does."""
-    begin, end = text.find("\\begin"), text.rfind("\\end")
-    if not 0 <= begin < end:
-        return None
-    outside = _LABEL.sub(_blank, text[:begin]) + text[begin:end] + _LABEL.sub(_blank, text[end:])
-    environment = _ENVIRONMENT.fullmatch(outside)
-    if not environment:
-        return None
-    body, name = environment["body"], environment["name"]
-    closed_first = body.find(rf"\end{{{name}}}") < body.find(rf"\begin{{{name}}}")
-    return None if closed_first else environment
+def outside_brackets(row: Row) -> Iterator[tuple[int, Atom]]:
+    depth = 0
+    for place, atom in enumerate(row):
+        depth += (atom.kind == "open") - (atom.kind == "close")
+        if depth <= 0:
+            yield place, atom
 
 
-def _grouped(rows: list[Equation], is_single: bool) -> list[Equation]:
-    groups: list[list[Equation]] = []
+def relations(row: Row) -> list[Atom]:
+    return [atom for _, atom in outside_brackets(row) if atom.kind == "relation"]
+
+
+def first_kind(row: Row) -> str:
+    return next((atom.kind for atom in row if atom.kind not in GAPS), "")
+
+
+def carries_on(row: Row) -> bool:
+    first = next((atom for atom in row if atom.kind not in GAPS), None)
+    is_range = first and first.kind == "text" and re.match(r"\s*for\b", first.word)
+    return bool(first and (first.kind in _JOINTS or is_range))
+
+
+def is_unfinished(row: Row) -> bool:
+    row = trimmed(row)
+    return bool(row) and row[-1].kind in (*_JOINTS, "sign")
+
+
+def has_aligned_left_side(row: Row) -> bool:
+    """`a &= …`, and not `& a = …`."""
+    tab = next((place for place, atom in enumerate(row) if atom.kind == "tab"), 0)
+    return bool(trimmed(row[:tab])) and first_kind(row[tab:]) == "relation"
+
+
+def _without_reason(row: Row) -> Row:
+    """Words beside a row. Those that may state a condition are left for the reader."""
+    stop = len(row)
+    while stop and row[stop - 1].word in (".", ","):
+        stop -= 1
+    is_closed = bool(stop and row[stop - 1].word == ")")
+    at = stop - 1 - is_closed
+    if at < 1 or row[at].kind != "text" or _STATES_A_CONDITION.match(row[at].word):
+        return row
+    is_opened = row[at - 1].word == "("
+    before = row[: at - is_opened]
+    kinds = [atom.kind for atom in before[-2:]]
+    if kinds[-1:] in (["tab"], ["quad"]) and (is_opened or _GIVES_A_REASON.match(row[at].word)):
+        return before
+    return before if kinds == ["tab", "tab"] and not is_closed else row
+
+
+def _grouped(formula: Formula, rows: list[Row], is_single: bool) -> list[list[Row]]:
+    labels = {aside.place for aside in formula.asides if aside.command.text == r"\label"}
+
+    def is_labelled(row: Row) -> bool:
+        return not labels.isdisjoint(range(row[0].start, row[-1].stop + 1))
+
+    groups: list[list[Row]] = []
     has_relation, depth = False, 0
-    for row, below in zip(rows, [*(row.text for row in rows[1:]), ""], strict=True):
-        if not _trimmed(row.text):
-            if groups:
-                groups[-1][-1].labels += row.labels
+    for row, below in pairwise([*rows, []]):
+        if not trimmed(row):
             continue
         is_complete = has_relation and depth <= 0 and not is_single
-        if not groups or (is_complete and _starts_anew(groups[-1][-1], row, below)):
+        above = groups[-1][-1] if groups else []
+        if not groups or (
+            is_complete and starts_anew(above, row, below, is_labelled(above), is_labelled(row))
+        ):
             groups.append([])
             has_relation, depth = False, 0
         groups[-1].append(row)
-        has_relation = has_relation or _has_relation(row.text)
-        depth += sum(BRACKETS.get(token[0], 0) for token in outermost(row.text))
-    return [equation for group in groups for equation in _side_by_side(group)]
+        has_relation = has_relation or bool(relations(row))
+        depth += sum((atom.kind == "open") - (atom.kind == "close") for atom in row)
+    return groups
 
 
-def _starts_anew(above: Equation, row: Equation, below: str) -> bool:
+def starts_anew(above: Row, row: Row, below: Row, above_named: bool, is_named: bool) -> bool:
     """Whether a row has a left side of its own, where the rows above are a whole equation."""
-    text, end = row.text, _trimmed(above.text)[-30:]
-    if _CARRIES_ON.match(text) or _UNFINISHED.search(end):
+    if carries_on(row) or is_unfinished(above):
         return False
-    is_left_side = bool(_RELATES.match(below))
-    if _PUNCTUATION.search(end):
-        return _has_relation(text) or is_left_side
-    if _SIGNED.match(text):
-        is_named = bool(above.labels and row.labels) and not text.startswith("&")
-        return bool(_ALIGNED_LEFT_SIDE.match(text)) or (is_named and _has_relation(text))
-    is_indented = text.startswith(("&", r"\quad", r"\qquad"))
-    return _has_relation(text) or (is_left_side and (bool(above.labels) or not is_indented))
+    is_left_side, relates = first_kind(below) == "relation", bool(relations(row))
+    if trimmed(above)[-1].kind == "stop":
+        return relates or is_left_side
+    if first_kind(row) == "sign":
+        is_apart = above_named and is_named and row[0].kind != "tab"
+        return has_aligned_left_side(row) or (is_apart and relates)
+    return relates or (is_left_side and (above_named or row[0].kind not in ("tab", "quad")))
 
 
-def _has_relation(text: str) -> bool:
-    return any(RELATION.fullmatch(token[0]) for token in unbracketed(text))
-
-
-def _side_by_side(group: list[Equation]) -> list[Equation]:
-    """The rows of one equation joined, or the equations that share one row."""
-    labels = [label for row in group for label in row.labels]
+def _side_by_side(formula: Formula, group: list[Row]) -> list[Statement]:
+    """The rows of one equation, or the equations that share one row."""
     *above, last = group
-    if (where := _WHERE.search(last.text)) and is_definition(last.text[where.end() :]):
-        before = Equation(last.text[: where.start()], last.row, last.labels)
-        main = _side_by_side([*above, before] if _trimmed(before.text) or not above else above)
-        return [*_side_by_side([Equation(last.text[where.end() :], group[0].row)]), *main]
-    if len(group) > 1:
-        texts = [_trimmed(row.text) for row in group]
-        for place, below in enumerate(texts[1:]):
-            if _CARRIES_ON.match(below):
-                texts[place] = texts[place].removesuffix(",")
-        joined = texts[0]
-        for row, text in zip(group[1:], texts[1:], strict=True):
-            joined += r" \\ " + "\n" * (row.row - group[0].row - joined.count("\n")) + text
-        return [Equation(joined, group[0].row, labels)]
-    text, parts, start = group[0].text, [], 0
-    for token in unbracketed(text) if len(text) <= _WIDEST_ROW else ():
-        gap = _BESIDE.match(text, token.start()) if token.start() >= start else None
-        if (
-            gap
-            and _WIDE.search(gap[0])
-            and _are_apart(text[start : gap.start()], text[gap.end() :])
-        ):
-            parts.append(text[start : gap.start()])
-            start = gap.end()
-    found = [Equation(part, group[0].row) for part in (*parts, text[start:])]
-    found[0].labels = labels
-    return found
+    where = next((at for at, atom in enumerate(last) if is_where(atom)), len(last))
+    if (rest := last[where + 1 :]) and defines(formula.tokens[rest[0].start : rest[-1].stop]):
+        main = [*above, last[:where]] if trimmed(last[:where]) or not above else above
+        return [*_side_by_side(formula, [rest]), *_side_by_side(formula, main)]
+    if above:
+        return [Statement(group)]
+    return [Statement([part]) for part in beside(formula, last, ("=",))]
 
 
-def _are_apart(left: str, right: str) -> bool:
-    if _UNFINISHED.search(_trimmed(left)[-30:]) or not _has_relation(left):
+def is_where(atom: Atom) -> bool:
+    return atom.kind == "text" and bool(_WHERE.fullmatch(atom.word))
+
+
+def beside(formula: Formula, row: Row, equalities: tuple[str, ...]) -> list[Row]:
+    r"""`a = b, \qquad c = d` is two equations, but `a = b, \quad i = 1, \dots, n` is one."""
+    parts, start = [], 0
+    for place, atom in outside_brackets(row) if len(row) <= _WIDEST_ROW else ():
+        if place < start or not (atom.kind in ("tab", "quad") or atom.word in (",", ";")):
+            continue
+        stop = place + 1
+        while stop < len(row) and (row[stop].kind in GAPS or _is_and(row[stop])):
+            stop += 1
+        is_wide = any(each.kind in ("tab", "quad") or _is_and(each) for each in row[place:stop])
+        if is_wide and _are_apart(formula, row[start:place], row[stop:], equalities):
+            parts.append(row[start:place])
+            start = stop
+    return [*parts, row[start:]]
+
+
+def _is_and(atom: Atom) -> bool:
+    return atom.kind == "text" and atom.word.strip() == "and"
+
+
+def _are_apart(formula: Formula, left: Row, right: Row, equalities: tuple[str, ...]) -> bool:
+    if is_unfinished(left) or not relations(left):
         return False
-    if _CARRIES_ON.match(right) or _SIGNED.match(right):
+    if carries_on(right) or first_kind(right) == "sign" or not (found := relations(right)):
         return False
-    relation = next((t[0] for t in unbracketed(right) if RELATION.fullmatch(t[0])), None)
-    if relation == "=":
-        return not _CONDITION.search(right)
-    return relation in (":=", "≔", r"\coloneqq", r"\triangleq")
+    if found[0].word in equalities:
+        return not is_condition(formula, right)
+    return found[0].word in DEFINING
 
 
-def _trimmed(text: str) -> str:
-    """Without the spacing at either end."""
-    lead = _GAPS.match(text)
-    start, end = lead.end() if lead else 0, len(text)
-    while gap := _LAST_GAP.search(text, max(start, end - 6), end):
-        end = gap.start()
-    return text[start:end]
+def is_condition(formula: Formula, row: Row) -> bool:
+    return bool(_CONDITION.search(formula.text(row)))
+
+
+def chained(formula: Formula, definition: Statement) -> tuple[Statement, Statement | None]:
+    """`L := a = b` defines `L := a`, and claims `a = b`. Most definitions claim nothing."""
+    atoms = [atom for row in definition.rows for atom in row]
+    found = relations(atoms)
+    if len(found) < 2 or found[1].word != "=" or is_condition(formula, atoms):
+        return definition, None
+    own = between(definition, 0, found[1].start)
+    own.rows = [trimmed(row) for row in own.rows if trimmed(row)]
+    return own, between(definition, found[0].stop, atoms[-1].stop)
+
+
+def last_member(statement: Statement) -> Statement | None:
+    """What a display that starts with a relation goes on from, unless words qualify it."""
+    atoms = [atom for row in statement.rows for atom in row]
+    found = relations(atoms)
+    for above, atom in pairwise(atom for _, atom in outside_brackets(atoms)):
+        is_spaced = atom.kind == "quad" and above.kind not in ("tab", "relation")
+        if is_spaced or atom.kind == "arrow" or atom.word in (",", ";", r"\forall", r"\land"):
+            return None
+        if atom.kind == "text" and not atom.word.isalpha():
+            return None
+    return between(statement, found[-1].stop if found else 0, atoms[-1].stop)
+
+
+def between(statement: Statement, start: int, stop: int) -> Statement:
+    rows = ([atom for atom in row if start <= atom.start < stop] for row in statement.rows)
+    return Statement(list(filter(None, rows)))

@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 import re
-import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
-from derive.files.notes.latex import unbracketed
-from derive.files.notes.macros import Macros
-from derive.read import is_definition
+from derive.read.tokens.directives import defines, unbracketed
+from derive.read.tokens.lexer import Token, lex
+from derive.read.tokens.macros import unfolded
+from derive.read.tokens.tex.arguments import name_of
+from derive.read.tokens.tex.table import Table
+from derive.read.tokens.vocabulary import GREEK, words
 
-_GREEK = re.compile(
-    "alpha|beta|gamma|delta|epsilon|zeta|eta|theta|iota|kappa|lambda|mu|nu|xi|pi|rho|sigma|tau"
-    "|upsilon|phi|chi|psi|omega",
-    re.IGNORECASE,
-)
-_COMMAND_OR_LETTER = re.compile(
-    r"\\mathbb\s*\{[A-Z]\}|\\text\s*\{[^{}]{2,}\}|\\(?:var)?([A-Za-z]+)|([^\W\d_])"
-)
-_DECLARERS = {r"\in": "set", "∈": "set", r"\sim": "law", "∼": "law", ":": "function"}
-_DEFINERS = (":=", "≔", "=", r"\coloneqq", r"\triangleq")
-_TOKEN = re.compile(r"\\[A-Za-z]+|[^\s{}]")
-_SIZE = re.compile(r"\^(.*?)(?:\\text|$)")
+_DECLARERS = {r"\in": "set", r"\sim": "law", ":": "function"}
+_DEFINERS = (":=", "=", ":", r"\overset", r"\stackrel")
+_LAYOUT = words(r"{ } & , . \quad \qquad \, \; \:") | {"\\ "}
 _RANGE = re.compile(r"\\text\s*\{[\s,]*for\b.*")
-_LAYOUT = re.compile(r"[\s{}&,.]|\\q?quad|\\[,;: ]")
 
 
 @dataclass(frozen=True)
@@ -41,7 +35,7 @@ class _Line:
     def declares(self, name: str) -> str:
         """Lines that declare different stretches of a family do not clash."""
         members = _RANGE.search(self.rest) if self.kind in ("law", "definition") else None
-        return _LAYOUT.sub("", name + (members[0] if members else ""))
+        return _bare(lex(name + (members[0] if members else "")))
 
     def supersedes(self, old: _Line) -> bool:
         """Whether, of one name, it says something else and not something more."""
@@ -53,8 +47,8 @@ class _Line:
 
 
 class Scope:
-    def __init__(self, macros: Macros) -> None:
-        self._macros = macros
+    def __init__(self, table: Table) -> None:
+        self._table = table
         self._sections: list[tuple[int, list[_Line]]] = [(0, [])]
 
     @property
@@ -71,7 +65,10 @@ class Scope:
         self._sections.append((level, list(self._lines)))
 
     def is_definition(self, text: str) -> bool:
-        return is_definition(self._macros.unfolded(text))
+        return defines(self._unfolded(text))
+
+    def _unfolded(self, text: str) -> list[Token]:
+        return unfolded(lex(text), self._table)
 
     def add(self, text: str, is_displayed: bool = False) -> None:
         """A name that is declared anew loses its older line."""
@@ -96,7 +93,7 @@ class Scope:
         """Without the definitions that cannot matter: a faulty one then spoils only its users."""
         optional = [line for line in self._lines if line.is_displayed and line.own_letters]
         unneeded = set(map(id, optional))
-        letters = set(self._letters(" ".join(texts)))
+        letters = set(_letters(self._unfolded(" ".join(texts))) if optional else ())
         letters.update(*(line.letters for line in self._lines if id(line) not in unneeded))
         while found := [line for line in optional if line.own_letters & letters]:
             unneeded -= set(map(id, found))
@@ -107,38 +104,47 @@ class Scope:
     def _line(self, text: str, is_displayed: bool) -> _Line:
         kind, names, start = "", [], 0
         is_defining = self.is_definition(text)
-        for token in unbracketed(text):
-            word = self._macros.unfolded(token[0]).strip()
-            ends = (
-                word in _DEFINERS or is_definition(f"a {word} b")
-                if is_defining
-                else word in _DECLARERS
-            )
+        for token in unbracketed(lex(text)):
+            meaning = unfolded([token], self._table)
+            word = name_of(meaning)
+            ends = word in _DEFINERS or defines(meaning) if is_defining else word in _DECLARERS
             if ends or word == ",":
-                names.append(text[start : token.start()].strip())
-                start = token.start() if ends else token.end()
+                names.append(text[start : token.start].strip())
+                start = token.start if ends else token.end
             if ends:
                 kind = "definition" if is_defining else _DECLARERS[word]
                 break
         heads = " ".join(re.split(r"[(_]", name)[0] for name in names) if kind else ""
-        letters = self._letters(text), self._letters(heads)
-        power = _SIZE.search(self._macros.unfolded(text[start:])) if kind == "set" else None
-        size, depth = _LAYOUT.sub("", power[1]) if power else "", len(self._sections)
+        letters = _letters(self._unfolded(text)), _letters(self._unfolded(heads))
+        size = _size(self._unfolded(text[start:])) if kind == "set" else ""
+        depth = len(self._sections)
         return _Line(text, depth, is_displayed, kind, tuple(names), text[start:], size, *letters)
 
-    def _letters(self, text: str) -> frozenset[str]:
-        """Latin and Greek, the same however they are spelled or decorated."""
-        text = unicodedata.normalize("NFKD", self._macros.unfolded(text))
-        letters = set()
-        for command, letter in _COMMAND_OR_LETTER.findall(text):
-            if not letter.isascii():
-                command = unicodedata.name(letter, "?").split()[-1].replace("LAMDA", "lambda")
-            letters.add(command.lower() if _GREEK.fullmatch(command) else letter)
-        return frozenset(letters - {""})
+
+def _bare(tokens: list[Token]) -> str:
+    return "".join(token.text for token in tokens if token.text not in _LAYOUT)
 
 
-def _mentions(text: str, names: list[str]) -> bool:
+def _size(tokens: list[Token]) -> str:
+    power = next((place for place, token in enumerate(tokens) if token.text == "^"), len(tokens))
+    return _bare(list(takewhile(lambda token: token.text[:5] != r"\text", tokens[power + 1 :])))
+
+
+def _letters(tokens: list[Token]) -> frozenset[str]:
+    """Latin and Greek, the same however they are decorated. Sets and words have none."""
+    texts, letters, skipped = [token.text for token in tokens], set(), 0
+    for place, text in enumerate(texts):
+        if text in (r"\mathbb", r"\text") and texts[place + 1 : place + 2] == ["{"]:
+            inside = list(takewhile(lambda each: each not in "{}$", texts[place + 2 : place + 80]))
+            is_word = len(inside) > 1 if text == r"\text" else "".join(inside).isupper()
+            skipped = place + 2 + len(inside) * is_word
+        elif place >= skipped and (text in GREEK or text.isalpha()):
+            letters.add(text.lower().replace(r"\var", "\\") if text in GREEK else text)
+    return frozenset(letters)
+
+
+def _mentions(text: str, names: Sequence[str]) -> bool:
     def spaced(text: str) -> str:
-        return f" {' '.join(re.findall(_TOKEN, text))} "
+        return f" {' '.join(token.text for token in lex(text) if token.text not in '{}')} "
 
     return any(spaced(name.partition("(")[0]) in spaced(text) for name in names)

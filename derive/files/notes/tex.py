@@ -1,258 +1,378 @@
-"""Scan a LaTeX file and the files that it inputs.
-
-This reads pylatexenc's tokens, not its tree: a real preamble is full of definitions, such as
-`\\def\\be{\\begin{equation}}`, that no tree can hold.
-"""
+"""Run through a LaTeX file as TeX does, and tell the note what is typeset."""
 
 from __future__ import annotations
 
-import os
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
-
 from derive.claim import Citation
+from derive.files.access import Access
 from derive.files.errors import FileError
-from derive.files.notes.latex import DISPLAYS, after_options, argument, macro_at, without_comments
-from derive.files.notes.marks import (
-    Cited,
-    Directive,
-    Display,
-    Heading,
-    Included,
-    Inline,
-    Macro,
-    Mark,
-    Source,
-    Title,
-)
-from derive.files.text import read_text
-from derive.paper import Remark
+from derive.files.notes.assemble import Note
+from derive.files.notes.atoms import DISPLAYS
+from derive.files.notes.display import CLOSERS, Display, collect, lays_out
+from derive.files.notes.includes import INCLUDERS, Includes
+from derive.files.notes.inputs import Inputs
+from derive.files.notes.source import FileStream, Source
+from derive.read import ReadError, limits
+from derive.read.tokens.lexer import Token, is_directive, spell
+from derive.read.tokens.macros import expander
+from derive.read.tokens.tex.conditionals import close_conditionals
+from derive.read.tokens.tex.packages import STANDARD
+from derive.read.tokens.tex.table import Macro
+from derive.read.tokens.vocabulary import commands
 from derive.results import Verdict
 
-_HEADINGS = ("part", "chapter", "section", "subsection", "subsubsection", "paragraph")
+_HEADINGS = (r"\part", r"\chapter", r"\section", r"\subsection", r"\subsubsection", r"\paragraph")
+_LITERALS = commands("verb lstinline mintinline url href path")
 _NOT_TYPESET = re.compile(r"(?:[BL]?[Vv]erbatim|lstlisting|minted|comment|alltt|filecontents)\*?")
-_MOST_INPUTS = 1000
-_DEEPEST_INPUT = 30
-_NOTABLE = re.compile(r"[\\%$]")
-_DIRECTIVE = re.compile(r"[%\s]*derive:(.*)")
-_STAMP = re.compile(rf"\s*({'|'.join(Verdict)}) ([^:]+:.+) ([0-9a-f]{{8}})\s*")
-_INLINE = re.compile(r"(?:[^$\\%\n]|\\.|%.*|\n(?![ \t]*\n))*+\$")
-_LAYOUT = re.compile(r"\s*")
-_BARE_NAME = re.compile(r"[^\s{}\\%]+")
-_CONDITIONAL = re.compile(r"%.*|\\(?:if(?!f\b|thenelse)[A-Za-z@]*|(?:else|fi)(?![A-Za-z])|.)")
-# A macro that opens a display, closes one, or wraps its argument in one.
-_SHORTHAND = re.compile(
-    rf"\{{\s*(?:\\begin\s*\{{(?P<opens>{DISPLAYS})\}})?\s*(?P<wraps>#1)?"
-    rf"\s*(?:\\end\s*\{{(?P<closes>{DISPLAYS})\}})?\s*\}}$"
+_LIKE_A_DISPLAY = re.compile(
+    r"(?!sub)\w*(?:eqn|equation|align|darray|dseries)\w*\*?(?<!ed)(?<!edat)"
 )
+_DIRECTIVE = re.compile(r"%[% \t]*derive:((?:[^%\\]|\\.)*)")
+_STAMP = re.compile(
+    rf"\s*(%)[% \t]*derive:[ \t]*({'|'.join(Verdict)}) ([^:\n]+:.+) ([0-9a-f]{{8}})[ \t]*$", re.M
+)
+_PARAGRAPH = re.compile(r"\n[ \t]*\n")
+_WORK = 2_000_000  # tokens that any document may take, and some more for each of its characters
+_WORK_A_CHARACTER = 10
 
 
-def scan_tex(source: Source, roots: Sequence[Path]) -> Iterator[Mark]:
-    return _Scanner(source, _Paper(source.file, roots), ()).marks()
+class Typesetter:
+    """What the files of one document share."""
+
+    def __init__(self, note: Note, access: Access) -> None:
+        self.note = note
+        self.inputs = Inputs(note, access)
+        self.includes = Includes(self.inputs, self.scan, self.scan_style)
+        self.in_preamble = False
+        self.at_document: list[Token] = []
+        self.work = _WORK
+
+    def spend(self, work: int, source: Source, offset: int) -> None:
+        """This keeps the time linear, however many macros run away or groups stay open."""
+        self.work -= work
+        if self.work < 0:
+            problem = "the macros and unclosed groups of this document take too long to read"
+            raise FileError(problem, source.file, source.line(offset))
+
+    def scanner(self, source: Source, is_style: bool = False) -> Scanner:
+        self.work += _WORK_A_CHARACTER * len(source.text)
+        return Scanner(self, source, is_style)
+
+    def scan(self, source: Source, is_style: bool = False) -> None:
+        scanner = self.scanner(source, is_style)
+        while token := scanner.stream.take_text():
+            scanner.step(token)
+        close_conditionals(scanner.tex, 0)
+
+    def scan_style(self, source: Source) -> None:
+        """Only for its macros. A journal's style is a program, of which much is beyond us."""
+        table = self.note.table
+        before = dict(table.own)
+        self.scan(source, is_style=True)
+        for name, macro in list(table.own.items()):
+            if macro is not before.get(name) and self._is_opaque(name, macro):
+                opaque = before.get(name) if name in STANDARD else macro._replace(is_opaque=True)
+                table.set(name, opaque)
+
+    def _is_opaque(self, name: str, macro: Macro) -> bool:
+        tex = expander(FileStream(""), self.note.table)
+        private = (
+            token.text for token in macro.body if token.text[0] == "\\" and "@" in token.text
+        )
+        is_known = (tex.table.get(t) or t in tex.commands or t in tex.expandable for t in private)
+        return not all(is_known) and (name in STANDARD or not lays_out(name, tex.table))
 
 
-class _Paper:
-    """What the main file shares with the files that it inputs."""
+@dataclass
+class Scanner:
+    typesetter: Typesetter
+    source: Source
+    is_style: bool
+    reached: int = 0  # the end of the last token that the file itself gave
+    cited: int = -1  # where the citation under the last display starts
+    failed: set[str] = field(default_factory=set)  # the macros that ran away
+    shown: set[tuple[Token, ...]] = field(default_factory=set)
 
-    def __init__(self, main: Path, roots: Sequence[Path]) -> None:
-        self.folder = main.parent
-        self.roots = [root.resolve() for root in roots or [main.parent]]
-        self.shorthands: dict[str, re.Match[str]] = {}
-        self.inputs = 0
+    def __post_init__(self) -> None:
+        self.note = self.typesetter.note
+        self.stream = FileStream(self.source.text)
+        self.tex = expander(self.stream, self.note.table, is_math=False)
+        self.caller = Token("", 0, 0)
 
-    def may_read(self, file: Path) -> bool:
-        return any(map(file.resolve().is_relative_to, self.roots))
+    def command_at(self, start: int) -> int:
+        """Carry out one command with all that it yields, and give the offset at which that ends."""
+        self.stream.seek(start)
+        self.reached = start
+        while token := self.stream.take():
+            self.step(token)
+            rest = self.stream.rest
+            if not rest or (len(rest) == 1 and rest[0].end == self.stream.position > self.reached):
+                return rest[0].start if rest else self.stream.position
+        return self.stream.position
 
-
-class _Scanner:
-    def __init__(self, source: Source, paper: _Paper, parents: tuple[Path, ...]) -> None:
-        self.source = source
-        self.text = source.text
-        self.paper = paper
-        self.open_files = (*parents, source.file.resolve())
-        self.position = self.prose = self.start = 0
-        self.display_end: int | None = None
-
-    def marks(self) -> Iterator[Mark]:
-        for mark in self._marks():
-            if self.start >= self.prose and not isinstance(mark, Inline):
-                if self.text[self.prose : self.start].strip():
-                    prose = self.source.prose(self.prose, self.start)
-                    yield replace(prose, text=without_comments(prose.text))
-                self.prose = self.position
-            yield mark
-
-    def _marks(self) -> Iterator[Mark]:
-        walker = LatexWalker(self.text)
-        state = walker.make_parsing_state()
-        while notable := _NOTABLE.search(self.text, self.position):
-            start = self.start = notable.start()
-            try:
-                token = walker.get_token(start, parsing_state=state)
-            except LatexWalkerEndOfStream:
-                return
-            self.position = start + token.len
-            match token.tok, token.arg:
-                case "comment", text:
-                    yield from self._comment(text, start)
-                case "mathmode_inline", "$":
-                    if inline := _INLINE.match(self.text, self.position):
-                        self.position = inline.end()
-                        yield Inline(self.source, start + 1, inline.end() - 1)
-                case "mathmode_inline", "\\(" if (end := self.source.find("\\)", start)) > 0:
-                    yield Inline(self.source, start + 2, end)
-                case "mathmode_display", "$$" | "\\[" as opener:
-                    yield self._display(start, "$$" if opener == "$$" else r"\\]", "")
-                case "begin_environment", name if re.fullmatch(DISPLAYS, name):
-                    yield self._display(start, self._closers(name), name)
-                case "begin_environment", name if _NOT_TYPESET.fullmatch(name):
-                    self._skip_past(rf"\end{{{name}}}")
-                case ("end_environment", "document") | ("macro", "endinput"):
-                    return
-                case "macro", name:
-                    yield from self._command(name, start)
-
-    def _comment(self, text: str, start: int) -> Iterator[Mark]:
-        if not (directive := _DIRECTIVE.match(text)):
+    def step(self, token: Token) -> None:
+        """What fails is passed over, and the text after it is read again, so that none is lost."""
+        budget, made = self.tex.budget, self.stream.made
+        if token.start >= self.reached:
+            self.reached, self.caller, budget.tokens = token.end, token, limits.TOKENS
+            budget.tokens += len(self.source.text)
+        if token.text[0] not in "\\${}%" or token.text in self.failed:
+            self._say(token)
             return
-        file, line = self.source.file, self.source.line(start)
-        if stamp := _STAMP.fullmatch(directive[1]):
-            end = self.display_end
-            is_under = end is not None and bool(_LAYOUT.fullmatch(self.text, end, start))
-            yield Cited(Citation(file, line, stamp[2], stamp[1], stamp[3]), is_under)
+        left = budget.tokens
+        try:
+            if kept := token if token.text in _FIXED else self.tex.run(token):
+                _HANDLERS.get(kept.text, Scanner._other)(self, kept)
+        except (ReadError, RecursionError) as error:
+            if budget.tokens < 0 or isinstance(error, RecursionError):
+                self.failed.add(self.caller.text)
+            self.stream.seek(self.reached)
+            cause = error.message if isinstance(error, ReadError) else "The macros nest too deeply."
+            self._remark(self.caller, f"`{self.caller.text}` was passed over. {cause}")
+        work = left - budget.tokens + self.stream.made - made
+        self.typesetter.spend(work, self.source, token.start)
+
+    def _where(self, token: Token) -> tuple[Path, int]:
+        return self.source.file, self.source.line(token.start)
+
+    def _remark(self, token: Token, message: str) -> None:
+        if not self.is_style:
+            self.note.remark(*self._where(token), message)
+
+    @property
+    def _is_prose(self) -> bool:
+        return not self.is_style and not self.typesetter.in_preamble
+
+    def _say(self, *tokens: Token) -> None:
+        if self._is_prose:
+            self.note.say(self.source, *tokens)
+
+    def _other(self, token: Token) -> None:
+        if self.is_style:
+            return
+        if not is_directive(token):
+            self._say(token)
+        elif token.start == self.cited:
+            return
+        elif citation := self._citation(token.start):
+            self.note.citations.append(citation)
+        elif directive := _DIRECTIVE.match(token.text):
+            self.note.direct(*self._where(token), directive[1])
+
+    def _citation(self, offset: int) -> Citation | None:
+        if not (stamp := _STAMP.match(self.source.text, offset)):
+            return None
+        self.cited, line = stamp.start(1), self.source.line(stamp.start(1))
+        return Citation(self.source.file, line, stamp[3], stamp[2], stamp[4])
+
+    def _heading(self, token: Token) -> None:
+        if not self.is_style:
+            self.note.heading(_HEADINGS.index(token.text) + 1)
+        self._say(token)
+
+    def _title(self, token: Token) -> None:
+        self.stream.optional()
+        if self.stream.peek() == "{":
+            words = spell(self.tex.argument(token)).replace("\\\\", " ").split()
+            self.note.title = self.note.title or " ".join(words)
+
+    def _literal(self, token: Token) -> None:
+        if self.stream.rest or not self.source.is_typed(token):
+            return
+        options = re.compile(r"\*?(?:\[[^\]\n]*\])?" + r"\{\w+\}" * (token.text == r"\mintinline"))
+        start = found.end() if (found := options.match(self.source.text, token.end)) else token.end
+        closer = self.source.text[start : start + 1].replace("{", "}")
+        if closer == "}" or (token.text[1] in "vlm" and closer.strip()):
+            end, line_end = self.source.find(closer, start + 1), self.source.find("\n", start)
+            if 0 <= end < line_end or line_end < 0 <= end:
+                self.stream.seek(end + 1)
+
+    def _verbatim(self, token: Token) -> None:
+        r"""`\verbatim` or `\comment`, with which an author's environment begins."""
+        if not self.source.is_typed(token) and self.note.table.group not in ("", "{", "group"):
+            self._skip(self.note.table.group, token)
+
+    def _skip(self, name: str, token: Token) -> None:
+        closer = rf"\end{{{name}}}"
+        if (end := self.source.find(closer, token.end)) < 0:
+            raise self.tex.error(token, f"It has no `{closer}`.")
+        if self.stream.position < end + len(closer):
+            self.stream.seek(end)
+        while self.stream.rest and self.stream.rest[-1].start < end:  # it is a macro's argument
+            self.stream.rest.pop()
+
+    def _environment(self, token: Token) -> None:
+        name, named = self.tex.environment(token)
+        whole = token._replace(end=named[-1].end) if named else token
+        is_own = self.tex.defines_environment(name) and not self._is_opaque(name)
+        if token.text == r"\end":
+            self._end(name, whole)
+        elif name in DISPLAYS:
+            self._display(whole, name)
+        elif name == "document":
+            self.typesetter.in_preamble = False
+            self.tex.insert(whole, self.typesetter.at_document)
+            self.typesetter.at_document = []
+        elif name == "math":
+            self._inline(whole)
+        elif _NOT_TYPESET.fullmatch(name) and not (is_own and name == "comment"):
+            self._skip(name, whole)
         else:
-            yield Directive(file, line, without_comments(directive[1]))
+            if _LIKE_A_DISPLAY.fullmatch(name) and not is_own:
+                self._remark(token, f"the environment `{name}` is not known, and is read as text")
+            self._say(whole.spelled(rf"\begin{{{name}}}"))
+            self.tex.enter(name, whole)
 
-    def _command(self, name: str, start: int) -> Iterator[Mark]:
-        if found := macro_at(self.text, start):
-            macro, self.position = found
-            shorthand = _SHORTHAND.search(macro.definition)
-            if shorthand and (shorthand["opens"] or shorthand["closes"]):
-                self.paper.shorthands[macro.name] = shorthand
-            else:
-                yield macro
-        elif (shorthand := self.paper.shorthands.get("\\" + name)) and shorthand["opens"]:
-            yield from self._shorthand(shorthand, start)
-        elif name in _HEADINGS:
-            yield Heading(_HEADINGS.index(name) + 1)
-        elif name == "title":
-            yield Title(" ".join(without_comments(self._argument()).replace("\\\\", " ").split()))
-        elif name in ("input", "include", "subfile"):
-            yield from self._input(start)
-        elif name in ("usepackage", "RequirePackage"):
-            yield from self._packages(start)
-        elif name in ("newenvironment", "renewenvironment"):
-            for _ in ("name", "opening", "closing"):
-                self._argument()
-        elif name in ("verb", "lstinline", "url", "href"):
-            self._skip_literal()
-        elif name == "iffalse":
-            self._skip_false_branch()
+    def _is_opaque(self, environment: str) -> bool:
+        macro = self.note.table.get(f"\\{environment}")
+        return bool(macro and macro.is_opaque)
 
-    def _argument(self) -> str:
-        found = argument(self.text, after_options(self.text, self.position))
-        text, self.position = found or ("", self.position)
-        return text
+    def _end(self, name: str, token: Token) -> None:
+        if name == "document" and not self.note.table.is_forked and not self.is_style:
+            self.stream.seek(self.stream.stop)
+        elif name in DISPLAYS:
+            self._stray(token)
+        elif not _NOT_TYPESET.fullmatch(name) or self.tex.defines_environment(name):
+            self._say(token.spelled(rf"\end{{{name}}}"))
+            self.tex.leave(name, token)
 
-    def _skip_past(self, closer: str) -> None:
-        end = self.source.find(closer, self.position)
-        self.position = len(self.text) if end < 0 else end + len(closer)
+    def _stray(self, token: Token) -> None:
+        self._remark(token, "a display ends here, but its beginning was not found")
 
-    def _skip_literal(self) -> None:
-        start = after_options(self.text, self.position + self.text.startswith("*", self.position))
-        closer = self.text[start : start + 1].replace("{", "}")
-        end = self.source.find(closer, start + 1)
-        if 0 <= end < self.source.find("\n", start) or self.source.find("\n", start) < 0 <= end:
-            self.position = end + 1
+    def _end_input(self, token: Token) -> None:
+        """The rest of the line is still read."""
+        if not self.note.table.is_forked:
+            end = self.source.find("\n", token.end)
+            self.stream.stop = len(self.source.text) if end < 0 else end
+            rest = [each for each in self.stream.rest if each.start < self.stream.stop]
+            self.stream.seek(min(self.stream.position, self.stream.stop))
+            self.stream.rest += rest
 
-    def _skip_false_branch(self) -> None:
-        depth = 1
-        for command in _CONDITIONAL.finditer(self.text, self.position):
-            depth += command[0].startswith("\\if") - (command[0] == "\\fi")
-            if not depth or (depth == 1 and command[0] == "\\else"):
-                self.position = command.end()
-                return
-        self.position = len(self.text)
+    def _at_document(self, token: Token) -> None:
+        code = self.tex.argument(token)
+        if self.typesetter.in_preamble:
+            self.typesetter.at_document += code
+        else:
+            self.tex.push(token, code)
 
-    def _shorthand(self, shorthand: re.Match[str], start: int) -> Iterator[Mark]:
-        name = shorthand["opens"]
-        if not shorthand["wraps"]:
-            yield self._display(start, self._closers(name), name)
-        elif found := argument(self.text, self.position):
-            self.position = found[1]
-            yield self._displayed(start, self.position - 1 - len(found[0]), self.position - 1, name)
+    def _include(self, token: Token) -> None:
+        if token.text in (r"\documentclass", r"\documentstyle"):
+            self.typesetter.in_preamble = True
+        was_preamble = self.typesetter.in_preamble
+        self.typesetter.includes.carry_out(self.tex, token, self.source, self.is_style)
+        self.typesetter.in_preamble |= was_preamble and token.text == r"\documentclass"
 
-    def _closers(self, environment: str) -> str:
-        shorthands = self.paper.shorthands.items()
-        names = [name for name, short in shorthands if short["closes"] and not short["opens"]]
-        ends = [rf"{re.escape(name)}(?![A-Za-z])" for name in names]
-        return "|".join([rf"\\end\s*\{{{re.escape(environment)}\}}", *ends])
+    def _takes_dollar(self) -> Token | None:
+        is_next = self.stream.peek() == "$" and not self.stream.rest[-1].gap
+        return self.stream.take() if is_next else None
 
-    def _display(self, start: int, closer: str, environment: str) -> Display:
-        tokens = re.compile(rf"({closer.replace('$', '[$]')})|\\.|%.*")
-        end = next((token for token in tokens.finditer(self.text, self.position) if token[1]), None)
-        if end is None:
-            opener = self.text[start : self.position].strip()
-            raise FileError(f"this `{opener}` is never closed", *self._place(start))
-        first, self.position = self.position, end.end()
-        return self._displayed(start, first, end.start(), environment)
+    def _dollar(self, token: Token) -> None:
+        if self.is_style:
+            return
+        if second := self._takes_dollar():
+            self._display(Token("$$", token.start, second.end))
+        else:
+            self._inline(token)
 
-    def _displayed(self, start: int, first: int, last: int, environment: str) -> Display:
-        text = "\n" * self.text.count("\n", start, first) + self.text[first:last]
-        if environment:
-            text = rf"\begin{{{environment}}}{text}\end{{{environment}}}"
-        self.display_end = self.position
-        return Display(self.source.file, self.source.lines(start, last), text)
+    def _inline(self, opener: Token) -> None:
+        if self.is_style:
+            return
+        tokens, depth, end = list[Token](), 0, opener.end
+        while token := self.stream.take():
+            if not depth and token.text in ("$", r"\)", r"\end"):
+                if token.text == r"\end" and self.source.text.startswith("{math}", token.end):
+                    self.tex.argument(token)
+                    token = token.spelled("$")
+                if token.text != r"\end":
+                    if self._is_prose:
+                        self.note.inline(self.source, opener, tokens, token)
+                    return
+            tokens.append(token)
+            depth += (token.text == "{") - (token.text == "}")
+            is_display = token.text == r"\[" or (token.text == r"\begin" and self._begins_display())
+            if depth < 0 or is_display or _PARAGRAPH.search(self.source.text, end, token.start):
+                break
+            end = token.end
+        self._say(opener.spelled(r"\$"))
+        self.tex.push(opener, tokens)
 
-    def _place(self, offset: int) -> tuple[Path, int]:
-        return self.source.file, self.source.line(offset)
+    def _begins_display(self) -> bool:
+        name, named = self.tex.environment(self.caller)
+        self.stream.push(named)
+        return name in DISPLAYS
 
-    def _input(self, start: int) -> Iterator[Mark]:
-        bare = _BARE_NAME.match(self.text, self.position)
-        name = (bare[0] if bare else self._argument()).strip().strip('"')
-        folders = (self.paper.folder, self.source.file.parent)
-        files = [folder / file for folder in folders for file in (f"{name}.tex", name)]
-        allowed = list(filter(self.paper.may_read, files)) if "\0" not in name else []
-        if file := next(filter(_exists, allowed), None):
-            yield from self._read(file, start)
-        elif allowed != files and any(map(_exists, files)):
-            problem = f"`\\input{{{name}}}` is outside the audited folders; audit one that holds it"
-            raise FileError(problem, *self._place(start))
-        elif name not in _OF_TEX_ITSELF:
-            yield Remark(*self._place(start), f"`\\input{{{name}}}`: no such file")
+    def _ensure_math(self, token: Token) -> None:
+        tokens, end = self.stream.argument(token)
+        if self._is_prose:
+            self.note.inline(self.source, token, tokens, Token("$", end - 1, end, 0))
 
-    def _packages(self, start: int) -> Iterator[Mark]:
-        """The macros of packages that are kept beside the paper."""
-        for name in without_comments(self._argument()).split(","):
-            file = self.paper.folder / f"{name.strip()}.sty"
-            if (
-                _exists(file)
-                and self.paper.may_read(file)
-                and file.resolve() not in self.open_files
-            ):
-                try:
-                    yield from (mark for mark in self._read(file, start) if isinstance(mark, Macro))
-                except FileError:
-                    continue  # a journal's style is a program, and need not scan as a paper does
+    def _opener(self, token: Token) -> None:
+        self._display(token, token.text[1:].strip("["))
 
-    def _read(self, file: Path, start: int) -> Iterator[Mark]:
-        if file.resolve() in self.open_files:
-            cycle = " → ".join(path.name for path in (*self.open_files, file))
-            raise FileError(f"cyclic `\\input`: {cycle}", *self._place(start))
-        self.paper.inputs += 1
-        if self.paper.inputs > _MOST_INPUTS or len(self.open_files) > _DEEPEST_INPUT:
-            problem = f"a paper may input {_MOST_INPUTS} files, {_DEEPEST_INPUT} deep at most"
-            raise FileError(problem, *self._place(start))
-        yield Included(file)
-        yield from _Scanner(Source(file, read_text(file)), self.paper, self.open_files).marks()
+    def _display(self, opener: Token, environment: str = "") -> None:
+        if self.is_style:
+            return
+        own = rf"\begin{environment}" if environment else opener.text
+        unclosed = []
+
+        def ends(word: str, token: Token) -> bool:
+            if word in (own, r"\enddocument"):
+                unclosed.append(token)
+                return True
+            if opener.text == "$$":
+                return word == "$" and bool(self._takes_dollar())
+            # LaTeX makes `\[` and `equation*` of one another.
+            is_plain = environment in ("", "equation", "equation*", "displaymath")
+            return word == rf"\end{environment}" or (is_plain and word in _PLAIN_CLOSERS)
+
+        label = self._label_option() if environment.startswith("dmath") else ""
+        self.note.table.begin("display")
+        display = Display(self.source, opener.start, [], environment, label)
+        try:
+            tokens, closer = collect(self.tex, ends)
+            typed = self.source.text[opener.start : opener.end][:40]
+            error = f"this `{typed}` is never closed" if unclosed or not closer else ""
+        except ReadError as failure:
+            tokens, closer, error = [], None, failure.message
+        if error or not closer:
+            self.stream.seek(max(self.reached, opener.end))
+            self.note.display(replace(display, error=error))
+        elif (key := tuple(tokens)) not in self.shown:  # a macro may use its argument twice
+            self.shown.update([key] if self.stream.rest else [])
+            citation = self._citation(
+                closer.end + (self.source.is_typed(closer) and closer.text == "$")
+            )
+            self.note.display(replace(display, tokens=tokens, citation=citation))
+        self.note.table.end("display")
+
+    def _label_option(self) -> str:
+        """breqn's `[label={eq:a}]`."""
+        if self.stream.peek() != "[" or self.stream.rest[-1].gap:
+            return ""
+        label = re.search(r"label\s*=\s*\{?([^{},]+)", spell(self.stream.optional() or []))
+        return label[1].strip() if label else ""
 
 
-_OF_TEX_ITSELF = ("glyphtounicode", "epsf", "epsf.tex", "xy", "xypic", "amssym", "amssym.def")
-
-
-def _exists(file: Path) -> bool:
-    return os.path.isfile(file)  # unlike `Path.is_file`, false for a name that is too long
+_PLAIN_CLOSERS = {r"\]", r"\endequation", r"\endequation*", r"\enddisplaymath"}
+_FIXED = {*_HEADINGS, *_LITERALS - {r"\path"}, r"\title"} | commands(
+    "begin end input include documentclass usepackage RequirePackage"
+)
+_HANDLERS: dict[str, Callable[[Scanner, Token], None]] = {
+    **dict.fromkeys(_HEADINGS, Scanner._heading),
+    **dict.fromkeys(_LITERALS, Scanner._literal),
+    **dict.fromkeys(INCLUDERS, Scanner._include),
+    **dict.fromkeys(CLOSERS, Scanner._stray),
+    **dict.fromkeys((r"\[", *(f"\\{name}" for name in DISPLAYS)), Scanner._opener),
+    **dict.fromkeys(commands("begin end"), Scanner._environment),
+    **dict.fromkeys(commands("verbatim comment"), Scanner._verbatim),
+    **dict.fromkeys(commands("AtBeginDocument AtEndPreamble"), Scanner._at_document),
+    "$": Scanner._dollar,
+    r"\(": Scanner._inline,
+    r"\ensuremath": Scanner._ensure_math,
+    r"\title": Scanner._title,
+    r"\endinput": Scanner._end_input,
+}

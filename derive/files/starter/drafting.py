@@ -6,18 +6,16 @@ added, and it reads again. If the shapes then do not fit, the next likeliest is 
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from derive.claim import Claim, Question
-from derive.files.errors import FileError
-from derive.files.notes import rows, scan
-from derive.files.notes.assemble import NO_GIVEN, assemble
-from derive.files.notes.latex import take_macros
-from derive.files.notes.macros import Macros
-from derive.files.notes.marks import Display, Inline, Macro
-from derive.files.starter.usage import Proposal, Usage
+from derive.files import FileError, load, load_papers
+from derive.files.notes.assemble import NO_GIVEN
+from derive.files.starter.usage import Macros, Proposal, Usage
+from derive.paper import Equation, Passage, Prose
 from derive.read import ReadError, read_problem
 
 _READINGS = 150  # for one equation
@@ -34,18 +32,14 @@ class Draft:
 
 
 def draft(path: Path) -> Draft:
-    marks = scan(path)
-    document = assemble(path, marks)
-    macros, equations = Macros(), []
-    for mark in marks:
-        if isinstance(mark, Macro):
-            macros.define(mark)
-        elif isinstance(mark, Display):
-            defined, text = take_macros(mark.text)
-            for macro in defined:
-                macros.define(macro)
-            equations += [equation.text for equation in rows.equations(macros.with_relations(text))]
-    usage = Usage(equations, [mark for mark in marks if isinstance(mark, Inline)], macros)
+    document = load(path)
+    parts = [part for paper in load_papers([path]) for part in getattr(paper, "parts", ())]
+    macros = Macros(part.macros for part in parts if isinstance(part, Passage))
+    equations = [" ".join(part.text.split()) for part in parts if isinstance(part, Equation)]
+    prose = (part.text for part in parts if isinstance(part, Prose))
+    usage = Usage(
+        equations, [m for text in prose for m in re.finditer(r"\$([^$]+)\$", text)], macros
+    )
 
     chosen: Chosen = {}
     drafted = {claim.id: claim for claim in document.claims if claim.check}

@@ -8,8 +8,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import product
 
-from derive.files.notes.macros import Macros
-from derive.files.notes.marks import Inline
 from derive.read import ReadError
 from derive.read.syntax.written import Written, read_written
 from derive.read.tokens.cursor import Cursor
@@ -38,8 +36,16 @@ class Proposal:
     equation: str = ""  # the display that it stands for
 
 
+class Macros:
+    def __init__(self, preambles: Iterable[str]) -> None:
+        self.lines = dict.fromkeys(line for each in preambles for line in each.splitlines())
+
+    def needed_by(self, texts: Iterable[str]) -> str:
+        return "\n".join(self.lines)
+
+
 class Usage:
-    def __init__(self, equations: list[str], inlines: list[Inline], macros: Macros) -> None:
+    def __init__(self, equations: list[str], inlines: list[re.Match[str]], macros: Macros) -> None:
         self.macros = macros
         self.sources = {text: source for text in equations if (source := self._source(text))}
         self.ranges: dict[str, tuple[str, str]] = {}  # of each index that a sum runs over
@@ -161,18 +167,18 @@ class Usage:
             if (index := _INDEX.fullmatch(written.flat(written.sub))) and written.base != "I":
                 self.families.setdefault(written.base, index[1])
 
-    def _note_sentence(self, inline: Inline) -> None:
+    def _note_sentence(self, inline: re.Match[str]) -> None:
         """`Let $x, y \\in \\mathbb{R}^n$`, `a symmetric $A \\in …$`, `$z \\sim …$`, `$a > 0$`."""
-        text = inline.source.text
-        source = self._source(" ".join(text[inline.start : inline.end].split()))
+        text, (start, end) = inline.string, inline.span(1)
+        source = self._source(" ".join(text[start:end].split()))
         relations = source.find(source.whole, {*RELATIONS, r"\in", r"\sim"}) if source else []
         if not source or len(relations) != 1:
             return
         at = relations[0]
         rest = source.text[source.tokens[at].start :].rstrip(",.")
         if source.texts[at] == r"\in":
-            before = re.search(f"{_CLAUSE}$", text[max(inline.start - 61, 0) : inline.start - 1])
-            after = re.compile(rf"\s*(?:is|be|are)\b{_CLAUSE}").match(text, inline.end + 1)
+            before = re.search(f"{_CLAUSE}$", text[max(start - 61, 0) : start - 1])
+            after = re.compile(rf"\s*(?:is|be|are)\b{_CLAUSE}").match(text, end + 1)
             words = _PROPERTY.findall(" ".join(m[0] for m in (before, after) if m))
             if words and r"\times" in rest:
                 words = [re.sub(r"(?<!skew)[\s-]+", " ", word) for word in words]

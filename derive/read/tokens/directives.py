@@ -1,27 +1,54 @@
-"""Quick looks at text whose macros are not expanded yet."""
+"""Quick looks at a text, before it is parsed."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
+from itertools import pairwise
 
-_PIECES = re.compile(r"\\[a-zA-Z]+|\\.|[(\[{}\]);]", re.DOTALL)
-_DEFINES = re.compile(
-    r":\s*=|[≔≜≝]|\\(?:coloneqq?|triangleq|defeq|eqdef)(?![a-zA-Z])"
-    r"|\\(?:overset|stackrel)\s*\{[^=]{0,30}(?:def|\\Delta|\\triangle)[^=]{0,10}="
-)
+from derive.read.tokens.lexer import Token, lex
+from derive.read.tokens.vocabulary import commands, words
+
+_NESTING = dict.fromkeys(words(r"( [ { \{"), 1) | dict.fromkeys(words(r") ] } \}"), -1)
+_DEFINING = commands("coloneq coloneqq triangleq defeq eqdef") | {":="}
+_STACKED = commands("overset stackrel")
+_DEFINING_LABEL = re.compile(r"\{[^=]{0,30}(?:def|\\Delta|\\triangle)[^=]{0,10}=")
+
+
+def unbracketed(tokens: list[Token]) -> Iterator[Token]:
+    depth = 0
+    for token in tokens:
+        depth += _NESTING.get(token.text, 0)
+        if depth <= 0:
+            yield token
+
+
+def split_at(text: str, *marks: str) -> list[str]:
+    """The parts between those marks that stand outside brackets."""
+    cuts = [token.start for token in unbracketed(lex(text)) if token.text in marks]
+    parts = (text[start + 1 : end].strip() for start, end in pairwise([-1, *cuts, len(text)]))
+    return list(filter(None, parts))
 
 
 def split_given(text: str) -> list[str]:
-    """The lines of a directive, which are parted by `;` outside brackets."""
-    lines, start, depth = [], 0, 0
-    for found in _PIECES.finditer(text):
-        depth += (found[0] in ("(", "[", "{", r"\{")) - (found[0] in (")", "]", "}", r"\}"))
-        if found[0] == ";" and depth <= 0:
-            lines.append(text[start : found.start()])
-            start = found.end()
-    return [line.strip() for line in (*lines, text[start:]) if line.strip()]
+    """The lines of a directive, which are parted by `;`."""
+    return split_at(text, ";")
 
 
 def is_definition(text: str) -> bool:
-    """Whether an equation uses `:=`, in any spelling."""
-    return bool(_DEFINES.search(text))
+    return defines(lex(text))
+
+
+def defines(tokens: list[Token]) -> bool:
+    r"""Whether an equation uses `:=` in any spelling, and not just under an `\underbrace`."""
+    texts, depth = [token.text for token in tokens], 0
+    for place, text in enumerate(texts):
+        if depth or (text == "{" and place and texts[place - 1] in ("_", "^")):
+            depth += (text == "{") - (text == "}")
+        elif (
+            text in _DEFINING
+            or (text == ":" and texts[place + 1 : place + 2] == ["="])
+            or (text in _STACKED and _DEFINING_LABEL.match("".join(texts[place + 1 : place + 50])))
+        ):
+            return True
+    return False

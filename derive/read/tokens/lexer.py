@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from derive.read.errors import ReadError
@@ -12,11 +13,18 @@ from derive.results import Place
 
 TOUCHING, BLANK, THIN, THICK, WIDE = range(5)
 
-_TOKEN = re.compile(
-    r"((?:[ \t\r\n\u00a0\u2000-\u200d\u202f\u2060-\u2064\ufeff]|(?<!\d)%[^\n]*)*+)"
-    r"(\\[a-zA-Z]+|\\.|:=|(?<=\s)!=|<=|>=|->|\.\.\.?|.|\Z)",
-    re.DOTALL,
-)
+
+def _pattern(comment: str, letters: str) -> re.Pattern[str]:
+    return re.compile(
+        rf"((?:[ \t\r\n\u00a0\u2000-\u200d\u202f\u2060-\u2064\ufeff]|{comment}[^\n]*)*+)"
+        rf"(\\[{letters}]+|\\.|:=|(?<=\s)!=|<=|>=|->|\.\.\.?|%[% \t]*derive:[^\n]*|.|\Z)",
+        re.DOTALL,
+    )
+
+
+_STATEMENT = _pattern(r"(?<!\d)%", "a-zA-Z")  # `5%` is a percentage
+_PREAMBLE = _pattern(r"(?<!\d)%", "a-zA-Z@")
+_FILE = _pattern(r"%(?![% \t]*derive:)", "a-zA-Z@")  # a directive is one token
 _FONTS = {"DOUBLE-STRUCK": r"\mathbb", "SCRIPT": r"\mathcal", "BOLD": r"\mathbf"}
 _LONGEST_LETTER = 12  # tokens, with its font and accents
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
@@ -32,13 +40,43 @@ class Token(NamedTuple):
         return Token(text, self.start, self.end, self.gap)
 
 
-def lex(text: str) -> list[Token]:
+def lex(text: str, is_preamble: bool = False) -> list[Token]:
+    r"""In a preamble, `@` is a letter of commands, as after `\makeatletter`."""
     tokens = [
         Token(found[2], found.end(1), found.end(), BLANK if found[1] else TOUCHING)
-        for found in _TOKEN.finditer(text)
+        for found in (_PREAMBLE if is_preamble else _STATEMENT).finditer(text)
         if found[2]
     ]
     return tokens if text.isascii() else _without_unicode(tokens)
+
+
+def lex_file(text: str, start: int, stop: int) -> Iterator[Token]:
+    """A stretch of a file as TeX takes it: on demand, and with every character as it was typed."""
+    for found in _FILE.finditer(text, start, stop):
+        space, word = found.groups()
+        if word:
+            yield Token(
+                word, found.end(1), found.end(), BLANK if space[:1] not in "%" else TOUCHING
+            )
+
+
+def spell(tokens: Iterable[Token]) -> str:
+    """Text that gives these tokens again."""
+    pieces, before = list[str](), ""
+    for token in tokens:
+        if not is_directive(token):
+            is_apart = before and (token.gap or would_fuse(before, token.text))
+            pieces.append(f" {token.text}" if is_apart else token.text)
+            before = token.text
+    return "".join(pieces).replace("\n", " ")
+
+
+def would_fuse(first: str, second: str) -> bool:
+    return first[0] == "\\" and first[-1].isalpha() and (second[0].isalpha() or second[0] == "@")
+
+
+def is_directive(token: Token) -> bool:
+    return token.text[0] == "%" and len(token.text) > 1
 
 
 def error_at(text: str, token: Token, message: str) -> ReadError:
@@ -52,8 +90,15 @@ class Stream:
         self.text = text
         self.rest = tokens[::-1]
 
+    def refill(self) -> bool:
+        """Add to an empty `rest`, if more is to come."""
+        return False
+
+    def take(self) -> Token | None:
+        return self.rest.pop() if self.rest or self.refill() else None
+
     def peek(self) -> str:
-        return self.rest[-1].text if self.rest else ""
+        return self.rest[-1].text if self.rest or self.refill() else ""
 
     def accept(self, text: str) -> bool:
         found = self.peek() == text
@@ -73,7 +118,7 @@ class Stream:
 
     def until(self, closer: str, opener: Token) -> tuple[list[Token], int]:
         inside, depth = list[Token](), 0
-        while self.rest:
+        while self.rest or self.refill():
             token = self.rest.pop()
             if token.text == closer and not depth:
                 return inside, token.end

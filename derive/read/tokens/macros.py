@@ -1,134 +1,118 @@
-"""The user's macros. What a macro's body yields has the place of the whole call."""
+"""The user's macros: read from a preamble, expanded in a statement, and written out again."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from functools import lru_cache
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, lru_cache
 
 from derive.read import limits
 from derive.read.errors import ReadError
 from derive.read.tokens.lexer import Stream, Token, error_at, lex
-from derive.read.tokens.vocabulary import SIZES, commands
+from derive.read.tokens.tex.expander import Budget, Expander
+from derive.read.tokens.tex.packages import BASICS
+from derive.read.tokens.tex.primitives import COMMANDS, EXPANDABLE
+from derive.read.tokens.tex.table import Macro, Table
+
+_ACTIVE = {*COMMANDS, *EXPANDABLE} - {"{", "}"}
+_GLANCE = 5_000  # tokens that macros may yield when a text is only looked at
 
 
-class Macro(NamedTuple):
-    body: list[Token]
-    arity: int = 0
-    default: list[Token] | None = None  # of the first argument, if that is optional
-    is_delimiter: bool = False  # it may be called with a star or a size
+def expander(stream: Stream, table: Table, is_math: bool = True) -> Expander:
+    return Expander(stream, table, EXPANDABLE, COMMANDS, is_math)
 
 
-# Common packages define these.
-_PACKAGES = r"""
-\DeclarePairedDelimiter\norm\lVert\rVert \DeclarePairedDelimiter\abs\lvert\rvert
-\newcommand\pdv[2]{\frac{\partial #1}{\partial #2}} \newcommand\dv[2]{\frac{\dd #1}{\dd #2}}
-\newcommand\xlongequal[1]{\overset{#1}{=}}
-\newcommand\iint{\int\int} \newcommand\iiint{\int\int\int}
-"""
-_FROZEN = "\0"  # marks a token that no macro may replace
-_NEW_COMMANDS = commands("newcommand renewcommand providecommand DeclareRobustCommand")
-_DEFINERS = _NEW_COMMANDS | commands("def gdef let DeclareMathOperator DeclarePairedDelimiter")
+@cache
+def basic_macros() -> Mapping[str, Macro]:
+    return _read(BASICS, {})
 
 
 @lru_cache(maxsize=32)
 def read_macros(preamble: str) -> Mapping[str, Macro]:
-    """The definitions in a preamble. Everything else in it is passed over."""
-    macros = {} if preamble == _PACKAGES else dict(read_macros(_PACKAGES))
-    stream = Stream(preamble, lex(preamble))
-    while stream.rest:
-        if (definer := stream.rest.pop()).text in _DEFINERS:
-            stream.accept("*")
-            name = "".join(token.text for token in stream.argument(definer)[0])
-            macro = _definition(stream, definer, macros)
-            if macro and not (definer.text == r"\providecommand" and name in macros):
-                macros[name] = macro
-    return macros
+    """The macros in force after a preamble. Everything else in it is passed over."""
+    return _read(preamble, basic_macros())
 
 
-def _definition(stream: Stream, definer: Token, macros: Mapping[str, Macro]) -> Macro | None:
-    def argument() -> list[Token]:
-        return stream.argument(definer)[0]
-
-    if definer.text in _NEW_COMMANDS:
-        count = "".join(token.text for token in stream.optional() or []) or "0"
-        if count not in set("0123456789"):
-            raise error_at(stream.text, definer, "A macro takes from 0 to 9 arguments.")
-        default = stream.optional()
-        return Macro(argument(), int(count), default)
-    if definer.text == r"\DeclareMathOperator":
-        return Macro([*lex(r"\mathrm{"), *argument(), *lex("}")])
-    if definer.text == r"\DeclarePairedDelimiter":
-        left, right = argument(), argument()
-        return Macro([*lex(r"\left"), *left, *lex(r"#1\right"), *right], 1, is_delimiter=True)
-    if definer.text == r"\let":
-        stream.accept("=")
-        body = argument()
-        name = "".join(token.text for token in body)
-        # The copy is of today's meaning, so a later macro of that name must not apply to it.
-        return macros.get(name) or Macro([token.spelled(_FROZEN + token.text) for token in body])
-    parameters = ""
-    while stream.peek() not in ("{", ""):
-        parameters += stream.rest.pop().text
-    body, arity = argument(), parameters.count("#")
-    is_plain = parameters == "".join(f"#{number + 1}" for number in range(arity))
-    return Macro(body, arity) if is_plain else None
+def _read(preamble: str, fallback: Mapping[str, Macro]) -> Mapping[str, Macro]:
+    table, tokens = Table(fallback), lex(preamble, is_preamble=True)
+    if tokens:
+        tex = expander(Stream(preamble, tokens), table, is_math=False)
+        _finish(tex, tokens[0])
+    return {**fallback, **table.own}
 
 
-def expand_macros(text: str, tokens: list[Token], macros: Mapping[str, Macro]) -> list[Token]:
-    if not any(token.text in macros for token in tokens):
+def expand_macros(
+    text: str, tokens: list[Token], macros: Mapping[str, Macro], budget: int = limits.TOKENS
+) -> list[Token]:
+    if not any(token.text in macros or token.text in _ACTIVE for token in tokens):
         return tokens
-    stream, result = Stream(text, tokens), list[Token]()
-    budget = limits.TOKENS
-    while stream.rest:
-        token = stream.rest.pop()
-        if (macro := macros.get(token.text)) is None:
-            result.append(token.spelled(token.text.removeprefix(_FROZEN) or token.text))
-            continue
-        body = _call(stream, token, macro)
-        budget -= len(body) + 1
-        if budget < 0:
-            raise _runaway(text, token, macros)
-        stream.push(body)
-    return result
+    tex = expander(Stream(text, tokens), Table(macros))
+    tex.budget = Budget(budget)
+    return _finish(tex, tokens[0])
 
 
-def _call(stream: Stream, call: Token, macro: Macro) -> list[Token]:
-    arguments, end = list[list[Token]](), call.end
-    if macro.is_delimiter and not stream.accept("*"):
-        size = stream.optional()
-        if size and size[0].text not in SIZES:
-            raise error_at(stream.text, call, f"`{call.text}` takes its argument in braces.")
-    if macro.default is not None:
-        if stream.peek() == "[":
-            given, end = stream.until("]", stream.rest.pop())
-        else:
-            given = [Token(token.text, call.start, end, token.gap) for token in macro.default]
-        arguments.append(given)
-    while len(arguments) < macro.arity:
-        given, last = stream.argument(call)
-        arguments.append(given)
-        end = max(end, last)
-
-    body: list[Token] = []
-    for token in macro.body:
-        if body and body[-1].text == "#" and token.text in set("123456789"[: macro.arity]):
-            body[-1:] = arguments[int(token.text) - 1]
-            if len(body) > limits.TOKENS:
-                break
-        else:
-            body.append(Token(token.text, call.start, end, token.gap if body else call.gap))
-    return body
+def _finish(tex: Expander, first: Token) -> list[Token]:
+    try:
+        return tex.rest()
+    except RecursionError:
+        raise error_at(tex.stream.text, first, "The macros nest too deeply.") from None
 
 
-def _runaway(text: str, call: Token, macros: Mapping[str, Macro]) -> ReadError:
-    reached, waiting = set[str](), [call.text]
+class _View(Mapping[str, Macro]):
+    """A table as a mapping, which notes the names that it is asked for."""
+
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.asked: set[str] = set()
+
+    def __getitem__(self, name: str) -> Macro:
+        self.asked.add(name)
+        if macro := self.table.get(name):
+            return macro
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter({**self.table.fallback, **self.table.own})
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def unfolded(tokens: list[Token], table: Table) -> list[Token]:
+    """With macros expanded, or as they are if that fails. The reader reports it then."""
+    if any(token.text in table.own for token in tokens):
+        with suppress(ReadError):
+            return expand_macros("", tokens, _View(table), _GLANCE)
+    return tokens
+
+
+def definitions_for(tokens: list[Token], table: Table) -> dict[str, str]:
+    """The author's definitions that these tokens need, by name, for `read_macros` to read."""
+    names = _reached(_mentions(tokens), table)
+    if not names.isdisjoint(EXPANDABLE):  # `\csname` and toggles make names as they run
+        view = _View(table)
+        with suppress(ReadError):
+            expand_macros("", tokens, view, _GLANCE)
+        names = _reached(names | view.asked, table)
+    return {name: table.own[name].definition(name) for name in names if name in table.own}
+
+
+def _reached(names: Iterable[str], table: Table) -> set[str]:
+    reached = set(names)
+    waiting = list(reached)
     while waiting:
-        used = {token.text for token in macros[waiting.pop()].body if token.text in macros}
-        waiting += used - reached
-        reached |= used
-    if call.text in reached:
-        message = f"The macro `{call.text}` is recursive. Define it without using itself."
-    else:
-        message = f"The macros expand past the limit of {limits.TOKENS:,} tokens. Simplify them."
-    return error_at(text, call, message)
+        if macro := table.get(waiting.pop()):
+            defaults = (token for each in macro.parameters for token in each.default or ())
+            new = set(_mentions([*macro.body, *defaults])) - reached
+            waiting += new
+            reached |= new
+    return reached
+
+
+def _mentions(tokens: list[Token]) -> Iterator[str]:
+    for place, token in enumerate(tokens):
+        if token.text == r"\begin":
+            name = "".join(each.text for each in tokens[place + 2 : place + 40]).partition("}")[0]
+            yield from (f"\\{name}", f"\\end{name}")
+        elif token.text[0] == "\\":
+            yield token.text

@@ -1,0 +1,123 @@
+"""A note's text, and the way back from its tokens to what was typed where."""
+
+from __future__ import annotations
+
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Sequence
+from pathlib import Path
+
+from derive.read.tokens.lexer import Stream, Token, lex_file, would_fuse
+
+_WORDS = re.compile(r"[^\\%${}]+")
+
+
+class Source:
+    """A file, or a notebook's cell with the line and the offset that each part has in its file."""
+
+    def __init__(
+        self, file: Path, text: str, lines: Sequence[int] = (), offsets: Sequence[int] = ()
+    ) -> None:
+        self.file = file
+        self.text = text
+        self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._lines = lines or range(1, len(self.starts) + 1)
+        self._offsets = offsets or range(len(text) + 1)
+        self._found: dict[str, tuple[int, int]] = {}
+
+    def with_text(self, text: str) -> Source:
+        """The same, with some characters blanked."""
+        return Source(self.file, text, self._lines, self._offsets)
+
+    def row(self, offset: int) -> int:
+        return bisect_right(self.starts, offset) - 1
+
+    def line(self, offset: int) -> int:
+        return self._lines[self.row(offset)]
+
+    def line_start(self, offset: int) -> int:
+        return self.starts[self.row(offset)]
+
+    def find(self, closer: str, start: int) -> int:
+        """`str.find`, which stays linear over a scan even if nothing is ever closed."""
+        searched, found = self._found.get(closer, (len(self.text) + 1, -1))
+        if start < searched or 0 <= found < start:
+            found = self.text.find(closer, start)
+            self._found[closer] = start, found
+        return found
+
+    def is_typed(self, token: Token) -> bool:
+        return token.end - token.start == len(token.text) and self.text.startswith(
+            token.text, token.start
+        )
+
+    def typed(self, tokens: list[Token]) -> tuple[str, tuple[int, ...]]:
+        """The tokens as text, each on its own line, and the file's line for each line of that."""
+        pieces, before = list[str](), None
+        row = first = self.row(tokens[0].start)
+        for token in tokens:
+            if before and (
+                token.start != before.end or token.gap or would_fuse(before.text, token.text)
+            ):
+                breaks = max(self.row(token.start) - row, 0)
+                between = (
+                    self.text[before.end : token.start] if token.start - before.end < 80 else ""
+                )
+                if between.isspace() and between.count("\n") == breaks:
+                    pieces.append(between)
+                elif breaks or _is_apart(before, token):
+                    pieces.append("\n" * breaks or " ")
+                row += breaks
+            pieces.append(token.text)
+            row += token.text.count("\n")
+            before = token
+        return "".join(pieces), tuple(self._lines[first : row + 1])
+
+    def on_one_line(self, tokens: list[Token]) -> tuple[str, Sequence[int]]:
+        """The tokens as text, and the offset in the file of each of its characters."""
+        pieces, offsets, before = list[str](), array("L"), None
+        for token in tokens:
+            if before and _is_apart(before, token):
+                pieces.append(" ")
+                offsets.append(self._offsets[before.end])
+            pieces.append(token.text)
+            if token.end - token.start == len(token.text):
+                offsets.extend(self._offsets[token.start : token.end])
+            else:
+                offsets.extend([self._offsets[token.start]] * len(token.text))
+            before = token
+        return "".join(pieces).replace("\n", " "), offsets
+
+
+def _is_apart(before: Token, token: Token) -> bool:
+    return bool(token.gap) or token.start > before.end or would_fuse(before.text, token.text)
+
+
+class FileStream(Stream):
+    """Tokens are made as they are needed, since verbatim text must not be read as any."""
+
+    def __init__(self, text: str) -> None:
+        super().__init__(text, [])
+        self.stop = len(text)
+        self.made = 0
+        self.seek(0)
+
+    def seek(self, position: int) -> None:
+        self.rest.clear()
+        self.position = position
+        self._tokens = lex_file(self.text, position, self.stop)
+
+    def refill(self) -> bool:
+        if token := next(self._tokens, None):
+            self.position = token.end
+            self.made += 1
+            self.rest.append(token)
+        return token is not None
+
+    def take_text(self) -> Token | None:
+        """Like `take`, but a run of plain words is one token."""
+        if not self.rest and (words := _WORDS.match(self.text, self.position, self.stop)):
+            self.seek(words.end())
+            return Token(words[0], words.start(), words.end(), 0)
+        return self.take()
