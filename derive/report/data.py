@@ -15,7 +15,10 @@ from derive.run import Audit, Cited, Outcome
 def audit_json(audit: Audit) -> str:
     claims = [_claim(outcome) for outcome in audit.outcomes]
     citations = [_citation(cited) for cited in audit.citations]
-    return json.dumps({"claims": claims, "citations": citations}, default=_plain)
+    remarks = [remark for document in audit.documents for remark in document.remarks]
+    return json.dumps(
+        {"claims": claims, "citations": citations, "remarks": remarks}, default=_plain
+    )
 
 
 def _claim(outcome: Outcome) -> dict[str, Any]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from derive.claim import Remark
 from derive.report import wording
 from derive.report.wording import one_line
 from derive.results import Repair, Result, Verdict
@@ -46,12 +47,21 @@ def audit_lines(audit: Audit, *, verbose: bool = False, quiet: bool = False) -> 
         if not is_claim_file(document) and all(each.claim.id != WHOLE_FILE for each in outcomes):
             yield [(wording.coverage(document, outcomes), "")]
         yield []
+    if remarks := [remark for document in audit.documents for remark in document.remarks]:
+        yield from remark_lines(remarks)
     shown = [each for each in audit.citations if not quiet or each.state is not State.OK]
     if shown:
         yield [("Citations", "bold")]
         yield from map(_citation_line, shown)
         yield []
     yield _summary(audit)
+
+
+def remark_lines(remarks: Sequence[Remark]) -> Iterator[Line]:
+    yield [(f"Not read ({len(remarks)})", "bold")]
+    for remark in remarks:
+        yield [(one_line(f"{remark.file}:{remark.line}"), ""), *_aside(remark.message)]
+    yield []
 
 
 def outcome_lines(outcome: Outcome, *, derivation: bool = True) -> Iterator[Line]:
@@ -183,8 +193,11 @@ def _citation_line(cited: Cited) -> Line:
 
 
 def _summary(audit: Audit) -> Line:
-    if not audit.outcomes and not audit.citations:
-        return [("No claims, equations or citations were found.", STYLES["OPEN"])]
+    has_definitions = any(document.definitions for document in audit.documents)
+    if not audit.outcomes and not audit.citations and not has_definitions:
+        return [
+            ("Nothing was checked: no claims, equations or citations were found.", STYLES["OPEN"])
+        ]
     parts = [wording.tally(audit.outcomes)] if audit.outcomes else []
     if audit.citations:
         states = Counter(cited.state for cited in audit.citations)
@@ -193,6 +206,9 @@ def _summary(audit: Audit) -> Line:
     surprises = sum(each.has_error or not each.as_expected for each in audit.outcomes)
     if surprises:
         parts.append(f"{surprises} not as expected")
+    elif not audit.citations and all(each.verdict is Verdict.REPORTED for each in audit.outcomes):
+        parts.append("Nothing was checked; `derive review` checks a note that declares nothing")
+        return [(". ".join(parts) + ".", STYLES["OPEN"])]
     elif audit.outcomes and not audit.status:
         parts.append("All as expected")
     return [(". ".join(parts) + ".", STYLES["FAIL" if audit.status else "PASS"])]

@@ -24,7 +24,7 @@ from derive.read.tokens.lexer import BLANK, Token, lex, spell
 from derive.read.tokens.macros import basic_macros, definitions_for
 from derive.read.tokens.tex.table import Table
 
-NO_GIVEN = "no `given` is in scope; `derive init FILE` proposes some"
+NO_GIVEN = "no `given` is in scope; `derive review FILE` needs none"
 
 
 @dataclass

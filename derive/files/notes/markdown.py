@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from derive.claim import Citation
-from derive.files.notes.atoms import DISPLAYS
+from derive.files.notes.atoms import DISPLAYS, RELATIONS
 from derive.files.notes.blocks import CODE, Block, blocks
 from derive.files.notes.display import Display, collect, lays_out
 from derive.files.notes.escapes import math_tokens
@@ -22,7 +22,7 @@ from derive.files.notes.settings import Settings
 from derive.files.notes.source import Source
 from derive.files.notes.tex import Typesetter
 from derive.read import ReadError, limits
-from derive.read.tokens.lexer import Stream, Token
+from derive.read.tokens.lexer import Stream, Token, lex
 from derive.read.tokens.macros import expander
 from derive.read.tokens.tex.definitions import DEFINERS
 from derive.results import Verdict
@@ -75,7 +75,6 @@ _LABEL = re.compile(
 _OPTIONS = re.compile(r"(?:[ \t>]*:[\w-]+:.*\n)*+(?:[ \t>]*---\n(?:.*\n){0,20}?[ \t>]*---\n)?")
 _TITLED_DIV = re.compile(r":::.*(?:callout|#(?:thm|lem|cor|prp|cnj|def|exm|exr|sol|rem)-)")
 _MATHEMATICAL = re.compile(r"[=<>≤≥]|\\[A-Za-z]")
-_RELATES = re.compile(r"[=<>≤≥]|\\(?:[lg]eq?|approx|propto|sim|equiv)\b")
 # The rest of the line, and the lines that go on with the same quote or with more mathematics.
 _GIVEN_LINES = re.compile(
     r"(?:(?!<!--).)*"
@@ -299,8 +298,11 @@ class _Scanner:
     def _is_inline(self, stands_out: bool, start: int, end: int) -> bool:
         if "\n" in self.text[start:end]:
             return False
-        if not _RELATES.search(self.text, start, end) and _WORDS_FOLLOW.match(self.text, end + 2):
-            return True
+        has_words_after = _WORDS_FOLLOW.match(self.text, end + 2)
+        if has_words_after and RELATIONS.isdisjoint(
+            each.text for each in lex(self.text[start:end])
+        ):
+            return True  # it states nothing
         if not self.dialect.is_kramdown or stands_out:
             return False
         if self.note.scope.has_given and "=" in self.text[start:end]:

@@ -78,7 +78,7 @@ class Source:
         """The tokens as text, and the offset in the file of each of its characters."""
         pieces, offsets, before = list[str](), array("L"), None
         for token in tokens:
-            if before and _is_apart(before, token):
+            if before and _is_apart(before, token) and not before.text[-1].isspace():
                 pieces.append(" ")
                 offsets.append(self._offsets[before.end])
             pieces.append(token.text)

@@ -49,6 +49,7 @@ class Typesetter:
         self.includes = Includes(self.inputs, self.scan, self.scan_style)
         self.in_preamble = False
         self.at_document: list[Token] = []
+        self.styled: set[str] = set()  # the macros of style files
         self.work = _WORK
 
     def spend(self, work: int, source: Source, offset: int) -> None:
@@ -74,7 +75,10 @@ class Typesetter:
         before = dict(table.own)
         self.scan(source, is_style=True)
         for name, macro in list(table.own.items()):
-            if macro is not before.get(name) and self._is_opaque(name, macro):
+            if macro is before.get(name):
+                continue
+            self.styled.add(name)
+            if self._is_opaque(name, macro):
                 opaque = before.get(name) if name in STANDARD else macro._replace(is_opaque=True)
                 table.set(name, opaque)
 
@@ -132,7 +136,8 @@ class Scanner:
                 self.failed.add(self.caller.text)
             self.stream.seek(self.reached)
             cause = error.message if isinstance(error, ReadError) else "The macros nest too deeply."
-            self._remark(self.caller, f"`{self.caller.text}` was passed over. {cause}")
+            if self.caller.text not in self.typesetter.styled:
+                self._remark(self.caller, f"`{self.caller.text}` was passed over. {cause}")
         work = left - budget.tokens + self.stream.made - made
         self.typesetter.spend(work, self.source, token.start)
 

@@ -47,8 +47,13 @@ def defines(tokens: list[Token]) -> bool:
             depth += (text == "{") - (text == "}")
         elif (
             text in _DEFINING
-            or (text == ":" and texts[place + 1 : place + 2] == ["="])
-            or (text in _STACKED and _DEFINING_LABEL.match("".join(texts[place + 1 : place + 50])))
+            or texts[place : place + 2] == [":", "="]
+            or _is_labelled(texts, place)
         ):
             return True
     return False
+
+
+def _is_labelled(texts: list[str], place: int) -> bool:
+    is_stacked = texts[place] in _STACKED
+    return is_stacked and bool(_DEFINING_LABEL.match("".join(texts[place + 1 : place + 50])))

@@ -52,9 +52,12 @@ class Expander:
     def expand(self, token: Token) -> Token | None:
         if token.text[0] != "\\":
             return token
-        if macro := self.table.get(token.text):
-            return token if macro.is_opaque and not self.is_math else self._call(token, macro)
-        return self.expand_primitive(token)
+        if not (macro := self.table.get(token.text)):
+            return self.expand_primitive(token)
+        if macro.is_opaque and not self.is_math:
+            return token
+        self._call(token, macro)
+        return None
 
     def expand_primitive(self, token: Token) -> Token | None:
         name = UNDECIDED if self.is_foreign_conditional(token.text) else token.text
