@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 
-from derive.report.wording import INVISIBLE, LATEX_TOKEN, one_line
+from derive.report.wording import INVISIBLE, latex_pieces, one_line
 
 # Markdown would eat these, or read them as its own, before a math renderer sees them.
 RESPELLED = {
@@ -89,7 +89,7 @@ def formula(latex: str) -> str | None:
     for number, piece in enumerate(WORDS.split(spaced)):
         if number % 2 and re.search(r"[*_<>&|~\[\]^]", piece):
             return None
-        pieces += [RESPELLED.get(token, token) for token in LATEX_TOKEN.findall(piece)]
+        pieces += [RESPELLED.get(token, token) for token in latex_pieces(piece)]
     line = re.sub(r"(?:\\?\s)+$", "", " ".join("".join(pieces).split()))
     line = re.sub(r"\](?=[(\[:])", "] ", line)  # not a link
     line = re.sub(r"^([-+]) ", r"\1", line)  # not a list

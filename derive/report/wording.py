@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from derive.claim import Document
+from derive.read.tokens.lexer import lex
 from derive.results import Evidence, Result, Verdict
 from derive.run import Outcome
 
 # Control characters, and those that reorder text.
 INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-LATEX_TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\d+|\s+|.", re.DOTALL)
 NOISE = 1e-6  # below this, a simulated number is rounding error that differs between machines
 SHOWN_SIZES = 4
 NEARBY_TOKENS = 8  # edits closer than this read better as one
@@ -108,7 +109,7 @@ def difference(before: str, after: str) -> list[tuple[str, str]]:
     """The stretches of an edit to LaTeX, each as ('same' | 'removed' | 'added', text)."""
     from difflib import SequenceMatcher
 
-    old, new = (LATEX_TOKEN.findall(one_line(text)) for text in (before, after))
+    old, new = (latex_pieces(one_line(text)) for text in (before, after))
     edits: list[tuple[int, int, int, int]] = []
     for kind, i, j, k, m in SequenceMatcher(None, old, new, autojunk=False).get_opcodes():
         if kind != "equal":
@@ -120,3 +121,12 @@ def difference(before: str, after: str) -> list[tuple[str, str]]:
         stretches += [("same", old[end:i]), ("removed", old[i:j]), ("added", new[k:m])]
         end = j
     return [(kind, "".join(each)) for kind, each in [*stretches, ("same", old[end:])] if each]
+
+
+def latex_pieces(text: str) -> list[str]:
+    """The text cut into commands, numbers and single characters."""
+    commands = (token for token in lex(text) if text[token.start] == "\\")
+    inside = {cut for command in commands for cut in range(command.start + 1, command.end)}
+    inside |= {cut for cut in range(1, len(text)) if text[cut - 1 : cut + 1].isdigit()}
+    cuts = (cut for cut in range(len(text) + 1) if cut not in inside)
+    return [text[start:end] for start, end in pairwise(cuts)]

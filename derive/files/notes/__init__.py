@@ -5,9 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 
 from derive.files.access import Access
-from derive.files.notes.assemble import Note
+from derive.files.notes.latex.typesetter import Typesetter
+from derive.files.notes.note import Note
 from derive.files.notes.source import Source
-from derive.files.notes.tex import Typesetter
 
 
 def read_note(path: Path, access: Access, is_paper: bool) -> Note:
@@ -16,7 +16,7 @@ def read_note(path: Path, access: Access, is_paper: bool) -> Note:
     if path.suffix.lower() == ".tex":
         typesetter.scan(source)
     else:  # only these need markdown-it
-        from derive.files.notes.pages import scan_page
+        from derive.files.notes.markdown.dialects import scan_page
 
         scan_page(source, typesetter)
     return note

@@ -3,13 +3,11 @@
 from __future__ import annotations
 
 import re
-from difflib import get_close_matches
 
+from derive.files.claim_file import EXPECTATIONS, nearest
 from derive.read.tokens.directives import split_at
-from derive.results import Verdict
 
 _DIRECTIVES = ("given", "id", "wrt", "expect", "skip")
-_EXPECTATIONS = ("pass", "fail", *Verdict)
 _NAME = re.compile(
     r"(?:\\(?:bar|hat|tilde|d?dot|vec|bm|boldsymbol|math[a-z]+|wide[a-z]+|overline)\s+)*"
     r"(?:[^\s{]|\{[^{}]*\}|\{)+"
@@ -26,19 +24,18 @@ def read_directive(text: str) -> tuple[str, str, str]:
 
 def _problem(word: str, value: str) -> str:
     if word not in _DIRECTIVES:
-        return f"unknown directive '{word}'; {_choice(word, _DIRECTIVES)}"
+        return f"unknown directive '{word}'{_choice(word, _DIRECTIVES)}"
     if not value and word != "skip":
         return f"the directive '{word}' needs a value"
     if word == "id" and len(value.split()) > 1:
         return f"an id has no spaces, and each directive has a comment of its own: '{value}'"
-    if word == "expect" and value not in _EXPECTATIONS:
-        return f"cannot expect '{value}'; {_choice(value, _EXPECTATIONS)}"
+    if word == "expect" and value not in EXPECTATIONS:
+        return f"cannot expect '{value}'{_choice(value, EXPECTATIONS)}"
     return ""
 
 
 def _choice(word: str, known: tuple[str, ...]) -> str:
-    nearest = get_close_matches(word.lower(), known, n=1)
-    return f"did you mean '{nearest[0]}'?" if nearest else f"use one of {', '.join(known)}"
+    return nearest(word.lower(), known) or f"; use one of {', '.join(known)}"
 
 
 def names_in(text: str) -> tuple[str, ...]:

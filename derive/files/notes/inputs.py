@@ -9,7 +9,7 @@ from pathlib import Path
 
 from derive.files.access import Access
 from derive.files.errors import FileError
-from derive.files.notes.assemble import Note
+from derive.files.notes.note import Note
 from derive.files.notes.source import Source
 
 MOST_INPUTS = 1000

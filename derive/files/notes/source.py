@@ -8,9 +8,10 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from pathlib import Path
 
-from derive.read.tokens.lexer import Stream, Token, lex_file, would_fuse
+from derive.read.tokens.lexer import Stream, Token, lex, lex_file, would_fuse
 
 _WORDS = re.compile(r"[^\\%${}]+")
+_LONGEST_DIRECTIVE = 2000  # characters in which a respelled line is looked for
 
 
 class Source:
@@ -21,8 +22,8 @@ class Source:
     ) -> None:
         self.file = file
         self.text = text
-        self.starts = [0, *(match.end() for match in re.finditer("\n", text))]
-        self._lines = lines or range(1, len(self.starts) + 1)
+        self._starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self._lines = lines or range(1, len(self._starts) + 1)
         self._offsets = offsets or range(len(text) + 1)
         self._found: dict[str, tuple[int, int]] = {}
 
@@ -31,13 +32,16 @@ class Source:
         return Source(self.file, text, self._lines, self._offsets)
 
     def row(self, offset: int) -> int:
-        return bisect_right(self.starts, offset) - 1
+        return bisect_right(self._starts, offset) - 1
 
     def line(self, offset: int) -> int:
         return self._lines[self.row(offset)]
 
+    def row_start(self, row: int) -> int:
+        return self._starts[row] if row < len(self._starts) else len(self.text)
+
     def line_start(self, offset: int) -> int:
-        return self.starts[self.row(offset)]
+        return self._starts[self.row(offset)]
 
     def find(self, closer: str, start: int) -> int:
         """`str.find`, which stays linear over a scan even if nothing is ever closed."""
@@ -88,6 +92,24 @@ class Source:
                 offsets.extend([self._offsets[token.start]] * len(token.text))
             before = token
         return "".join(pieces).replace("\n", " "), offsets
+
+    def offsets_of(self, line: str, directive: Token) -> Sequence[int]:
+        """The offset in the file of each character of a line that was made from a directive."""
+        if (start := self.text.find(line, directive.start, directive.end)) >= 0:
+            return self._offsets[start : start + len(line)]
+        from difflib import SequenceMatcher
+
+        # Its spaces were changed, or its words put in `\text`, so its tokens are matched up.
+        stop = min(directive.end, directive.start + _LONGEST_DIRECTIVE)
+        typed, made = lex(self.text[directive.start : stop].replace("%", " ")), lex(line)
+        matcher = SequenceMatcher(None, [t.text for t in typed], [t.text for t in made])
+        offsets, offset = array("L"), directive.start
+        for first, same, count in matcher.get_matching_blocks():
+            for old, new in zip(typed[first:][:count], made[same:][:count], strict=True):
+                offsets.extend([self._offsets[offset]] * (new.start - len(offsets)))
+                offset = directive.start + old.start
+                offsets.extend(self._offsets[offset : directive.start + old.end])
+        return [*offsets, *[self._offsets[offset]] * (len(line) - len(offsets))]
 
 
 def _is_apart(before: Token, token: Token) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from derive.claim import Claim, Question
 from derive.files import FileError, load, load_papers
-from derive.files.notes.assemble import NO_GIVEN
+from derive.files.notes.claims import NO_GIVEN
 from derive.files.starter.usage import Macros, Proposal, Usage
 from derive.paper import Equation, Passage, Prose
 from derive.read import ReadError, read_problem

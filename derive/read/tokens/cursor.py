@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from derive.read.errors import ReadError, UnknownNameError
 from derive.read.tokens import vocabulary as v
+from derive.read.tokens.brackets import UNPAIRED
 from derive.read.tokens.layout import CLOSERS
 from derive.read.tokens.lexer import TOUCHING
-from derive.read.tokens.source import UNPAIRED, Source
+from derive.read.tokens.source import Source
 from derive.read.tokens.spelling import AT, CELL, ROW, is_digit
 
 BRACKETS = ("(", "[", r"\{")

@@ -14,12 +14,17 @@ from derive.read.tokens.tex.packages import BASICS
 from derive.read.tokens.tex.primitives import COMMANDS, EXPANDABLE
 from derive.read.tokens.tex.table import Macro, Table
 
+TOO_DEEP = "The macros nest too deeply."
 _ACTIVE = {*COMMANDS, *EXPANDABLE} - {"{", "}"}
 _GLANCE = 5_000  # tokens that macros may yield when a text is only looked at
 
 
 def expander(stream: Stream, table: Table, is_math: bool = True) -> Expander:
     return Expander(stream, table, EXPANDABLE, COMMANDS, is_math)
+
+
+def is_built_in(name: str) -> bool:
+    return name in _ACTIVE
 
 
 @cache
@@ -55,7 +60,7 @@ def _finish(tex: Expander, first: Token) -> list[Token]:
     try:
         return tex.rest()
     except RecursionError:
-        raise error_at(tex.stream.text, first, "The macros nest too deeply.") from None
+        raise error_at(tex.stream.text, first, TOO_DEEP) from None
 
 
 class _View(Mapping[str, Macro]):
@@ -95,6 +100,16 @@ def definitions_for(tokens: list[Token], table: Table) -> dict[str, str]:
             expand_macros("", tokens, view, _GLANCE)
         names = _reached(names | view.asked, table)
     return {name: table.own[name].definition(name) for name in names if name in table.own}
+
+
+def preamble_for(table: Table, *texts: str) -> str:
+    """Only the definitions that these texts use, so that a long preamble costs a claim nothing."""
+    tokens = [token for text in texts for token in lex(text)] if table.own else []
+    return preamble_of(definitions_for(tokens, table))
+
+
+def preamble_of(definitions: Mapping[str, str]) -> str:
+    return "\n".join(definitions[name] for name in sorted(definitions))
 
 
 def _reached(names: Iterable[str], table: Table) -> set[str]:

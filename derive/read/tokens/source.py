@@ -10,19 +10,17 @@ from itertools import pairwise
 from derive.read import limits
 from derive.read.errors import ReadError, combined
 from derive.read.tokens import vocabulary as v
-from derive.read.tokens.layout import CLOSERS, CLOSING, without_layout
-from derive.read.tokens.lexer import THICK, THIN, TOUCHING, Token, error_at, lex
+from derive.read.tokens.brackets import excerpt as excerpt
+from derive.read.tokens.brackets import pair, refuse_deep_braces
+from derive.read.tokens.layout import without_layout
+from derive.read.tokens.lexer import THIN, Token, error_at, lex
 from derive.read.tokens.macros import expand_macros, read_macros
-from derive.read.tokens.spelling import AT, END, is_digit, is_letter, respell, word_of
+from derive.read.tokens.mending import mended
+from derive.read.tokens.spelling import AT, is_letter, respell, word_of
 from derive.results import Place
 from derive.tree import Span
 
-UNPAIRED = r"\unpaired"
 DIFFERENTIALS = ("d", r"\mathrm{d}")
-_SPLIT_WORDS = {
-    (r"\mathbb{V}", r"\mathrm{ar}"): r"\mathrm{Var}",
-    (r"\mathbb{C}", r"\mathrm{ov}"): r"\mathrm{Cov}",
-}
 _CAPITALS = {r"\Sigma": r"\sum", r"\Pi": r"\prod"}  # as they are, before `_{i = 1}`
 _CONTROL = {"\a": "a", "\b": "b", "\f": "f", "\v": "v"}
 
@@ -91,11 +89,6 @@ def cut(part: range, positions: list[int]) -> list[range]:
     return [range(a + 1, b) for a, b in pairwise([part.start - 1, *positions, part.stop])]
 
 
-def excerpt(text: str, span: Span) -> str:
-    shown = " ".join(text[span.start : span.end].split())
-    return shown if len(shown) <= 70 else f"{shown[:40]} … {shown[-25:]}"
-
-
 def read_source(text: str, preamble: str = "") -> Source:
     """The tokens of a text that has no fault."""
     source = scan(text, preamble)
@@ -112,9 +105,9 @@ def scan(text: str, preamble: str = "") -> Source:
         raise ReadError(message, Place(text, 0, 1))
     tokens, faults = lex(text), list[ReadError]()
     _refuse_control_characters(text, tokens)
-    _refuse_deep_braces(text, tokens)
+    refuse_deep_braces(text, tokens)
     tokens = respell(text, expand_macros(text, tokens, read_macros(preamble)))
-    tokens = without_layout(text, _braced_cases(_joined(_without_digit_groups(tokens))), faults)
+    tokens = without_layout(text, mended(tokens), faults)
     source = from_tokens(text, tokens, faults)
     if r"\int" in source.texts:
         return from_tokens(text, _with_differentials_last(source), source.faults)
@@ -123,7 +116,7 @@ def scan(text: str, preamble: str = "") -> Source:
 
 def from_tokens(text: str, tokens: list[Token], faults: Sequence[ReadError] = ()) -> Source:
     faults = list(faults)
-    partner = _pair(text, tokens, faults)
+    partner = pair(text, tokens, faults)
     texts = [token.text for token in tokens]
     for position in range(len(texts) - 3) if "_" in texts else ():
         if texts[position] in ("|", r"\rvert") and sets_a_point(texts, partner, position + 1):
@@ -165,34 +158,6 @@ def sets_a_point(texts: list[str], partner: dict[int, int], position: int) -> bo
     return is_script and "=" in texts[position + 2 : partner[position + 1]]
 
 
-def _without_digit_groups(tokens: list[Token]) -> list[Token]:
-    r"""`1{,}000` and `1\,000` are one number."""
-    result: list[Token] = []
-    for position, token in enumerate(tokens):
-        has_comma = len(result) > 3 and result[-2].text == "," and result[-3].text == "{"
-        if has_comma or (token.gap in (THIN, THICK) and result):
-            digits = [is_digit(other.text) for other in tokens[position : position + 4]]
-            is_group = digits in ([True] * 3, [True, True, True, False])
-            before = result[-5:-3] if has_comma else result[-2:]
-            if is_group and is_digit(before[-1].text) and before[0].text not in ("^", "_"):
-                del result[len(result) - 3 * has_comma :]
-                token = token._replace(gap=TOUCHING)
-        result.append(token)
-    return result
-
-
-def _joined(tokens: list[Token]) -> list[Token]:
-    """Mend the runs of tokens that stand for one, or for none."""
-    result: list[Token] = []
-    for token in tokens:
-        if result and (word := _SPLIT_WORDS.get((result[-1].text, token.text))):
-            token = result.pop()._replace(text=word, end=token.end)
-        elif token.text == "^" and len(result) > 2 and result[-1].text + result[-2].text == "}{":
-            del result[len(result) - 2 * (result[-3].text not in ("^", "_")) :]
-        result.append(token)
-    return result
-
-
 def _with_differentials_last(source: Source) -> list[Token]:
     r"""`\int \frac{dx}{x}` is `\int \frac{1}{x} dx`, if the integral has no other differential."""
     tokens, texts, moved = list(source.tokens), source.texts, dict[int, list[Token]]()
@@ -220,78 +185,6 @@ def _refuse_control_characters(text: str, tokens: list[Token]) -> None:
                 f"This is the control character that `\\{_CONTROL[token.text]}` becomes inside"
                 " double quotes. Use single quotes in TOML, and a raw string in Python.",
             )
-
-
-def _refuse_deep_braces(text: str, tokens: list[Token]) -> None:
-    depth = 0
-    for token in tokens if text.count("{") > limits.NESTING else ():
-        depth += (token.text == "{") - (token.text == "}")
-        if depth > limits.NESTING:
-            raise _too_deep(text, token)
-
-
-def _too_deep(text: str, token: Token) -> ReadError:
-    message = f"Brackets nest past the limit of {limits.NESTING} levels."
-    return error_at(text, token, f"{message} Name inner parts with `:=`.")
-
-
-def _braced_cases(tokens: list[Token]) -> list[Token]:
-    r"""`\left\{ \begin{array} … \end{array} \right.` is `cases`."""
-    texts = [token.text for token in tokens]
-    if r"\{" not in texts or texts.count(r"\{") == texts.count(r"\}"):
-        return tokens
-    result: list[Token] = []
-    for token in tokens:
-        if token.text == r"\begin{matrix}" and result and result[-1].text == r"\{":
-            token = Token(r"\begin{cases}", result.pop().start, token.end)
-        result.append(token)
-    return result
-
-
-def _pair(text: str, tokens: list[Token], faults: list[ReadError]) -> dict[int, int]:
-    """A bracket that has no partner is a fault, and its token becomes UNPAIRED."""
-    partner, waiting = {}, list[int]()
-
-    def unpaired(position: int, place: Token, message: str) -> None:
-        faults.append(error_at(text, place, message))
-        tokens[position] = tokens[position].spelled(UNPAIRED)
-
-    for position, token in enumerate(tokens):
-        if token.text in CLOSERS:
-            waiting.append(position)
-            if len(waiting) > limits.NESTING:
-                raise _too_deep(text, token)
-        elif token.text in CLOSING:
-            # Braces and environments always match, so it is a bracket inside that is at fault.
-            while waiting and token.text in ("}", END) and not _fit(tokens[waiting[-1]], token):
-                unpaired(waiting[-1], token, _mismatch(text, tokens[waiting.pop()], token))
-            if not waiting:
-                message = f"`{_typed(text, token)}` closes a bracket that never opened."
-                unpaired(position, token, f"{message} Remove it, or add the opening one.")
-            elif _fit(opener := tokens[waiting[-1]], token):
-                partner[waiting.pop()] = position
-            else:
-                unpaired(position, token, _mismatch(text, opener, token))
-                if CLOSERS[opener.text] not in ("}", END):
-                    tokens[waiting.pop()] = opener.spelled(UNPAIRED)
-    for position in reversed(waiting):
-        token = tokens[position]
-        closer = r"\right" * _typed(text, token).startswith(r"\left") + CLOSERS[token.text]
-        unpaired(position, token, f"`{_typed(text, token)}` is never closed. Add `{closer}`.")
-    return partner
-
-
-def _fit(opener: Token, closer: Token) -> bool:
-    return CLOSERS[opener.text] == closer.text or opener.text + closer.text in ("(]", "[)")
-
-
-def _mismatch(text: str, opener: Token, closer: Token) -> str:
-    message = f"`{_typed(text, opener)}` is closed by `{_typed(text, closer)}`."
-    return f"{message} Close it with `{CLOSERS[opener.text]}` first."
-
-
-def _typed(text: str, token: Token) -> str:
-    return excerpt(text, Span(token.start, token.end))
 
 
 def letter_run(source: Source, start: int, stop: int) -> str:

@@ -12,6 +12,7 @@ from functools import lru_cache
 
 from derive.read import limits
 from derive.read.tokens import vocabulary as v
+from derive.read.tokens.environments import option_length
 from derive.read.tokens.lexer import BLANK, THICK, THIN, TOUCHING, WIDE, Stream, Token, error_at
 
 OPEN, CLOSE, AT = r"\left.", r"\right.", r"\at"  # as in `\left. f \right|_{x = a}`
@@ -24,8 +25,6 @@ _CONNECTIVE_WORDS = {"and": r"\land", "or": r"\lor", "iff": r"\iff", "implies": 
 _OTHER_EQUALITIES = v.words(r"c C + +c +C const d D \mathcalD \mathcalL law")
 _MARKERS = v.commands("boxed cancel bcancel xcancel")  # these also group
 _WITH_OPTIONS = v.commands("bbox smash")
-_PLACED = v.words("aligned alignedat gathered multlined array")
-_PLACEMENTS = [["[", place, "]"] for place in "tbc"]
 _DEFINING_LABELS = {"def", "def.", r"\Delta", r"\triangle"}
 
 
@@ -294,15 +293,14 @@ class _Speller(Stream):
 
     def environment(self, token: Token) -> None:
         raw, end = self.argument(token)
-        name = "".join(t.text for t in raw).rstrip("*")
+        typed = "".join(t.text for t in raw)
+        name = typed.rstrip("*")
         token = token._replace(end=end)
         if name not in v.GRID_ENVIRONMENTS and name not in v.LAYOUT_ENVIRONMENTS:
             raise error_at(self.text, token, f"The environment `{name}` is not supported.")
         if token.text == r"\begin":
-            if [t.text for t in self.rest[:-4:-1]] in _PLACEMENTS and name in _PLACED:
-                self.optional()
-            if name in ("array", "alignat", "alignedat", "IEEEeqnarray"):
-                self.argument(token)
+            ahead = [t.text for t in self.rest[: -limits.OPTIONS : -1]]
+            del self.rest[len(self.rest) - option_length(typed, ahead) :]
             is_layout = name == "array" and not self.out
             self.environments.append("" if is_layout else v.GRID_ENVIRONMENTS.get(name, ""))
             self.begun.append((name, token))

@@ -134,7 +134,8 @@ MIDDLE_SIZES = commands("middle bigm Bigm biggm Biggm")
 
 LAYOUT_ENVIRONMENTS = words(
     "equation align aligned alignat alignedat gather gathered multline multlined split eqnarray"
-    " flalign displaymath math subequations IEEEeqnarray"
+    " flalign displaymath math subequations IEEEeqnarray IEEEeqnarraybox lgathered rgathered"
+    " autobreak"
 )
 GRID_ENVIRONMENTS = synonyms(
     {

@@ -9,6 +9,7 @@ from __future__ import annotations
 import operator
 import re
 from collections.abc import Callable
+from dataclasses import replace
 
 from derive.read.errors import ReadError
 from derive.read.tokens.lexer import Stream, Token, lex
@@ -29,11 +30,15 @@ class Undecided(ReadError):
     pass
 
 
+def undecided(tex: Expander, token: Token) -> Undecided:
+    error = tex.error(token, f"`{token.text}` cannot be decided here. Keep one branch.")
+    return Undecided(error.message, error.place)
+
+
 def _open(tex: Expander, token: Token, truth: bool | None) -> None:
     if truth is None:
         if tex.is_math:
-            error = tex.error(token, f"`{token.text}` cannot be decided here. Keep one branch.")
-            raise Undecided(error.message, error.place)
+            raise undecided(tex, token)
         tex.table.fork()
         tex.conditionals.append(False)
     elif truth or _skip(tex, token, r"\else") != r"\fi":
@@ -175,10 +180,13 @@ def _flag(tex: Expander, name: str) -> bool | None:
 def _condition(tex: Expander, owner: Token) -> bool | None:
     r"""The first argument of `\ifthenelse`, which is read from left to right."""
     stream = Stream(tex.stream.text, tex.argument(owner))
-    inner = Expander(stream, tex.table, tex.expandable, tex.commands, tex.is_math, tex.budget)
-    truth = _proposition(inner, owner)
-    while truth is not None and (joint := stream.take()):
-        other = _proposition(inner, owner)
+    return _propositions(replace(tex, stream=stream, conditionals=[]), owner)
+
+
+def _propositions(tex: Expander, owner: Token) -> bool | None:
+    truth = _proposition(tex, owner)
+    while truth is not None and (joint := tex.stream.take()) and joint.text != r"\)":
+        other = _proposition(tex, owner)
         if other is None or joint.text.lower() not in (r"\and", r"\or"):
             return None
         truth = (truth and other) if joint.text.lower() == r"\and" else (truth or other)
@@ -188,6 +196,8 @@ def _condition(tex: Expander, owner: Token) -> bool | None:
 def _proposition(tex: Expander, owner: Token) -> bool | None:
     if tex.stream.accept(r"\not") or tex.stream.accept(r"\NOT"):
         return _not(_proposition(tex, owner))
+    if tex.stream.accept(r"\("):
+        return _propositions(tex, owner)
     test = _PROPOSITIONS.get(tex.stream.peek())
     return test(tex, tex.next(owner)) if test else _compares(tex, owner)
 
@@ -245,6 +255,31 @@ def _toggle(tex: Expander, token: Token) -> bool | None:
     return _flag(tex, f"@toggle@{tex.name(token)}")
 
 
+def _is_equal(tex: Expander, token: Token) -> bool:
+    return tex.name(token) == tex.name(token)
+
+
+def _body_is(text: Callable[[Expander, Token], str]) -> Test:
+    """Whether the macro in the first argument is defined as that text."""
+
+    def test(tex: Expander, token: Token) -> bool | None:
+        macro, wanted = tex.table.get(_text(tex, token)), text(tex, token)
+        return name_of(macro.body) == wanted if macro and IN_DOUBT not in macro.rest else None
+
+    return test
+
+
+def _numbers_are(order: str = "") -> Test:
+    """Without an order, it is the argument between the numbers."""
+
+    def test(tex: Expander, token: Token) -> bool | None:
+        left, sign, right = tex.name(token), order or tex.name(token), tex.name(token)
+        is_known = sign in _ORDERS and re.fullmatch(r"(?:-?[0-9]{1,12} ){2}", f"{left} {right} ")
+        return bool(_ORDERS[sign](int(left), int(right))) if is_known else None
+
+    return test
+
+
 def _unknown(tex: Expander, token: Token) -> None:
     tex.argument(token)
 
@@ -265,7 +300,7 @@ _TESTS: dict[str, Test] = {
 }
 _PROPOSITIONS: dict[str, Test] = {
     r"\boolean": _boolean,
-    r"\equal": lambda tex, token: tex.name(token) == tex.name(token),
+    r"\equal": _is_equal,
     r"\isempty": _is_empty,
     r"\isundefined": _is_undefined,
 }
@@ -286,7 +321,14 @@ CONDITIONALS: dict[str, Command] = {
     **dict.fromkeys(commands("@ifnextchar @ifstar"), _is_next),
     **dict.fromkeys(commands("ifstrempty ifblank @ifmtarg"), branching(_is_empty)),
     **dict.fromkeys(commands("@ifundefined ifcsundef"), branching(_name_is_undefined)),
-    **dict.fromkeys(commands("@ifpackageloaded @ifclassloaded"), branching(_unknown)),
+    **dict.fromkeys(commands("@ifpackageloaded @ifclassloaded ifboolexpr"), branching(_unknown)),
+    **dict.fromkeys(commands("IfEq IfStrEq"), branching(_is_equal)),
+    r"\ifdefempty": branching(_body_is(lambda tex, token: "")),
+    r"\ifdefstring": branching(_body_is(_text)),
+    r"\ifnumcomp": branching(_numbers_are()),
+    r"\ifnumequal": branching(_numbers_are("=")),
+    r"\ifnumless": branching(_numbers_are("<")),
+    r"\ifnumgreater": branching(_numbers_are(">")),
     r"\fi": _fi,
     r"\ifcase": _case,
     r"\unless": _unless,

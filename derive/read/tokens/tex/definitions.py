@@ -6,6 +6,7 @@ from derive.read.tokens.lexer import Stream, Token, lex, spell
 from derive.read.tokens.tex import arguments as kinds
 from derive.read.tokens.tex.arguments import Parameter, name_of
 from derive.read.tokens.tex.expander import Command, Expander
+from derive.read.tokens.tex.packages import STANDARD
 from derive.read.tokens.tex.table import PRIMITIVE, Macro
 from derive.read.tokens.vocabulary import commands, words
 
@@ -26,7 +27,12 @@ def _name(tex: Expander, definer: Token) -> str:
 
 def _declare(tex: Expander, definer: Token, name: str, macro: Macro) -> None:
     known = tex.table.own.get(name)
-    if not (definer.text.lower().startswith(r"\provide") and known and known.alias != r"\relax"):
+    if definer.text.lower().startswith(r"\provide"):
+        is_kept = known.alias != r"\relax" if known else name in STANDARD
+    else:  # LaTeX complains of a second `\newcommand`, and goes on with the first
+        is_repeated = bool(known and known.definer == definer.text == r"\newcommand")
+        is_kept = is_repeated and tex.table.is_latex
+    if not is_kept:
         tex.define(name, macro)
 
 

@@ -43,10 +43,8 @@ class Expander:
 
     def run(self, token: Token) -> Token | None:
         """Take one step. Gives the token back if it is neither a macro nor a command."""
-        if command := self.commands.get(token.text):
-            return (
-                command(self, token) if self.table.get(token.text) is None else self.expand(token)
-            )
+        if (command := self.commands.get(token.text)) and not self.table.get(token.text):
+            return command(self, token)
         return self.expand(token)
 
     def expand(self, token: Token) -> Token | None:
@@ -67,7 +65,7 @@ class Expander:
     def is_foreign_conditional(self, name: str) -> bool:
         r"""A package's `\ifdraft`. One that takes its branches in braces has no `\fi`."""
         is_unknown = name.startswith(r"\if") and name != r"\iff" and name not in self.expandable
-        return is_unknown and self.stream.peek() != "{"
+        return is_unknown and self.stream.peek() not in ("{", "}")
 
     def next_expanded(self, owner: Token) -> Token:
         while True:

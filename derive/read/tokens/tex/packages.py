@@ -24,19 +24,32 @@ BASICS = r"""
 \NewDocumentCommand\dv{s o m m}{\@derivative\dd{#2}{#3}{#4}}
 \NewDocumentCommand\pdv{s o m m g}{\IfValueTF{#5}
   {\frac{\partial^2 #3}{\partial #4 \partial #5}}{\@derivative\partial{#2}{#3}{#4}}}
-\def\xlongequal#1{\overset{#1}{=}} \def\iint{\int\int} \def\iiint{\int\int\int}
+\newcommand\xlongequal[2][]{\overset{#2}{=}} \def\iint{\int\int} \def\iiint{\int\int\int}
 \def\operatornamewithlimits{\operatorname*} \def\mathchoice#1#2#3#4{#1}
 \def\mathsmaller#1{{#1}} \def\mathlarger#1{{#1}} \def\cramped#1{{#1}} \def\mathinner#1{#1}
 \def\mathllap#1{#1} \def\mathrlap#1{#1} \def\shoveleft#1{#1} \def\shoveright#1{#1}
 \def\splitfrac#1#2{#1 #2} \def\splitdfrac#1#2{#1 #2} \def\Aboxed#1{#1\nonumber}
-\def\vcentcolon{:} \def\delimsize{\middle} \def\hm{\bm}
+\def\vcentcolon{:} \def\delimsize{\middle} \def\hm{\bm} \def\mathcolor{\textcolor}
+\def\adjustlimits{} \newcommand\smashoperator[2][]{#2} \def\crampedclap#1{#1} \def\mathmbox#1{#1}
+\NewDocumentCommand\mathmakebox{o o m}{#3}
+\NewDocumentCommand\ArrowBetweenLines{s O{\Updownarrow}}
+  {\ifstrequal{#2}{\Updownarrow}{\iff}{\ifstrequal{#2}{\Downarrow}{\implies}{#2}}\nonumber}
+\def\@boxed{\ifmmode\expandafter\boxed\fi} \let\fbox\@boxed \def\adjustbox#1{\@boxed}
+\NewDocumentCommand\resizebox{s m m}{\@boxed} \NewDocumentCommand\scalebox{m o}{\@boxed}
+\newcommand\tcboxmath[1][]{\@boxed} \let\tcbhighmath\tcboxmath
+\def\class#1{\@boxed} \let\cssId\class \let\htmlClass\class \let\htmlId\class
+\def\eqalign#1{\begin{aligned}#1\end{aligned}} \def\displaylines#1{\begin{gathered}#1\end{gathered}}
+\def\pmatrix#1{\begin{pmatrix}#1\end{pmatrix}}
 \def\hiderel#1{#1} \NewDocumentCommand\condition{s o m}{,\quad\IfBooleanTF{#1}{#3}{\text{#3}}}
 \def\IEEEeqnarraymulticol#1#2#3{#3\nonumber}
 \def\@firstofone#1{#1} \def\@firstoftwo#1#2{#1} \def\@secondoftwo#1#2{#2} \def\@gobble#1{}
 \def\empty{} \def\@empty{} \def\makeatletter{} \def\makeatother{} \def\long{} \def\protected{}
 \def\ignorespaces{} \def\ignorespacesafterend{} \def\unskip{}
 \def\@namedef#1{\expandafter\def\csname#1\endcsname} \def\@nameuse#1{\csname#1\endcsname}
-\let\csdef\@namedef \let\csuse\@nameuse
+\let\csdef\@namedef \let\csuse\@nameuse \def\csgdef#1{\expandafter\gdef\csname#1\endcsname}
+\def\undef#1{\let#1\undefined}
+\def\cslet#1{\expandafter\let\csname#1\endcsname} \def\csundef#1{\cslet{#1}\undefined}
+\def\letcs#1#2{\expandafter\let\expandafter#1\csname#2\endcsname}
 \def\bmdefine#1#2{\def#1{\bm{#2}}} \newcommand\DeclareBoldMathCommand[1][]{\bmdefine}
 \def\DeclareMathAlphabet#1#2#3#4#5{\@alphabet#1{#3}{#4}}
 \def\@alphabet#1#2#3{\ifstrequal{#3}{bx}{\let#1\mathbf}{\ifstrequal{#2}{pzc}{\let#1\mathcal}{}}}
@@ -76,6 +89,7 @@ _PHYSICS = r"""
 \NewDocumentCommand\vb{s m}{\mathbf{#2}} \NewDocumentCommand\va{s m}{\vec{\mathbf{#2}}}
 \NewDocumentCommand\vu{s m}{\hat{\mathbf{#2}}} \let\vectorbold\vb
 \def\vdot{\cdot} \let\dotproduct\vdot \NewDocumentCommand\grad{g}{\nabla\IfValueT{#1}{ #1}}
+\NewDocumentCommand\laplacian{g}{\nabla^2\IfValueT{#1}{ #1}} \def\cross{\times} \let\cp\cross
 \let\gradient\grad \def\div{\divergence} \DeclareMathOperator\Trace{Tr}
 \DeclareMathOperator\trace{tr}
 \NewDocumentCommand\dd{o g}{\diffd\@power{#1}\IfValueT{#2}{ #2}} \let\differential\dd

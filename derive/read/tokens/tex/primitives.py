@@ -129,7 +129,7 @@ def _append(tex: Expander, token: Token) -> None:
     name, more = name_of(tex.argument(token)), tex.argument(token)
     body = [*(tex.table.get(name) or Macro([])).body, *more]
     tex.budget.tokens -= len(body)
-    tex.define(name, Macro(body, rest=f"{{{spell(body)}}}"), is_global=True)
+    tex.define(name, Macro(body, rest=f"{{{spell(body)}}}"), is_global=token.text[1] == "g")
 
 
 EXPANDABLE: dict[str, Command] = {
@@ -156,5 +156,5 @@ COMMANDS: dict[str, Command] = {
     **dict.fromkeys(commands("@for @tfor foreach"), _loop),
     END_OF_ENVIRONMENT: lambda tex, token: tex.table.end(tex.next(token).text),
     r"\forcsvlist": _for_each_item,
-    r"\g@addto@macro": _append,
+    **dict.fromkeys(commands("g@addto@macro appto gappto"), _append),
 }

@@ -45,10 +45,13 @@ Meanings = dict[str, Macro | None]
 
 
 class Table:
-    def __init__(self, fallback: Mapping[str, Macro]) -> None:
+    def __init__(self, fallback: Mapping[str, Macro], is_latex: bool = False) -> None:
         self.fallback = fallback
+        self.is_latex = is_latex  # MathJax lets `\newcommand` redefine, and LaTeX does not
         self.own: dict[str, Macro] = {}
-        self.memo: dict[tuple[str, str], object] = {}  # of questions, until a macro changes
+        # What has been worked out about each macro, until any of them changes.
+        self.kinds: dict[str, tuple[str, str]] = {}
+        self.layouts: dict[str, bool] = {}
         self._groups: list[tuple[str, Meanings]] = []  # each one's name, and what to restore
         self._open: Counter[str] = Counter()
         self._forks: list[tuple[Meanings, Meanings]] = []  # before, and after the first branch
@@ -68,7 +71,8 @@ class Table:
 
     def _store(self, meanings: Meanings) -> None:
         for name, macro in meanings.items():
-            self.memo.clear()
+            self.kinds.clear()
+            self.layouts.clear()
             if macro:
                 self.own[name] = macro
             else:

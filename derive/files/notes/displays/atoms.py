@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from derive.read import limits
 from derive.read.tokens.directives import defines
+from derive.read.tokens.environments import option_length
 from derive.read.tokens.lexer import Stream, Token, is_directive, lex, spell
 from derive.read.tokens.macros import unfolded
 from derive.read.tokens.tex.arguments import name_of
@@ -15,16 +17,20 @@ from derive.read.tokens.vocabulary import commands, words
 _STARRED = "equation displaymath align flalign alignat xalignat xxalignat gather multline eqnarray"
 DISPLAYS = frozenset(
     name + star
-    for name in f"{_STARRED} subeqnarray IEEEeqnarray dmath".split()
+    for name in f"{_STARRED} subeqnarray IEEEeqnarray dmath darray".split()
     for star in ("", "*")
 )
-INNER_LAYOUTS = words("aligned alignedat gathered split multlined")
+INNER_LAYOUTS = words(
+    "aligned alignedat gathered lgathered rgathered split multlined IEEEeqnarraybox autobreak"
+)
+BREAKS = words(r"\\ \cr \newline")
 # What only numbers or annotates a row, and how many arguments each takes.
 NUMBERING = {
     **dict.fromkeys(
         commands(
             "nonumber notag qedhere numberthis allowdisplaybreaks displaybreak MoveEqLeft"
             " IEEEnonumber IEEEyesnumber IEEEyessubnumber IEEEnosubnumber IEEEQEDhere"
+            " IEEEeqnarraynumspace IEEEstrut"
         ),
         0,
     ),
@@ -54,7 +60,7 @@ _KINDS = {
     **dict.fromkeys(commands("text textrm textit textnormal mbox"), "text"),
     **dict.fromkeys(words(r"( [ \{ \lbrace \lbrack"), "open"),
     **dict.fromkeys(words(r") ] \} \rbrace \rbrack"), "close"),
-    **dict.fromkeys(words(r"\\ \cr"), "break"),
+    **dict.fromkeys(BREAKS, "break"),
     **dict.fromkeys(words(", ; ."), "stop"),
     "&": "tab",
 }
@@ -62,6 +68,7 @@ _SIZES = commands("left right") | {
     rf"\{size}{side}" for size in ("big", "Big", "bigg", "Bigg") for side in ("", "l", "r")
 }
 _ROW_SPACING = re.compile(r"\[-?[\d.]*(?:pt|em|ex|mm|cm|in|\\[a-z]+)\]")
+_INHERITED = ("relation", "arrow", "sign", "open", "close")
 _WRAPPING = words(r"\mathrel { } \, \; \: \!")
 
 
@@ -91,6 +98,10 @@ class Formula:
         while token := stream.take():
             if token.text in NUMBERING:
                 self.asides.append(Aside(token, _arguments(stream, token), len(self.tokens)))
+            elif token.text in (r"\eqno", r"\leqno"):  # all that follows is the number
+                number = [each for each in reversed(stream.rest) if each.text not in ("(", ")")]
+                self.asides.append(Aside(token.spelled(r"\tag"), number, len(self.tokens)))
+                break
             elif is_directive(token):
                 self.asides.append(Aside(token, [], len(self.tokens)))
             else:
@@ -112,15 +123,10 @@ class Formula:
         stop = next(
             (at for at in range(stop - 1, start - 1, -1) if self.texts[at] == r"\end"), stop
         )
-        if "".join(self.texts[start : start + 3]) in ("[t]", "[c]", "[b]"):
-            start += 3
-        return self.atoms(self.after_columns(environment.word, start), stop)
+        return self.atoms(self.after_options(environment.word, start), stop)
 
-    def after_columns(self, environment: str, start: int) -> int:
-        has_columns = re.match(r"x*align(ed)?at|IEEEeqnarray|array", environment)
-        return (
-            self.after(start) if has_columns and self.texts[start : start + 1] == ["{"] else start
-        )
+    def after_options(self, environment: str, start: int) -> int:
+        return start + option_length(environment, self.texts[start : start + limits.OPTIONS])
 
     def after(self, place: int) -> int:
         """Past the token or the group at `place`."""
@@ -171,18 +177,15 @@ class Formula:
 
     def _meaning(self, name: str) -> tuple[str, str]:
         """A macro acts as the relation, the sign or the bracket that it stands for."""
-        key = ("kind", name)
-        if key not in self.table.memo:
-            self.table.memo[key] = ("", name)
+        if name not in self.table.kinds:
             tokens = unfolded([Token(name, 0, 0)], self.table)
             if tokens and tokens[0].text == r"\mathrel":
                 tokens = tokens[2:-1]
             formula = Formula(tokens, Table({}))
             atoms = [atom for atom in formula.atoms(0, len(formula.tokens)) if atom.kind != "gap"]
-            if len(atoms) == 1 and atoms[0].kind in ("relation", "arrow", "sign", "open", "close"):
-                self.table.memo[key] = atoms[0][:2]
-        meaning: tuple[str, str] = self.table.memo[key]  # type: ignore[assignment]
-        return meaning
+            is_one = len(atoms) == 1 and atoms[0].kind in _INHERITED
+            self.table.kinds[name] = atoms[0][:2] if is_one else ("", name)
+        return self.table.kinds[name]
 
     def plain_relation(self, name: str) -> str:
         r"""`=` for a macro such as `\mathrel{=}`, and nothing for any other."""

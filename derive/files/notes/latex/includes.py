@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from derive.files.notes.inputs import Inputs, Where
+from derive.files.notes.latex.state import OpenFile
 from derive.files.notes.source import Source
 from derive.read.tokens.lexer import Token, spell
 from derive.read.tokens.tex.conditionals import branching
@@ -21,6 +22,7 @@ _CLASSES = commands("documentclass documentstyle LoadClass LoadClassWithOptions"
 _OPTIONS = commands("DeclareOption ExecuteOptions ProcessOptions")
 _TESTS = commands("IfFileExists InputIfFileExists")
 INCLUDERS = _INPUTS | _IMPORTS | _PACKAGES | _CLASSES | _OPTIONS | _TESTS | {r"\includeonly"}
+_BODY = re.compile(r"(?m)^[^%\n]*?(\\begin\s*\{document\})")
 _OF_TEX_ITSELF = ("glyphtounicode", "epsf", "xy", "xypic", "amssym", "amssym.def", "pdfcolor")
 
 
@@ -36,8 +38,9 @@ class Includes:
         self._options: list[str] = []  # of the package that is being read
         self._declared: dict[str, list[Token]] = {}
 
-    def carry_out(self, tex: Expander, command: Token, source: Source, is_style: bool) -> None:
-        where, name = (source.file, source.line(command.start)), command.text
+    def carry_out(self, caller: OpenFile, command: Token) -> None:
+        tex, is_style = caller.tex, caller.is_style
+        where, name = caller.where(command), command.text
         if name in _PACKAGES or name in _CLASSES:
             self._packages(tex, command, where)
         elif name in _OPTIONS:
@@ -60,7 +63,10 @@ class Includes:
 
     def _candidates(self, name: str, where: Where) -> list[Path]:
         name = name.strip('"')
-        folders = dict.fromkeys([*reversed(self._folders), where[0].parent])
+        macro = self._inputs.note.table.get(r"\input@path")
+        listed = re.findall(r"\{([^{}]*)\}", spell(macro.body)) if macro else []
+        searched = [*reversed(self._folders), *(self._folders[0] / each for each in listed)]
+        folders = dict.fromkeys([*searched, where[0].parent])
         return [folder / file for folder in folders for file in (f"{name}.tex", name)]
 
     def _find(self, name: str, where: Where) -> Path | None:
@@ -79,11 +85,14 @@ class Includes:
         if not file and not is_style and _stem(name) not in _OF_TEX_ITSELF:
             inputs.require(self._candidates(name, where), typed, where)
         if file:
-            self._read(file, where, is_style)
+            self._read(file, where, is_style, has_preamble=not command.startswith(r"\subfile"))
 
-    def _read(self, file: Path, where: Where, is_style: bool) -> None:
+    def _read(self, file: Path, where: Where, is_style: bool, has_preamble: bool = True) -> None:
         is_style = is_style or file.suffix in (".sty", ".cls")
         with self._inputs.opened(file, where, is_needed=not is_style) as source:
+            if source and not has_preamble and (body := _BODY.search(source.text)):
+                blank = re.sub(".", " ", source.text[: body.end()])
+                source = source.with_text(blank + source.text[body.end() :])
             if source:
                 (self._scan_style if is_style else self._scan)(source)
 
@@ -118,7 +127,8 @@ class Includes:
             with self._inputs.opened(file, where, is_needed=False) as source:
                 if source:
                     self._folders.append(file.parent)
-                    preamble = re.split(r"(?m)^[^%\n]*\\begin\{document\}", source.text)[0]
+                    body = _BODY.search(source.text)
+                    preamble = source.text[: body.start(1) if body else None]
                     self._scan_style(Source(file, preamble))
             self._inputs.note.included = included
 

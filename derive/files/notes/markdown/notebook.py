@@ -11,9 +11,9 @@ from derive.files.errors import FileError
 from derive.files.notes.source import Source
 
 _SOURCE_KEY = re.compile(r'(?<!\\)"source"\s*:\s*')
-_ESCAPE = re.compile(
-    r"\\r\\n|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\."
-)  # each is one character
+_MAGIC = re.compile(r'[\s\[]*"%%(?:latex|markdown)\b')  # such a code cell is typeset
+# Each of these stands for one character.
+_ESCAPE = re.compile(r"\\r\\n|\\u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|\\u\w{4}|\\.")
 _STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
@@ -23,7 +23,8 @@ def markdown_cells(file: Source) -> Iterator[Source]:
         if not (pieces := cell.get("source")):
             continue
         start, end = next(((a, b) for value, a, b in values if value == pieces), (0, 0))
-        if cell.get("cell_type") == "markdown":
+        kind = cell.get("cell_type")
+        if kind == "markdown" or (kind == "code" and _MAGIC.match(file.text, start)):
             yield _cell_source(file, start, end)
 
 

@@ -17,10 +17,11 @@ from mdit_py_plugins.admon import admon_plugin
 
 from derive.read.tokens.vocabulary import words
 
-# Pandoc's lists, definitions and footnotes, MkDocs's tabs, and HTML.
+# Pandoc's lists, definitions and footnotes, MkDocs's tabs, LaTeX and HTML.
 _OWNS_AN_INDENT = re.compile(
-    r"[ >]*(?:\(?(?:\d+|[A-Za-z]|[ivxlc]+|[IVXLC]+|#|@[\w-]*)[.)]\s|\[\^[^\]]+\]:|[:~]\s|===\+? "
-    r"|<(?:div|p|li|center|details|summary|blockquote|section|td)\b)"
+    r"[ >]*(?:[-*+] +)?"
+    r"(?:\(?(?:\d+|[A-Za-z]|[ivxlc]+|[IVXLC]+|#|@[\w-]*)[.)]\s|\[\^[^\]]+\]:|[:~]\s|===\+? "
+    r"|\\begin\{|<(?:div|p|li|center|details|summary|blockquote|section|td)\b)"
 )
 _DIRECTIVE = re.compile(r"\{([\w:=-]+)(?:[ ,][^{}]*)?\}[ \t]*(.*)")
 CODE = words(
@@ -31,15 +32,18 @@ _KNITTED_TEXT = words(
     "theorem lemma corollary proposition conjecture definition example exercise hypothesis proof"
     " remark solution block block2 asis =latex =tex =html =markdown"
 )
+_MATH = re.compile(r"(?i)(?:math|katex)(?:\s.*)?|\{\.math\b.*")
+_CHILD = re.compile(r"""child\s*=\s*["']([^"']+)|\n#\| *child: *["']?([^"'\n]+)""")
 _DEEPEST = 20
 
 
 class Block(NamedTuple):
-    kind: str  # heading, underlined, math, directive, include, indented or code
+    kind: str  # heading, underlined, math, directive, rst, include, title, indented or code
     first: int  # row
     last: int  # the row after it
-    level: int = 0
     text: str = ""  # a heading's words, or a directive's argument
+    level: int = 0  # of a heading
+    closer: int = 0  # the row that ends a fence
 
 
 @cache
@@ -55,7 +59,7 @@ def blocks(text: str, is_knitted: bool, top: int = 0, depth: int = 0) -> Iterato
         if token.type == "heading_open" and not depth:
             # An underlined heading takes effect at its underline, which may be in an equation.
             kind = "heading" if token.markup[0] == "#" else "underlined"
-            yield Block(kind, last - 1, last - 1, int(token.tag[1]), following.content)
+            yield Block(kind, last - 1, last - 1, following.content, int(token.tag[1]))
         elif token.type == "fence":
             yield from _fence(token, first, last, is_knitted, depth)
         elif token.type == "code_block":
@@ -68,20 +72,22 @@ def blocks(text: str, is_knitted: bool, top: int = 0, depth: int = 0) -> Iterato
 def _fence(token: Token, first: int, last: int, is_knitted: bool, depth: int) -> Iterator[Block]:
     info = token.info.strip()
     name, argument = found.groups() if (found := _DIRECTIVE.match(info)) else ("", "")
-    inside = first + 1 + token.content.count("\n")
+    closer = first + 1 + token.content.count("\n")
     is_text = name in _KNITTED_TEXT or (bool(name) and not is_knitted and name not in CODE)
-    if info == "math" or name == "math":
-        yield Block("directive" if name else "math", first, last, inside, argument)
-    elif name == "include" or (found := re.search(r"""child\s*=\s*["']([^"']+)""", info)):
-        yield Block(
-            "include", first, last, text=argument if name == "include" or not found else found[1]
-        )
-    elif is_text and depth < _DEEPEST:
-        yield Block("code", first, first + 1)
+    if name == "math" or _MATH.fullmatch(info):
+        yield Block("directive" if name else "math", first, last, argument, closer=closer)
+    elif name == "eval-rst":
+        yield Block("rst", first, last, closer=closer)
+    elif name == "include":
+        yield Block("include", first, last, argument)
+    elif child := _CHILD.search(info) or (name and _CHILD.match(f"\n{token.content}")):
+        yield Block("include", first, last, child[1] or child[2])
+    elif (is_text or info.startswith("ad-")) and depth < _DEEPEST:  # `ad-note` is Obsidian's
+        yield Block("title", first, first + 1, argument)
         yield from blocks(token.content, is_knitted, first + 1, depth + 1)
-        yield Block("code", inside, last)
+        yield Block("code", closer, last)
     else:
-        yield Block("code", first, last, text=name)
+        yield Block("code", first, last)
 
 
 def _continues_an_item(lines: list[str], row: int) -> bool:

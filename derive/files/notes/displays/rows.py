@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from derive.files.notes.atoms import DISPLAYS, INNER_LAYOUTS, Atom, Formula
+from derive.files.notes.displays.atoms import DISPLAYS, INNER_LAYOUTS, Atom, Formula
 from derive.read.tokens.directives import defines
 from derive.read.tokens.lexer import BLANK, Token
 
@@ -16,7 +16,7 @@ Row = list[Atom]
 GAPS = ("gap", "quad", "tab", "space")
 DEFINING = (":=", r"\coloneqq", r"\triangleq")
 _JOINTS = ("relation", "arrow", "operator")
-_SINGLE = ("multline", "split", "dmath")
+_SINGLE = ("multline", "split", "dmath", "autobreak")
 _STATES_A_CONDITION = re.compile(r"[\s(\[]*(?:for|if|when|where|const)")
 _GIVES_A_REASON = re.compile(r"\s*(?:[(\[]|by\b|using\b)")
 _WHERE = re.compile(r"[\s,]*(?:where|with)\s*")
@@ -35,19 +35,21 @@ class Statement:
         return self.rows[0][0].start
 
     def tokens(self, formula: Formula) -> list[Token]:
-        r"""Its rows, with a plain `\\` between them."""
-        tokens = list[Token]()
+        r"""Its rows, with a plain break between them."""
+        tokens, above = list[Token](), 0
         for row in self.rows:
             own = formula.tokens[row[0].start : row[-1].stop]
             if tokens:
-                end = tokens[-1].end
-                tokens += [Token("\\\\", end, end), own.pop(0)._replace(gap=BLANK)]
+                end, between = tokens[-1].end, formula.texts[above : row[0].start]
+                mark = r"\newline" if r"\newline" in between else "\\\\"
+                tokens += [Token(mark, end, end), own.pop(0)._replace(gap=BLANK)]
             tokens += own
+            above = row[-1].stop
         return tokens
 
 
 def claims_of(formula: Formula, environment: str) -> list[Statement]:
-    atoms = formula.atoms(formula.after_columns(environment, 0), len(formula.tokens))
+    atoms = formula.atoms(formula.after_options(environment, 0), len(formula.tokens))
     while len(inner := unpunctuated(atoms)) == 1 and is_layout(inner[0]):
         environment, atoms = inner[0].word, formula.inside(inner[0])
     rows = [_without_reason(row) for row in split(atoms)]

@@ -10,9 +10,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from derive.files.notes import rows as r
-from derive.files.notes.atoms import IFF, Atom, Formula
-from derive.files.notes.rows import GAPS, Row, Statement
+from derive.files.notes.displays import rows as r
+from derive.files.notes.displays.atoms import IFF, Atom, Formula
+from derive.files.notes.displays.rows import GAPS, Row, Statement
 from derive.read.tokens.vocabulary import commands, words
 
 _GRIDS = words("array matrix cases dcases")
@@ -30,7 +30,7 @@ _DEEPEST = 20
 
 
 def statements_of(formula: Formula, environment: str) -> list[Statement]:
-    atoms = formula.atoms(formula.after_columns(environment, 0), len(formula.tokens))
+    atoms = formula.atoms(formula.after_options(environment, 0), len(formula.tokens))
     pieces = [piece for row in _rows(formula, atoms, 0) for piece in _pieces(formula, row)]
     found = map(r.finished, _ordered(_grouped(pieces)))
     return [statement for statement in found if statement.rows]
@@ -49,16 +49,12 @@ def _rows(formula: Formula, atoms: Row, depth: int) -> Iterator[Row]:
 
 
 def _recognised(atom: Atom) -> Atom:
-    if atom.word == r"\newline":
-        return atom._replace(kind="break")
-    if atom.word in _ALSO_RELATIONS:
-        return atom._replace(kind="relation")
-    return atom
+    return atom._replace(kind="relation") if atom.word in _ALSO_RELATIONS else atom
 
 
 def _is_filling(atom: Atom) -> bool:
     is_joint = atom.kind in (*GAPS, "stop") or (atom.kind == "text" and atom.word.strip() == "and")
-    return is_joint or atom.word in _WRAPPERS or atom.word in _BRACES
+    return is_joint or atom.word in _WRAPPERS or atom.word in _BRACES or atom.word == "$"
 
 
 def _laid_out(formula: Formula, atom: Atom) -> Row:

@@ -1,0 +1,1 @@
+"""Displays: their tokens, and how their rows make statements."""

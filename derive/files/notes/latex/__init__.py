@@ -1,0 +1,1 @@
+"""LaTeX files, read in the order and with the macros that TeX has."""

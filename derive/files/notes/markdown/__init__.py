@@ -1,0 +1,1 @@
+"""Markdown, as GitHub, Obsidian, Pandoc, Quarto, MyST, Jekyll, Hugo and Jupyter write it."""
