@@ -12,7 +12,7 @@ from derive.files.text import decoded, read_text
 
 class Access(Protocol):
     def identity(self, path: Path) -> Path:
-        """The same for every name of one file."""
+        """A path that is the same for every name of one file."""
 
     def allows(self, path: Path) -> bool: ...
 

@@ -16,7 +16,7 @@ def read_text(path: Path) -> str:
 
 
 def decoded(content: bytes, path: Path) -> str:
-    """With `\\n` line ends and no byte order mark."""
+    """The text, with `\\n` line ends and no byte order mark."""
     try:
         return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig").read()
     except UnicodeDecodeError as error:

@@ -38,7 +38,7 @@ class _Line:
         return _bare(lex(name + (members[0] if members else "")))
 
     def supersedes(self, old: _Line) -> bool:
-        """Whether, of one name, it says something else and not something more."""
+        """Whether this line replaces an older one about the same name, and does not add to it."""
         if self.kind == old.kind:
             return self.kind != "set" or self.size != old.size
         return (
@@ -90,7 +90,7 @@ class Scope:
         self._lines[:] = [*kept, new]
 
     def given_for(self, *texts: str) -> tuple[str, ...]:
-        """Without the definitions that cannot matter: a faulty one then spoils only its users."""
+        """The lines in scope, less unused definitions, so a faulty one spoils only its users."""
         optional = [line for line in self._lines if line.is_displayed and line.own_letters]
         unneeded = set(map(id, optional))
         letters = set(_letters(self._unfolded(" ".join(texts))) if optional else ())
@@ -131,7 +131,7 @@ def _size(tokens: list[Token]) -> str:
 
 
 def _letters(tokens: list[Token]) -> frozenset[str]:
-    """Latin and Greek, the same however they are decorated. Sets and words have none."""
+    """The Latin and Greek letters, without decoration, outside number sets and words."""
     texts, letters, skipped = [token.text for token in tokens], set(), 0
     for place, text in enumerate(texts):
         if text in (r"\mathbb", r"\text") and texts[place + 1 : place + 2] == ["{"]:

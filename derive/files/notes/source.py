@@ -73,8 +73,10 @@ class Source:
                 elif breaks or _is_apart(before, token):
                     pieces.append("\n" * breaks or " ")
                 row += breaks
-            pieces.append(token.text)
-            row += token.text.count("\n")
+            # A line break in a macro's body is not one of these lines.
+            is_foreign = "\n" in token.text and not self.is_typed(token)
+            pieces.append(token.text.replace("\n", " ") if is_foreign else token.text)
+            row += pieces[-1].count("\n")
             before = token
         return "".join(pieces), tuple(self._lines[first : row + 1])
 

@@ -118,7 +118,7 @@ class Formula:
         return atoms
 
     def inside(self, environment: Atom) -> list[Atom]:
-        """Without the placement and the columns that it begins with."""
+        """The atoms of an environment's body, without its options and columns."""
         start, stop = self.after(environment.start + 1), environment.stop
         stop = next(
             (at for at in range(stop - 1, start - 1, -1) if self.texts[at] == r"\end"), stop
@@ -197,7 +197,7 @@ class Formula:
 
 
 def _arguments(stream: Stream, command: Token) -> list[Token]:
-    """The last one. An unclosed brace takes the rest of the display."""
+    """Take a command's arguments, and give the last. An unclosed brace takes all the rest."""
     if command.text != r"\nonumber" and stream.peek() == "*" and not stream.rest[-1].gap:
         stream.take()
     if command.text in (r"\label", r"\displaybreak", r"\MoveEqLeft") and stream.peek() == "[":

@@ -35,14 +35,15 @@ class Statement:
         return self.rows[0][0].start
 
     def tokens(self, formula: Formula) -> list[Token]:
-        r"""Its rows, with a plain break between them."""
+        r"""Its rows, with a plain `\\` between them. A `\newline` stays as typed, as ids need."""
         tokens, above = list[Token](), 0
         for row in self.rows:
             own = formula.tokens[row[0].start : row[-1].stop]
-            if tokens:
-                end, between = tokens[-1].end, formula.texts[above : row[0].start]
-                mark = r"\newline" if r"\newline" in between else "\\\\"
-                tokens += [Token(mark, end, end), own.pop(0)._replace(gap=BLANK)]
+            if tokens and r"\newline" in formula.texts[above : row[0].start]:
+                tokens += formula.tokens[above : row[0].start]
+            elif tokens:
+                end = tokens[-1].end
+                tokens += [Token("\\\\", end, end), own.pop(0)._replace(gap=BLANK)]
             tokens += own
             above = row[-1].stop
         return tokens
@@ -126,7 +127,7 @@ def has_aligned_left_side(row: Row) -> bool:
 
 
 def _without_reason(row: Row) -> Row:
-    """Words beside a row. Those that may state a condition are left for the reader."""
+    """The row without the words beside it, unless they may state a condition."""
     stop = len(row)
     while stop and row[stop - 1].word in (".", ","):
         stop -= 1
@@ -241,7 +242,7 @@ def chained(formula: Formula, definition: Statement) -> tuple[Statement, Stateme
 
 
 def last_member(statement: Statement) -> Statement | None:
-    """What a display that starts with a relation goes on from, unless words qualify it."""
+    """The right side of the last relation. There is none if words or a list qualify it."""
     atoms = [atom for row in statement.rows for atom in row]
     found = relations(atoms)
     for above, atom in pairwise(atom for _, atom in outside_brackets(atoms)):

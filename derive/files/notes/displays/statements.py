@@ -1,7 +1,7 @@
-r"""Split a display as a reader does, which is more finely than an audit's claims.
+r"""Split a display into a paper's statements, which are finer than an audit's claims.
 
 Authors also lay out several statements with `split` or `array`, tie them with arrows and with
-"where", and give their reasons in many more ways than an audit dares to set aside.
+"where", and give reasons in forms that an audit leaves in the claim, to be safe.
 """
 
 from __future__ import annotations

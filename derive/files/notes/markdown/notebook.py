@@ -23,7 +23,9 @@ def markdown_cells(file: Source) -> Iterator[Source]:
         if not (pieces := cell.get("source")):
             continue
         start, end = next(((a, b) for value, a, b in values if value == pieces), (0, 0))
-        kind = cell.get("cell_type")
+        if (kind := cell.get("cell_type")) not in ("markdown", "code", "raw"):
+            problem = "this cell's `cell_type` is not markdown, code or raw"
+            raise FileError(problem, file.file, file.line(start))
         if kind == "markdown" or (kind == "code" and _MAGIC.match(file.text, start)):
             yield _cell_source(file, start, end)
 

@@ -30,7 +30,8 @@ def _declare(tex: Expander, definer: Token, name: str, macro: Macro) -> None:
     if definer.text.lower().startswith(r"\provide"):
         is_kept = known.alias != r"\relax" if known else name in STANDARD
     else:  # LaTeX complains of a second `\newcommand`, and goes on with the first
-        is_repeated = bool(known and known.definer == definer.text == r"\newcommand")
+        is_known = known is not None and known.is_certain and known.definer == r"\newcommand"
+        is_repeated = is_known and definer.text == r"\newcommand"
         is_kept = is_repeated and tex.table.is_latex
     if not is_kept:
         tex.define(name, macro)

@@ -21,6 +21,7 @@ class Macro(NamedTuple):
     definer: str = r"\def"
     rest: str = ""  # of its definition, after the name
     is_opaque: bool = False  # it is written in a package's private commands, so text leaves it be
+    is_certain: bool = True  # false if only one branch of an undecided conditional defines it
 
     @staticmethod
     def of(*texts: str) -> Macro:
@@ -106,7 +107,8 @@ class Table:
     def switch(self) -> None:
         before, first = self._forks[-1]
         for name in before:
-            first[name] = _either(name, first.get(name), self.own.get(name))
+            now = self.own.get(name)
+            first[name] = _either(name, first[name], now) if name in first else now
         self._store(before)
 
     def join(self) -> None:
@@ -118,8 +120,11 @@ class Table:
 
 
 def _either(name: str, one: Macro | None, other: Macro | None) -> Macro | None:
-    if not one or not other or one.means(other):
-        return one or other
+    if not one or not other:
+        only = one or other
+        return only._replace(is_certain=False) if only else None
+    if one.means(other):
+        return one
     if name.startswith(r"\if"):
         return Macro.of(PRIMITIVE, UNDECIDED)
     # A formula refuses it. Text takes the longer meaning, which is the less likely to hide any.
