@@ -1,5 +1,7 @@
 import json
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 from command_line import FALSE, TRUE, claims, derive, write
@@ -137,3 +139,9 @@ def test_update_restamps_what_still_passes_and_no_other_byte(suffix):
     claims(a={"check": TRUE, "given": ["x > 0"]}, broken="x + x = 3 x", other="x = x + 0")
     assert states(note, "--update") == states(note) == ["ok", "stale", "stale"]
     assert note.read_bytes() == before.replace(old.encode(), stamp().encode(), 1)
+
+
+def test_citations_made_by_the_first_release_are_still_ok():
+    """`released/` holds what that version printed. It is never made anew."""
+    shutil.copytree(Path(__file__).with_name("released"), ".", dirs_exist_ok=True)
+    assert states("cited.md", "cited.tex") == ["ok"] * 130
