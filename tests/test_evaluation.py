@@ -149,6 +149,7 @@ ENCLOSED = r"""
 \int_{-\infty}^\infty \mathcal{N}(x \mid 30, 0.01) \, dx = 1
 \int_{\mathbb{R}^n} \exp(-\frac{1}{2} v^\top S v) \, dv = \sqrt{\det(2 \pi S^{-1})}
 \sum_{k=0}^\infty k \cdot 0.9999^k = 0.9999 \cdot 10^8
+\lim_{k \to \infty} \frac{k!}{\sqrt{2 \pi k} (k/e)^k} = 1
 \lim_{k \to \infty} (1 + a/k)^k = e^a
 \lim_{t \to 0} (\frac{a^t + b^t}{2})^{1/t} = \sqrt{a b}
 \lim_{x \to 0} (\Gamma(x) - 1/x) = \psi(1)
@@ -187,7 +188,6 @@ ESTIMATED = r"""
 \sum_{k=0}^\infty (I + S)^{-k} = I + S^{-1}
 \frac{d}{dm} \sum_{k=0}^\infty \frac{m^k}{k!} = e^m
 \prod_{k=1}^\infty \frac{4 k^2}{4 k^2 - 1} = \frac{\pi}{2}
-\lim_{k \to \infty} \frac{k!}{\sqrt{2 \pi k} (k/e)^k} = 1
 \lim_{j \to \infty} (\sum_{k=1}^j \frac{1}{k} - \log(j)) = -\psi(1)
 \mathbb{E}[\sin(z) \cos(w)] = \sin(m) e^{-(a + b)/2}
 \mathbb{E}[\frac{1}{J + 1}] = \frac{1 - e^{-a}}{a}

@@ -128,7 +128,7 @@ MOMENTS = (
 CERTIFICATE = r"W^\top (\nabla_W L) + b (\nabla_b L)^\top - (\nabla_V L)^\top V"
 SCALE = (r"s \in \mathbb{R}", r"\mu \in (0, 1)")
 GAIN = r"_{s \ge 0} (\frac{s^2}{1 + s^2} - \mu s^2)"
-PARAMETERS = ("W", "V", "b", "o")
+PARASESSIONS = ("W", "V", "b", "o")
 
 
 def confirms(question, tmp_path):
@@ -153,7 +153,7 @@ def confirms(question, tmp_path):
             "-",
             "+",
             ENCODED,
-            PARAMETERS,
+            PARASESSIONS,
             id="Eq. 41",
         ),
         pytest.param(

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from types import MappingProxyType
 
-from derive import repair
+from derive import numeric, repair
 from derive.claim import Question
 from derive.judge.readings import other_reading
 from derive.read import ReadError, ShapeError, describe, read_problem
@@ -20,6 +20,7 @@ from derive.verdict.given import unneeded_lines
 __all__ = ["judge"]
 
 
+@numeric.new_session()
 def judge(
     question: Question,
     lemmas: Mapping[str, Question] = MappingProxyType({}),

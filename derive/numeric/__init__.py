@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from itertools import chain, islice
@@ -12,17 +11,16 @@ from flint import fmpq
 from derive.evidence import Counterexample, Finding
 from derive.numeric import schedule
 from derive.numeric.effort import Effort
-from derive.numeric.evaluate import NoValue
+from derive.numeric.evaluate import SESSION, NoValue, in_session, new_session
 from derive.numeric.sampling import Draft, Sampler, Space
 from derive.numeric.searching import Search
 from derive.numeric.statements import Trial, Truth, decide
 from derive.tree import Context, Expr, build
 
-__all__ = ["Effort", "holds_at", "points", "satisfiable", "search", "value_at"]
-
-_recent: deque[Search] = deque(maxlen=8)
+__all__ = ["Effort", "holds_at", "new_session", "points", "satisfiable", "search", "value_at"]
 
 
+@in_session()
 def search(
     statement: Expr, context: Context, effort: Effort, hints: Sequence[Mapping[str, Fraction]] = ()
 ) -> Finding:
@@ -30,15 +28,16 @@ def search(
 
     Each hint gives values for some scalars, at which the statement may fail.
     """
-    known = (s for s in _recent if s.statement == statement and s.context == context)
+    known = (s for s in SESSION.searches if s.statement == statement and s.context == context)
     if (current := next(known, None)) is None:
-        _recent.append(current := Search(statement, context))
+        SESSION.searches.append(current := Search(statement, context))
     first = current.finding(Effort.GLANCE)
     if not isinstance(first, Counterexample) and (hinted := current.following(hints)):
         return hinted
     return current.finding(effort)
 
 
+@in_session()
 def points(context: Context, count: int) -> list[Draft]:
     """Up to `count` generic points that meet the assumptions, for `holds_at` and `value_at`."""
     symbols = [build.symbol(v.name, v.shape) for v in context.variables.values()]
@@ -54,6 +53,7 @@ def satisfiable(context: Context) -> bool:
     return any(not draft.approximate for draft in points(context, 1))
 
 
+@in_session()
 def holds_at(statement: Expr, context: Context, point: object) -> bool | None:
     """Whether the statement holds at the point; None if it is undefined there, or unclear."""
     assert isinstance(point, Draft)
@@ -72,6 +72,7 @@ def _unchecked(context: Context, point: Draft) -> list[Expr]:
     return [assumption for assumption in context.assumptions if assumption not in own]
 
 
+@in_session()
 def value_at(expr: Expr, context: Context, point: object) -> list[list[Fraction | float]] | None:
     """The rows of the value; None if there is none."""
     assert isinstance(point, Draft)

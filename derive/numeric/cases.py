@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from derive.numeric.degeneracy import degenerate_cases
 from derive.numeric.evaluate import NoValue, Undefined
 from derive.numeric.sampling import Draft, Recipe, Sampler, Space, conditions
 from derive.numeric.statements import BITS, Ruling, Trial, decide
@@ -75,6 +76,10 @@ class Case:
                     yield self._sampler(
                         build.relation("<" if ">" in part.name else ">", *part.args)
                     )
+
+    def degenerate(self) -> Iterator[Sampler]:
+        """Samplers of the parameters at which the conclusion's formulas degenerate."""
+        return map(self._sampler, degenerate_cases(self.conclusion, self.context))
 
     def _sampler(self, *more: Expr) -> Sampler:
         return Sampler(Space(self.context, self.conclusion, (*self.premises, *more)))

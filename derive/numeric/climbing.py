@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 from flint import arb, arb_mat, fmpq
 
-from derive.numeric import descent
+from derive.numeric import descent, models
 from derive.numeric.evaluate import NoValue, Value, entries, precision, subtract
 from derive.numeric.sampling import Draft, Manner
 from derive.numeric.sampling.chart import Chart
@@ -29,7 +29,11 @@ def margin(statement: Expr, draft: Draft, bits: int, relative: bool = True) -> a
             m for part in statement.args if (m := margin(part, draft, bits, relative)) is not None
         ]
         return (max if statement.op is Op.OR else min)(parts, key=arb.mid, default=None)
-    if statement.op is not Op.RELATION or statement.name not in _ORDERS or draft.model:
+    if (
+        statement.op is not Op.RELATION
+        or statement.name not in _ORDERS
+        or not _is_free_to_move(draft)
+    ):
         return None
     try:
         a, b = map(draft.scope(bits).value, statement.args)
@@ -46,6 +50,15 @@ def margin(statement: Expr, draft: Draft, bits: int, relative: bool = True) -> a
         scale = squares[0] + squares[1] + int(not all(square > 0 for square in squares))
         result = least / scale.sqrt() if relative else least
     return result if result.is_finite() else None
+
+
+def _is_free_to_move(draft: Draft) -> bool:
+    """Whether its model, if it has one, stays valid at other values."""
+    if draft.model is None:
+        return True
+    context = draft.space.context
+    shaping = [context.variables.get(name) for name in models.shaping_names(context)]
+    return all(variable and (variable.random or variable.integer) for variable in shaping)
 
 
 def _least_eigenvalue(matrix: Value) -> arb:

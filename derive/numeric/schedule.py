@@ -7,8 +7,10 @@ from dataclasses import replace
 from itertools import count, cycle, islice
 from random import Random
 
+from flint import fmpq
+
 from derive.numeric.sampling import Manner, Recipe, Space
-from derive.numeric.sampling.numbers import EXTREMAL
+from derive.numeric.sampling.numbers import EXTREMAL, USUAL
 
 _M = Manner
 # Each row is a manner and the sizes, dealt in turn to the integers.
@@ -40,7 +42,7 @@ _SPARE = (
 )
 _WIDE = (
     _M.SIMILAR,
-    *Manner,
+    *USUAL,
     _M.SMALL,
     _M.SPARSE,
     _M.SCALED,
@@ -53,6 +55,11 @@ _WIDE = (
 _LARGE = (4, 5, 6, 7, 8, 10, 13, 17, 24, 33, 50, *(k * 10**e for e in range(2, 10) for k in (1, 3)))
 _DOUBLING = (4, 8, 16, 32, 64, 250, 1000)
 _LARGEST_MATRIX = 17
+# At the sizes that a statement points to, simple values make more affordable.
+_FARTHEST_MATRIX, _FARTHEST_MODEL, _FARTHEST_VECTOR = 128, 512, 20_000
+_ESCALATING = tuple(2**k for k in (2, 3, 4, 5, 6, 8, 10, 12, 14, 15))
+_PATTERNS = (_M.UNIT, _M.DECAYING, _M.ALTERNATING, _M.SPIKE, _M.GROWING)
+_MIDDLING = (6, 12, 5, 7, 8, 10, 17)
 
 
 def _recipes(space: Space, rows: _Rows, first_seed: int) -> list[Recipe]:
@@ -117,6 +124,15 @@ def hunts(space: Space) -> Iterator[Recipe]:
     )
 
 
+def corners(space: Space) -> Iterator[Recipe]:
+    """A few points for one narrow case. Integers that are no sizes get room to meet it."""
+    manners = (_M.GENERIC, _M.SMALL, _M.EDGE, _M.POSITIVE, _M.EDGE, _M.UNEVEN, _M.EDGE, _M.EDGE)
+    for turn, manner in enumerate(manners):
+        wishes = _wishes(space, Random(turn), 1 + turn % 2)
+        wishes |= {name: 1 + turn * turn for name in wishes if name not in space.sizes}
+        yield Recipe(4500 + turn, manner, wishes, persistent=turn == 1)
+
+
 def stubborn(space: Space) -> Iterator[Recipe]:
     """Many tries of Newton's method at tiny sizes, since most end at a trivial solution."""
     for seed in range(4000, 4060):
@@ -125,6 +141,90 @@ def stubborn(space: Space) -> Iterator[Recipe]:
         yield Recipe(
             seed, _M.UNEVEN if seed % 3 else _M.GENERIC, wishes, persistent=True, nonlinear=True
         )
+
+
+def curves(space: Space) -> Iterator[Recipe]:
+    """Points at which the arbitrary functions are no polynomials."""
+    manners = (_M.GENERIC, _M.SMALL, _M.UNEVEN, _M.GENERIC, _M.SCALED)
+    for turn in range(400 if space.context.functions.keys() & space.names else 0):
+        wishes = _wishes(space, Random(turn), 1 + turn % 3)
+        yield Recipe(5000 + turn, manners[turn % len(manners)], wishes, curve=turn)
+
+
+def extreme_laws(space: Space) -> Iterator[Recipe]:
+    """Models with rare events and full dependence, and with ever more variables."""
+    for turn in range(200 if space.needs_model else 0):
+        largest = 1 + turn % 3 if space.context.densities else (1, 2, 3, 5, 1, 2, 8)[turn % 7]
+        yield Recipe(6000 + turn, _M.CORNER, dict.fromkeys(_dealing_order(space), largest))
+
+
+def structures(space: Space) -> Iterator[Recipe]:
+    """Matrices whose rank, nilpotency or signs tell only at sizes past the usual ones."""
+    if space.matrix_sizes and not space.needs_model:
+        for k in _MIDDLING:
+            for turn, manner in enumerate(
+                (_M.SHIFT, _M.LOW_RANK, _M.CORNER, _M.CORNER, _M.LOW_RANK)
+            ):
+                yield Recipe(7000 + 5 * k + turn, manner, dict.fromkeys(space.sizes, k))
+
+
+def _groups(space: Space) -> list[list[str]]:
+    order = _dealing_order(space)
+    return [[name] for name in order] + ([order] if len(order) > 1 else [])
+
+
+def _far_manners(space: Space) -> Sequence[Manner]:
+    if space.needs_model:
+        return (_M.CORNER,) * 8
+    return _PATTERNS if space.has_values else (_M.GENERIC,)
+
+
+def _far(
+    space: Space, group: list[str], sizes: Iterable[int], manner: Manner, turn: int
+) -> list[Recipe]:
+    if space.matrix_sizes.intersection(group) or (space.needs_model and space.context.densities):
+        largest = _FARTHEST_MATRIX
+    elif space.needs_model:
+        largest = _FARTHEST_MODEL
+    else:
+        largest = _FARTHEST_VECTOR if space.sizes.intersection(group) else _LARGE[-1]
+    wishes = dict.fromkeys(_dealing_order(space), 2)
+    return [
+        Recipe(8001 + turn, manner, wishes, dict.fromkeys(group, k), True)
+        for k in sizes
+        if k <= largest
+    ]
+
+
+def from_constants(space: Space) -> list[Recipe]:
+    """Sizes just past a number of the statement, its reciprocal, or their doubles and squares."""
+    numbers = [max(number, 1 / number) for number in space.constants]
+    marks: list[fmpq] = [mark for c in numbers for mark in (c, 2 * c, c * c)]
+    sizes = sorted({int(mark.floor()) + 1 for mark in marks if mark > 4})
+    return [
+        recipe
+        for k in sizes
+        for group in _groups(space)
+        for turn, manner in enumerate(_far_manners(space)[:4])
+        for recipe in _far(space, group, [k], manner, turn)
+    ]
+
+
+def escalations(space: Space) -> Iterator[list[Recipe]]:
+    """Series of like points at ever larger sizes, for as long as a bound gets tighter."""
+    for turn, manner in enumerate(_far_manners(space)):
+        for group in _groups(space):
+            yield _far(space, group, _ESCALATING, manner, turn)
+
+
+def long_runs(space: Space) -> Iterator[Recipe]:
+    """Large counts with parameters of every kind, since a rate may tell only near an edge."""
+    counts = [name for name in _dealing_order(space) if name not in space.sizes]
+    manners = (_M.EDGE, _M.GENERIC, _M.UNEVEN, _M.SCALED, _M.UNEVEN)
+    for turn in range(200 if counts and space.has_values else 0):
+        random = Random(turn)
+        pins = {name: random.choice((30, 100, 300, 300, 1000)) for name in counts}
+        yield Recipe(9000 + turn, manners[turn % len(manners)], _wishes(space, random, 2), pins)
 
 
 def _wishes(space: Space, random: Random, largest: int) -> dict[str, int]:

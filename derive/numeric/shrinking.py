@@ -88,7 +88,7 @@ class Shrinker:
             else [recipe.manner]
         )
         recipes = [
-            Recipe(recipe.seed + turn, manner, pins=sizes, persistent=recipe.persistent)
+            Recipe(recipe.seed + turn, manner, {}, sizes, recipe.persistent, curve=recipe.curve)
             for turn in range(1 + self.zeal)
             for manner in manners
         ]

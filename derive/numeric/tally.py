@@ -29,6 +29,7 @@ class Tally:
     undefined: list[tuple[dict[str, int], NoValue]] = field(default_factory=list)
     unsupported: list[tuple[dict[str, int], str]] = field(default_factory=list)
     doubts: int = 0
+    suspected: bool = False  # by estimates, which keeps even a proved claim from passing
     misses: int = 0  # the recipes that gave no point
     gap_checks: int = 0
 
@@ -41,6 +42,8 @@ class Tally:
             self.held.append(sizes)
             if ruling.digits is not None:
                 self.digits = min(ruling.digits, self.digits or ruling.digits)
+        elif ruling and ruling.suspect:
+            self.suspected = True
         elif ruling and ruling.truth is Truth.UNLIKELY and _is_moderate(draft):
             self.doubts += 1
         elif isinstance(error, Undefined):
@@ -94,6 +97,8 @@ def _is_moderate(draft: Draft) -> bool:
 def summary(every: list[Tally], cases: list[Case], strict: bool) -> Support | NoEvidence:
     """`strict` is for claims with no proof, where any doubt has to keep them from passing."""
     held = [sizes for tally in every for sizes in tally.held]
+    if any(tally.suspected for tally in every):
+        return NoEvidence("numerical estimates say that it fails, but no bound confirms them")
     doubted = any(tally.doubts for tally in every)
     if doubted and (strict or not held):
         return NoEvidence("it seems to fail at some points, but not for certain")

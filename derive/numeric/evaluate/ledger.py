@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from derive.numeric.evaluate.errors import Unsupported
+from derive.numeric.evaluate.session import SESSION
 
 
 @dataclass(slots=True)
@@ -16,31 +17,19 @@ class Ledger:
     work: int = 0
     estimated: bool = False
     quadratures: int = 0  # how many are in progress, one inside the other
-    enclosing: bool = False  # whether an integrand is being bounded over a wide ball
+    enclosing: int = 0  # while an integrand is bounded over wide balls, the level at the start
+    # A derivative of a lower level than this may move a cut that a quadrature does not know of.
+    hidden_cuts: int = 0
 
     def spend(self, steps: int) -> None:
         self.work += steps
-        METER.steps += steps
+        SESSION.steps += steps
         if self.work > self.limit:
             raise Unsupported("evaluation takes too many steps")
 
-
-@dataclass(slots=True)
-class _Meter:
-    steps: int = 0
-    running: Ledger | None = None
-    exact_bits: int = 12_000  # a longer fraction becomes a ball
-
-
-METER = _Meter()
-
-
-def spend(steps: int) -> None:
-    """Charge the evaluation in progress, from arithmetic that knows of no scope."""
-    if METER.running is not None:
-        METER.running.spend(steps)
-
-
-def work_done() -> int:
-    """The steps that all evaluations of this process have spent."""
-    return METER.steps
+    def estimate(self) -> None:
+        """Note that a ball's radius is a guess."""
+        if SESSION.rigour:
+            raise Unsupported("only an estimate is to be had")
+        self.estimated = True
+        SESSION.estimates += 1

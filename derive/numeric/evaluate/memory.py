@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from flint import ctx, fmpq
 
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION
 from derive.tree import Expr, Op, free_names, walk
 
 if TYPE_CHECKING:
@@ -34,9 +35,6 @@ class _Record(NamedTuple):
     estimated: bool
 
 
-_records: dict[Hashable, _Record] = {}
-
-
 def _key(node: Expr, scope: Scope) -> Hashable | None:
     """None unless the value depends on nothing but exact scalars."""
     if scope.ledger.quadratures or any(
@@ -44,7 +42,11 @@ def _key(node: Expr, scope: Scope) -> Hashable | None:
     ):
         return None
     values = [scope.lookup(name) for name in sorted(free_names(node))]
-    return (node, ctx.prec, *values) if all(isinstance(x, fmpq) for x in values) else None
+    return (
+        (node, ctx.prec, SESSION.exact_bits, SESSION.rigour, *values)
+        if all(isinstance(x, fmpq) for x in values)
+        else None
+    )
 
 
 def remembered(rule: Rule) -> Rule:
@@ -53,18 +55,19 @@ def remembered(rule: Rule) -> Rule:
     def recalling(node: Expr, scope: Scope) -> Value:
         if (key := _key(node, scope)) is None:
             return rule(node, scope)
-        ledger = scope.ledger
-        if (record := _records.get(key)) is not None:
+        ledger, records = scope.ledger, SESSION.values
+        if (record := records.get(key)) is not None:
             ledger.spend(record.steps)
-            ledger.estimated |= record.estimated
+            if record.estimated:
+                ledger.estimate()
             return record.value
         before, was_estimated = ledger.work, ledger.estimated
         value = rule(node, scope)
         # After an earlier estimate there is no telling whether this value rests on one.
         if ledger.work - before > _COSTLY and not was_estimated:
-            if len(_records) >= _CAPACITY:
-                del _records[next(iter(_records))]
-            _records[key] = _Record(value, ledger.work - before, ledger.estimated)
+            if len(records) >= _CAPACITY:
+                del records[next(iter(records))]
+            records[key] = _Record(value, ledger.work - before, ledger.estimated)
         return value
 
     return recalling

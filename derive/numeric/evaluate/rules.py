@@ -12,6 +12,7 @@ from derive.numeric.evaluate.algebra import matrices, spectra
 from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
     ZERO,
+    Lifted,
     arrange,
     as_matrix,
     dimensions,
@@ -32,11 +33,20 @@ from derive.numeric.evaluate.algebra.arithmetic import (
 )
 from derive.numeric.evaluate.algebra.comparison import relate
 from derive.numeric.evaluate.algebra.duals import derivative, differentiate
-from derive.numeric.evaluate.algebra.functions import FUNCTIONS, absolute, maximum, pi, power, sqrt
+from derive.numeric.evaluate.algebra.functions import (
+    FUNCTIONS,
+    absolute,
+    exp,
+    maximum,
+    pi,
+    power,
+    sqrt,
+)
+from derive.numeric.evaluate.analysis.envelopes import Envelope, matrix_power
 from derive.numeric.evaluate.analysis.integrals import integral
-from derive.numeric.evaluate.analysis.limits import high_derivative, limit
+from derive.numeric.evaluate.analysis.limits import derivative_by_series, limit
 from derive.numeric.evaluate.analysis.sums import product_over, sum_over
-from derive.numeric.evaluate.errors import Undefined, Unsupported
+from derive.numeric.evaluate.errors import NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.logic import cases, indicator
 from derive.numeric.evaluate.memory import Rule, remembered
 from derive.numeric.evaluate.point import Value
@@ -81,7 +91,18 @@ def _power(node: Expr, scope: Scope) -> Value:
     is_even = isinstance(exponent, fmpq) and exponent > 0 and (exponent * HALF).q == 1
     if is_even and (square := _square(base, scope)) is not None:
         return power(square, exponent * HALF)
+    if isinstance(exponent, Lifted) and base.op is Op.DIV and base.args[1].name == "exp":
+        # As in (n/e)^n: the logarithm of a ball around e would not cancel exactly.
+        top, logarithm = scope.value(base.args[0]), scope.value(base.args[1].args[0])
+        return multiply(power(top, exponent), exp(-multiply(logarithm, exponent)))
     return power(scope.value(base), exponent)
+
+
+def _matrix_power(node: Expr, scope: Scope) -> Value:
+    base, exponent = map(scope.value, node.args)
+    if isinstance(exponent, Envelope):
+        return matrix_power(base, exponent)
+    return integer_power(base, scope.integer(node.args[1]))
 
 
 def _square(node: Expr, scope: Scope) -> Value | None:
@@ -186,8 +207,16 @@ def _scalar_derivative(body: Expr, variable: Expr, scope: Scope) -> Value:
     function = scope.function(body, variable)
     if order > _HIGHEST_BY_DUALS and isinstance(at, fmpq | arb):
         with suppress(Unsupported):
-            return high_derivative(function, at, order)
-    return derivative(function, at, order)
+            return derivative_by_series(function, at, order)
+    try:
+        return derivative(function, at, order)
+    except NoValue as fault:
+        is_under_integral = fault.node is not None and fault.node.op in (Op.INTEGRAL, Op.SUM)
+        if is_under_integral and isinstance(at, fmpq):
+            with suppress(NoValue):
+                function(at)
+                return derivative_by_series(function, at, order)
+        raise
 
 
 def _derivative(node: Expr, scope: Scope) -> Value:
@@ -257,9 +286,7 @@ RULES: dict[Op, Rule] = {
     Op.TRANSPOSE: lambda node, scope: transpose(scope.value(node.args[0])),
     Op.INVERSE: lambda node, scope: inverse(scope.value(node.args[0])),
     Op.PSEUDOINVERSE: _on_matrices(matrices.pseudoinverse),
-    Op.MATRIX_POWER: lambda node, scope: integer_power(
-        scope.value(node.args[0]), scope.integer(node.args[1])
-    ),
+    Op.MATRIX_POWER: _matrix_power,
     Op.MATRIX_ROOT: _on_matrices(spectra.root),
     Op.TRACE: lambda node, scope: trace(scope.value(node.args[0])),
     Op.DETERMINANT: lambda node, scope: matrices.determinant(scope.value(node.args[0])),

@@ -22,10 +22,11 @@ from derive.numeric.evaluate.algebra.comparison import Truth
 from derive.numeric.evaluate.algebra.duals import derivative
 from derive.numeric.evaluate.analysis.limits import infinite_side, taylor, vanishes
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
-from derive.numeric.evaluate.ledger import METER, Ledger
+from derive.numeric.evaluate.ledger import Ledger
 from derive.numeric.evaluate.logic import truth
 from derive.numeric.evaluate.point import Key, Point, Value
 from derive.numeric.evaluate.rules import ABOUT_LAWS, RULES
+from derive.numeric.evaluate.session import SESSION
 from derive.tree import Expr, Op, Size, free_names
 
 _Result = TypeVar("_Result")
@@ -78,7 +79,7 @@ class Scope:
         if (found := self._memo.get(node)) is not None:
             return found
         ledger = self.ledger
-        if METER.running is not ledger:
+        if SESSION.running is not ledger:
             return self.run(lambda: self.value(node))
         if self._parent is not None and self._is_unaffected(node):
             found = self._parent.value(node)
@@ -94,16 +95,16 @@ class Scope:
 
     def run(self, job: Callable[[], _Result]) -> _Result:
         """Do a job at this scope's precision."""
-        if (outer := METER.running) is self.ledger:
+        if (outer := SESSION.running) is self.ledger:
             return job()
-        METER.running = self.ledger
+        SESSION.running = self.ledger
         try:
             with precision(self.bits):
                 return job()
         except RecursionError:
             raise Unsupported("the expression is nested too deeply") from None
         finally:
-            METER.running = outer
+            SESSION.running = outer
 
     def _is_unaffected(self, node: Expr) -> bool:
         if (names := _needs(node)) is not None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
+from typing import NamedTuple
 
-from flint import fmpq_mat
+from flint import fmpq, fmpq_mat
 
 from derive.numeric.evaluate.algebra.arithmetic import (
     add,
@@ -16,15 +17,35 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     identity,
     multiply,
 )
-from derive.numeric.evaluate.algebra.functions import exp
+from derive.numeric.evaluate.algebra.functions import FUNCTIONS, exp, log, sin, sqrt
 from derive.numeric.evaluate.algebra.matrices import blocks, hadamard, reshape, vec
 from derive.numeric.evaluate.point import Value
 from derive.tree import Function, Property
 
 
+class Curve(NamedTuple):
+    formula: str
+    function: Callable[[Value], Value]
+    is_convex: bool = False
+    is_increasing: bool = False
+
+
+_EXPONENTIAL = Curve("exp({0})", exp, is_convex=True, is_increasing=True)
+# What no polynomial is: bounded, S-shaped, or straight at both ends. A steep one is all but kinked.
+_CURVES = (
+    Curve("tanh({0})", FUNCTIONS["tanh"], is_increasing=True),
+    Curve("softplus({0})", lambda y: log(1 + exp(y)), is_convex=True, is_increasing=True),
+    Curve("sqrt(1 + ({0})^2)", lambda y: sqrt(1 + y * y), is_convex=True),
+    Curve("arctan({0})", FUNCTIONS["arctan"], is_increasing=True),
+    Curve("exp(-({0})^2)", lambda y: exp(-y * y)),
+    _EXPONENTIAL,
+    Curve("sin({0})", sin),
+)
+
+
 @dataclass(frozen=True)
 class Ridges:
-    """A weighted sum of the powers and exponentials of affine maps y = `slopes` u + `offsets`.
+    """A weighted sum of the powers, and of one curve, of affine maps y = `slopes` u + `offsets`.
 
     Here u stacks all the arguments' entries. Sums of such powers span all polynomials, and the
     weights' signs alone make one convex or increasing.
@@ -34,8 +55,9 @@ class Ridges:
     offsets: Value
     constant: Value
     weights: tuple[Value, ...]  # for y, y^2, ...; each has a row for each entry of the result
-    exponentials: Value | None
+    bends: Value | None  # the weights of the curve
     shape: tuple[int, int] | None  # None for a scalar
+    curve: Curve = _EXPONENTIAL
 
     def __call__(self, arguments: Sequence[Value]) -> Value:
         stacked = blocks([[vec(a)] for a in arguments]) if arguments[1:] else vec(arguments[0])
@@ -44,9 +66,9 @@ class Ridges:
         for weight in self.weights:
             powers = ridges if powers is None else hadamard(powers, ridges)
             result = add(result, multiply(weight, powers))
-        if self.exponentials is not None:
-            grown = column([exp(ridge) for ridge in entries(ridges)])
-            result = add(result, multiply(self.exponentials, grown))
+        if self.bends is not None:
+            grown = column([self.curve.function(ridge) for ridge in entries(ridges)])
+            result = add(result, multiply(self.bends, grown))
         return entry(result, 0, 0) if self.shape is None else reshape(result, *self.shape)
 
     def describe(self) -> str:
@@ -62,8 +84,8 @@ class Ridges:
             (weight, [base if degree == 1 else f"{base}^{degree}" for base in bases])
             for degree, weight in enumerate(self.weights, 1)
         ]
-        if self.exponentials is not None:
-            groups.append((self.exponentials, [f"exp({ridge})" for ridge in ridges]))
+        if self.bends is not None:
+            groups.append((self.bends, [self.curve.formula.format(ridge) for ridge in ridges]))
         outputs = [
             _sum([(start, ""), *((w[i, j], t) for w, texts in groups for j, t in enumerate(texts))])
             for i, start in enumerate(self.constant.entries())
@@ -122,3 +144,37 @@ def stand_in(function: Function, sizes: Mapping[str, int], seed: int, degree: in
         weights.append(weight(degree + 1))
     final = None if function.shape.is_scalar else shape
     return Ridges(slopes, offsets, draw(outputs, 1), tuple(weights), exponentials, final)
+
+
+def curved_stand_in(function: Function, sizes: Mapping[str, int], seed: int, turn: int) -> Ridges:
+    """One or two copies of a curve with the declared properties. The first turns try each."""
+    random, properties = Random(f"{function.name} {seed}"), function.properties
+    line = stand_in(function, sizes, seed, 1)
+    bend = (Property.CONVEX in properties) - (Property.CONCAVE in properties)
+    if Property.CONVEX in properties and not bend:
+        return line
+    rises = Property.INCREASING in properties
+    curves = [c for c in _CURVES if c.is_convex >= abs(bend) and c.is_increasing >= rises]
+    is_plain = turn < len(curves)
+    count = 1 if is_plain else random.choice((1, 1, 2))
+    inputs, outputs = line.slopes.ncols(), line.constant.nrows()
+
+    def draw(rows: int, columns: int, *, positive: bool) -> Value:
+        choices = (1, 1, 2) if positive else (-2, -1, 1, 1, 2)
+        return fmpq_mat(rows, columns, random.choices(choices, k=rows * columns))
+
+    # A concave function is a convex one turned by half a circle, which keeps it increasing.
+    way = bend or (1 if random.random() < 0.7 else -1)
+    steepness = way * (1 if is_plain else random.choice((fmpq(1, 2), 1, 1, 4, 30, 10**4)))
+    offsets = fmpq_mat(
+        count, 1, random.choices((0,) if is_plain else (0, 0, -3, -1, 1, 2), k=count)
+    )
+    return Ridges(
+        draw(count, inputs, positive=rises) * steepness,
+        offsets * steepness,
+        line.constant * random.choice((0, 0, 1)),
+        (),
+        draw(outputs, count, positive=rises or bool(bend)) * way,
+        line.shape,
+        curves[turn] if is_plain else random.choice(curves),
+    )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -21,15 +22,18 @@ from derive.numeric.evaluate import (
     precision,
 )
 from derive.numeric.models.conclusions import are_independent, is_distributed
+from derive.numeric.models.continuous import continuous_laws
 from derive.numeric.models.densities import Densities
 from derive.numeric.models.fitting import Fitting
 from derive.numeric.models.keys import Instance, instances
 from derive.numeric.models.outcomes import Outcomes
+from derive.numeric.models.style import Style, extreme, ordinary
 from derive.numeric.models.survey import (
     MOMENTS,
     arbitrary_variables,
     has_density,
     is_about_laws,
+    jumps_with_density,
     names_behind,
     needs_model,
     shaping_names,
@@ -40,11 +44,16 @@ from derive.tree import Expr, Op, build, free_names
 __all__ = [
     "adapted",
     "complete",
+    "continuous_laws",
     "describe",
+    "extreme",
     "is_about_laws",
+    "jumps_with_density",
+    "lacks_tails",
     "law_truth",
     "names_behind",
     "needs_model",
+    "ordinary",
     "outcomes",
     "shaping_names",
 ]
@@ -65,35 +74,38 @@ class _Model:
         return self.densities.value(node, scope)
 
 
-def complete(point: Point, statement: Expr, seed: int) -> Point | None:
+def complete(
+    point: Point, statement: Expr, seed: int, style: Callable[[int], Style] = ordinary
+) -> Point | None:
     """`point` with a model that meets every assumption about laws, if this seed finds one.
 
     A parameter that an assumption equates with a moment may get a new value. If the point has a
     model already, only the densities that `wrt` names are drawn again.
     """
-    for attempt in range(_ATTEMPTS):
+    for own in range(seed, seed + 1001 * _ATTEMPTS, 1001):
         try:
-            if found := _completed(point, statement, seed + 1001 * attempt):
+            if found := _completed(point, statement, own, style(own)):
                 return found
         except NoValue:
             continue
     return None
 
 
-def _completed(point: Point, statement: Expr, seed: int) -> Point | None:
+def _completed(point: Point, statement: Expr, seed: int, style: Style) -> Point | None:
     context, earlier, seeds = point.context, point.model, dict[str, int]()
     if isinstance(earlier, _Model):
         seeds, seed = {v.name: seed for v in context.wrt}, earlier.densities.seed
+        style = earlier.densities.style
     point = replace(point, values=dict(point.values), model=None)
     scope = Scope(point)
     assumed = list(instances((a for a in context.assumptions if is_about_laws(a, context)), scope))
-    model = _Model(Densities(texts_behind(statement, context), scope, seed, seeds))
+    model = _Model(Densities(texts_behind(statement, context), scope, seed, seeds, style))
     for instance in assumed:
         model.densities.factors.assume(instance, scope)
     values = point.values | model.densities.pins()
     if names := names_behind(statement, context) & arbitrary_variables(context):
         about = [instance for instance in assumed if not has_density(instance.statement)]
-        if not (table := Fitting(statement, names, about, scope, seed).outcomes()):
+        if not (table := Fitting(statement, names, about, scope, seed, style).outcomes()):
             return None
         model.outcomes = table
         values |= {**Random(seed).choice(table.rows)[1], _CHOSEN: fmpq(0)}
@@ -138,6 +150,14 @@ def _name_the_moment(instance: Instance, point: Point, model: _Model) -> bool:
 def adapted(functions: dict[Key, StandIn], model: Model | None) -> dict[Key, StandIn]:
     """The functions as the model needs them: some are made constant on its bins."""
     return model.densities.stepped(functions) if isinstance(model, _Model) else functions
+
+
+def lacks_tails(point: Point) -> bool:
+    """Whether a density is 0 far out, where the statement may look at nothing else.
+
+    True densities are positive, so they only come arbitrarily close to this one.
+    """
+    return isinstance(point.model, _Model) and point.model.densities.lacks_tails
 
 
 def _table(point: Point) -> Outcomes | None:

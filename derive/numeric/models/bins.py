@@ -12,6 +12,7 @@ from flint import fmpq
 
 from derive.numeric.evaluate import Unsupported, Value, compare, entries, plain
 from derive.numeric.models.keys import Range
+from derive.numeric.models.style import Style
 
 # All unbounded variables share one extent, so that renaming one changes no integral.
 EXTENT = fmpq(10)
@@ -56,15 +57,11 @@ class Bins:
         return "in " + "×".join(f"[{low}, {high})" for low, high in self.boxes[number])
 
 
-def scale_of(seed: int) -> fmpq:
-    """Most models are of ordinary size. A few are wide or tight, to find a bound that is none."""
-    return {7: fmpq(100), 9: fmpq(1, 40)}.get(seed % 11, fmpq(1))
-
-
 def cut(
-    extent: Range, coordinates: int, rng: Random, scale: fmpq, *, narrow: bool, cuts: int
+    extent: Range, coordinates: int, rng: Random, style: Style, *, narrow: bool, cuts: int
 ) -> Bins:
     """Cut along the first `cuts` coordinates. A `narrow` bin lets a density exceed 1."""
+    scale = style.scale
     if extent.values and not extent.whole and scale > 1:
         way = 1 if extent.high is None else -1
         end = extent.values[-1] if way > 0 else extent.values[0]
@@ -76,7 +73,7 @@ def cut(
     high = high if high is not None else max(reach, low + reach)
     edges = []
     for coordinate in range(coordinates):
-        middle = low + (high - low) * fmpq(rng.choice([8, 9, 11, 12]), 20)
+        middle = low + (high - low) * fmpq(10 if style.extreme else rng.choice([8, 9, 11, 12]), 20)
         inner = [middle] if coordinate < cuts else []
         if narrow and coordinate == 0:
             inner.append(middle + (high - low) / 20**coordinates / 1000)

@@ -128,7 +128,7 @@ def _by_moments(subject: Expr, law: Expr, conditions: Sequence[Expr], scope: Sco
                 body = build.power(_projected(subject, scope), order)
                 found = scope.value(Expr(Op.EXPECTATION, (body, *conditions)))
                 if relate("=", found, expected) is False:
-                    return None if scope.estimated else False
+                    return False
                 compared = order
         except Unsupported:
             if not compared:
@@ -185,7 +185,7 @@ def are_independent(statement: Expr, scope: Scope, outcomes: Outcomes | None) ->
         powers = (build.power(mix, order) for mix, order in zip(mixes, orders, strict=True))
         covariance = scope.value(Expr(Op.COVARIANCE, (*powers, *statement.args[2].args)))
         if sign(covariance) in (-1, 1):
-            return None if scope.estimated else False
+            return False
     return True
 
 
@@ -196,7 +196,7 @@ def _items(item: Expr, scope: Scope) -> list[Expr]:
 
 
 def _tag(number: Value) -> str:
-    """Equal numbers have equal tags, though their balls may differ."""
+    """Equal numbers have equal tags, though their balls may differ. So may close numbers."""
     if is_exact(number):
         number = arb(number)
     return "0" if number.contains(0) else f"{float(number):.12e}"
@@ -205,10 +205,16 @@ def _tag(number: Value) -> str:
 def _factorises(statement: Expr, scope: Scope, outcomes: Outcomes) -> bool | None:
     groups = [[x for item in part.args for x in _items(item, scope)] for part in statement.args]
     masses: dict[tuple[str | None, ...], Value] = defaultdict(fmpq)
+    conditions: dict[str, list[Value]] = {}
     for mass, values in outcomes.marginal(outcomes.mentioned(statement, scope)):
         inner = scope.binding(values)
-        seen = [[inner.value(item) for item in group] for group in groups]
-        a, b, c = (str([_tag(x) for value in group for x in entries(value)]) for group in seen)
+        seen = [[x for item in group for x in entries(inner.value(item))] for group in groups]
+        a, b, c = (str(list(map(_tag, numbers))) for numbers in seen)
+        if not all(
+            x is y or x == y
+            for x, y in zip(conditions.setdefault(c, seen[2]), seen[2], strict=True)
+        ):
+            raise Unsupported("two values of a condition are too close to tell apart")
         for cell in ((a, b, c), (a, None, c), (None, b, c), (None, None, c)):
             masses[cell] += mass
     return all(

@@ -22,14 +22,16 @@ from derive.numeric.evaluate import (
     total,
 )
 from derive.numeric.models import joint
-from derive.numeric.models.bins import Bins, Box, cut, scale_of
+from derive.numeric.models.bins import Bins, Box, cut
 from derive.numeric.models.factors import Factor, Factors, arguments
 from derive.numeric.models.kernels import Smooth, Tabled
 from derive.numeric.models.keys import Instance, Range, keys_of, label, name_of, range_of, symbol_of
 from derive.numeric.models.steps import Stepped, stepped_calls
+from derive.numeric.models.style import Style
 from derive.numeric.models.survey import (
     has_density,
     integrated_names,
+    kinked_names,
     needs_smoothness,
     plain_names,
 )
@@ -48,9 +50,14 @@ class Densities:
     """Continuous variables are all binned, or, if that would not do, all smooth."""
 
     def __init__(
-        self, texts: Sequence[Expr], scope: Scope, seed: int, own_seeds: Mapping[str, int]
+        self,
+        texts: Sequence[Expr],
+        scope: Scope,
+        seed: int,
+        own_seeds: Mapping[str, int],
+        style: Style,
     ) -> None:
-        self._own_seeds = own_seeds
+        self._own_seeds, self.style = own_seeds, style
         self.context, self.seed, self._scope = scope.point.context, seed, scope
         nodes = [node for text in texts for node in walk(text)]
         self.factors = Factors(frozenset(n.name for n in nodes if n.op is Op.DENSITY), scope)
@@ -84,6 +91,12 @@ class Densities:
         is_known = not self.smooth and texts[0].op is not Op.TUPLE
         self._calls = stepped_calls(texts, free, self.context) if is_known else {}
         self._stepped = free if self._calls else frozenset()
+        kinked = kinked_names(texts)
+        self.lacks_tails = not self.smooth and any(
+            not r.whole if r.values else None in (r.low, r.high) and name_of(key) in kinked
+            for key, r in self._ranges.items()
+            if name_of(key) in self._plain
+        )
         self._bins: dict[Key, Bins] = {}
         self._kernels: dict[Factor, Tabled | Smooth] = {}
         self._open: list[Factor] = []
@@ -103,8 +116,8 @@ class Densities:
                 extent,
                 self._scope.size(variable.shape.rows) * self._scope.size(variable.shape.columns),
                 Random(f"{self.seed} {'' if is_stepped else key}"),
-                scale_of(self.seed),
-                narrow=self.seed % 3 == 2 and len(self._keys) <= 4,
+                self.style,
+                narrow=(self.style.extreme or self.seed % 3 == 2) and len(self._keys) <= 4,
                 cuts=2 if variable.name in self._plain and not is_stepped else 1,
             )
         return self._bins[key]
@@ -193,7 +206,7 @@ class Densities:
             # Some seeds make the densities of the same variables equal, where bounds are tight.
             seed = f"{number} {factor.keys if number % 16 == 13 else factor.title}"
             if len(bins) == len(factor.keys):
-                self._kernels[factor] = Tabled(factor, bins, seed)
+                self._kernels[factor] = Tabled(factor, bins, seed, self.style.extreme)
             else:
                 if any(k not in bins and self._ranges[k] != Range() for k in factor.variables):
                     raise Unsupported(f"no smooth density on the range of {factor.title}")

@@ -9,10 +9,10 @@ from flint import fmpq, fmpq_mat
 
 from derive.numeric.evaluate import Scope, Value, add, entries, is_exact, subtract
 from derive.numeric.models import joint
-from derive.numeric.models.bins import scale_of
 from derive.numeric.models.keys import Instance, keys_of, name_of, range_of
-from derive.numeric.models.marginals import Moments, asked_moments, draw_marginal
+from derive.numeric.models.marginals import Moments, asked_moments, draw_marginal, extreme_marginal
 from derive.numeric.models.outcomes import Outcomes, Row
+from derive.numeric.models.style import Style
 from derive.tree import Expr, Op, build, free_names, walk
 
 
@@ -26,6 +26,7 @@ class Fitting:
         assumptions: list[Instance],
         scope: Scope,
         seed: int,
+        style: Style,
     ) -> None:
         self.terms = [
             node
@@ -35,6 +36,7 @@ class Fitting:
         ]
         self.scope, self.context, self.assumptions = scope, scope.point.context, assumptions
         self.names, self.seed, self.rng = names, seed, Random(f"outcomes {seed}")
+        self.scale, self.extreme = style
         self.keys = [key for name in sorted(names) for key in keys_of(name, scope)]
         self.rules = list(self._identically_drawn())
         self.masses: list[list[fmpq]] = []
@@ -51,16 +53,22 @@ class Fitting:
     def outcomes(self) -> Outcomes | None:
         """A table that is likely to meet the assumptions. It surely meets those of i.i.d."""
         self._draw_marginals()
-        table = joint.independent(self.masses)
-        start, equations = self._outcomes(table), []
+        start, equations = self._outcomes({(0,) * len(self.keys): fmpq(1)}), []
+        # A lone variable has no dependence to adjust, but its masses can meet any moments.
+        reweighs = len(self.keys) == 1 and len(self.masses[0]) > 4
         for instance in self.assumptions:
             statement, inner = instance.statement, self.scope.binding(instance.indices)
             if statement.op is Op.INDEPENDENT:
                 places = (set(start.mentioned(part, inner)) for part in statement.args)
                 groups = (frozenset(map(self.keys.index, keys)) for keys in places)
                 self.rules.append(joint.Independence(*groups))
-            elif _is_equation(statement) and len(set(start.mentioned(statement, inner))) > 1:
+            elif _is_equation(statement) and (
+                reweighs or len(set(start.mentioned(statement, inner))) > 1
+            ):
                 equations.append(instance)
+        if self.extreme and not self.rules and not equations:
+            return self._almost_surely(self._coupled())
+        table = joint.independent(self.masses)
         if not self.rules and not equations and self.seed % 4 != 3:
             coupled = self._coupled()
             return self._almost_surely(self._tied(coupled) if self.seed % 4 == 2 else coupled)
@@ -72,6 +80,9 @@ class Fitting:
             {cell: table[cell] * step for cell, step in change.items()}
             for change in joint.interactions(self.masses, self.rules, self.rng, each)
         ]
+        if reweighs:
+            first, *rest = table
+            changes = [{c: fmpq((c == cell) - (c == first), 100) for c in table} for cell in rest]
         unmet = []
         for equation in equations:
             if solved := self._solved(equation, table, changes):
@@ -109,7 +120,11 @@ class Fitting:
             count = (
                 1 if self.seed % 13 == 12 and rng.random() < 0.6 else self._count(rows * columns)
             )
-            law = draw_marginal(rows * columns, count, extent, moments, rng, scale_of(self.seed))
+            if self.extreme:  # the members of a family share their draws
+                rng = Random(f"{self.seed} {variable.name}")
+                law = extreme_marginal(rows * columns, extent, moments, rng, self.scale)
+            else:
+                law = draw_marginal(rows * columns, count, extent, moments, rng, self.scale)
             self.masses.append([mass for mass, _ in law])
             self.values.append(
                 [x[0] if variable.shape.is_scalar else fmpq_mat(rows, columns, x) for _, x in law]
@@ -128,6 +143,8 @@ class Fitting:
     def _coupled(self) -> Outcomes:
         """Few outcomes and strong dependence: one uniform draw decides every variable."""
         orders = [self.rng.sample(range(len(masses)), len(masses)) for masses in self.masses]
+        if self.extreme and self.seed % 4:  # all move together
+            orders = [sorted(order) for order in orders]
         left = [list(masses) for masses in self.masses]
         table: joint.Table = {}
         while all(orders):

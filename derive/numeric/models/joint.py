@@ -65,13 +65,13 @@ def interactions(
     Each is a product of centred functions of a group of variables, so it vanishes when one of them
     is summed out. Groups of three or more are what makes independence merely pairwise.
     """
-    places = range(len(marginals))
+    places = [place for place, masses in enumerate(marginals) if len(masses) > 1]
 
     def allowed(size: int) -> list[tuple[int, ...]]:
         groups = combinations(places, size)
         return [g for g in groups if not any(rule.forbids(frozenset(g)) for rule in rules)]
 
-    larger = [group for size in places[2:] for group in allowed(size + 1)]
+    larger = [group for size in range(3, len(places) + 1) for group in allowed(size)]
     groups = allowed(2) * each + rng.sample(larger, min(len(larger), 4))
     every = cells([len(masses) for masses in marginals])
     changes = []

@@ -32,9 +32,11 @@ def _affine(inputs: Sequence[Value], rng: Random) -> Value:
     return sum((x * fmpq(rng.choice([-2, -1, 1, 2, 3]), 2) for x in inputs), start)
 
 
-def _masses(count: int, inputs: Sequence[Value], rng: Random) -> list[Value]:
+def _masses(count: int, inputs: Sequence[Value], rng: Random, extreme: bool = False) -> list[Value]:
     """A positive law on `count` cells that is smooth in the `inputs`. Some are lopsided."""
-    choices = rng.choice([(1, 2, 3, 4), (1, 2, 3, 5), (1, 1, 2, 30), (1, 9, 1000)])
+    choices: Sequence[int] = rng.choice([(1, 2, 3, 4), (1, 2, 3, 5), (1, 1, 2, 30), (1, 9, 1000)])
+    if extreme:
+        choices = (1, 10 ** rng.choice((0, 3, 6, 60, 600)))
     weights = [fmpq(rng.choice(choices)) for _ in range(count)]
     if count > 1 and len(set(weights)) == 1:
         weights[0] += 1
@@ -47,8 +49,8 @@ def _masses(count: int, inputs: Sequence[Value], rng: Random) -> list[Value]:
 class Tabled:
     """Constant on each cell of the bins of its variables and conditions."""
 
-    def __init__(self, factor: Factor, bins: Mapping[Key, Bins], seed: str) -> None:
-        self.factor, self.bins, self.seed = factor, bins, seed
+    def __init__(self, factor: Factor, bins: Mapping[Key, Bins], seed: str, extreme: bool) -> None:
+        self.factor, self.bins, self.seed, self.extreme = factor, bins, seed, extreme
         self.counts = [len(bins[key].volumes) for key in factor.keys]
         place = {key: number for number, key in enumerate(factor.keys)}
         self.rules = [
@@ -88,7 +90,7 @@ class Tabled:
             return self._conditioned(joint.nearly_equal(self.counts, rng))
         if not self.rules:
             count = reduce(mul, self.counts[given:], 1)
-            rows = [_masses(count, inputs, rng) for _ in range(len(every) // count)]
+            rows = [_masses(count, inputs, rng, self.extreme) for _ in range(len(every) // count)]
             return dict(zip(every, (mass for row in rows for mass in row), strict=True))
         marginals = [_masses(count, inputs, rng) for count in self.counts]
         table = joint.independent(marginals)

@@ -11,7 +11,7 @@ from flint import fmpq
 from derive.numeric.evaluate import Key, NoValue, Scope, Unsupported, Value, entries
 from derive.tree import Context, Expr, IndexRange, Op, build, free_names
 
-MOST_VALUES = 12  # of one discrete variable
+MOST_VALUES = 130  # of one discrete variable
 
 
 def name_of(key: Key) -> str:

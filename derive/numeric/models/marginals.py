@@ -13,6 +13,8 @@ from derive.numeric.models.keys import Instance, Range
 from derive.tree import Expr, Op, build, free_names
 
 Marginal = list[tuple[fmpq, list[fmpq]]]  # masses, each with the entries of a value
+_CHANCES = tuple(fmpq(1, k) for k in (2, 2, 2, 3, 10, 100, 10**4, 10**12))
+_NEAR = fmpq(1, 10**40)
 
 
 @dataclass
@@ -77,6 +79,38 @@ def draw_marginal(
     masses = normalised([fmpq(rng.choice(weights)) for _ in points])
     law = list(zip(masses, points, strict=True))
     return law if mean is None else _with_mean(law, mean, extent)
+
+
+def extreme_marginal(
+    size: int, extent: Range, asked: Moments, rng: Random, scale: fmpq
+) -> Marginal:
+    """Two values, at the ends of the range, one perhaps rare. Most bounds are tightest so."""
+    chance = rng.choice(_CHANCES)
+    chance = rng.choice([chance, chance, 1 - chance])
+    variance = asked.covariance
+    if asked.square is not None and variance is None and size == 1:
+        variance = [asked.square[0] - (asked.mean or [0])[0] ** 2]
+    if variance is not None and size == 1 and variance[0] > 0:
+        mean = asked.mean[0] if asked.mean else fmpq(0)
+        step = fmpq(rng.choice((1, -1)) * round(float(variance[0] / chance) ** 0.5 * 64) or 1, 64)
+        chance = variance[0] / (step * step + variance[0])
+        return [(1 - chance, [mean - variance[0] / step]), (chance, [mean + step])]
+    low, high = _ends(extent, rng.choice([1, 1, 1, 2, -1, 1 / chance]) * scale)
+    if not extent.values and rng.random() < 0.3:  # the range may be open
+        low, high = low + (high - low) * _NEAR, high - (high - low) * _NEAR
+    if asked.mean is None and rng.random() < 0.1:
+        return [(fmpq(1), [high] * size)]
+    law = [(1 - chance, [low] * size), (chance, [high] * size)]
+    return law if asked.mean is None else _with_mean(law, asked.mean, extent)
+
+
+def _ends(extent: Range, width: fmpq) -> tuple[fmpq, fmpq]:
+    """Those of the range. One that it lacks is `width` away from the other, or from 0."""
+    if extent.values:
+        return extent.values[0], extent.values[-1]
+    if extent.low is not None:
+        return extent.low, extent.low + abs(width) if extent.high is None else extent.high
+    return (fmpq(0), width) if extent.high is None else (extent.high, extent.high - abs(width))
 
 
 def _value(extent: Range, rng: Random, scale: fmpq) -> fmpq:

@@ -89,7 +89,7 @@ class Outcomes:
         named = [c for c in conditions if free_names(c) & self._named]
         rows = [(mass, scope.binding(values)) for mass, values in self.marginal(keys)]
         for condition in (c for c in conditions if c not in named):
-            rows = [row for row in rows if _agree(condition, row[1], scope)]
+            rows = [row for row in rows if self._agree(condition, row[1], scope)]
         if not rows:
             raise Undefined("the condition has probability zero")
         if named:
@@ -106,6 +106,17 @@ class Outcomes:
         a, b = node.args[:2]
         both = mean(build.mul(a, build.transpose(b)))
         return subtract(both, multiply(mean(a), transpose(mean(b))))
+
+    def _agree(self, condition: Expr, outcome: Scope, actual: Scope) -> bool:
+        if condition.op >= Op.RELATION:  # an event
+            return _certain(outcome.truth(condition))
+        is_plain = condition.op in (Op.SLICE, Op.SYMBOL)
+        keys = actual.keys(condition) if is_plain else self.mentioned(condition, actual)
+        if (is_same := all(outcome.lookup(k) == actual.lookup(k) for k in keys)) or is_plain:
+            return is_same
+        if (equal := relate("=", outcome.value(condition), actual.value(condition))) is None:
+            actual.ledger.estimate()
+        return equal is not False
 
     def _likelihood(self, conditions: Sequence[Expr], scope: Scope) -> Value:
         """The density of the named variables that are conditioned on, at one outcome."""
@@ -144,11 +155,3 @@ def _certain(truth: bool | None) -> bool:
     if truth is None:
         raise Unsupported("an event is too close to call")
     return truth
-
-
-def _agree(condition: Expr, outcome: Scope, actual: Scope) -> bool:
-    if condition.op >= Op.RELATION:  # an event
-        return _certain(outcome.truth(condition))
-    if condition.op in (Op.SLICE, Op.SYMBOL):
-        return all(outcome.lookup(key) == actual.lookup(key) for key in actual.keys(condition))
-    return relate("=", outcome.value(condition), actual.value(condition)) is not False

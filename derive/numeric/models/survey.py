@@ -9,6 +9,10 @@ from derive.tree import Context, Expr, Op, free_names, walk
 
 OVER_A_RANGE = (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)
 MOMENTS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
+_PIECEWISE = (Op.CASES, Op.DELTA, Op.NORM)
+_JUMPING = (Op.CASES, Op.DELTA, Op.RANK, Op.PSEUDOINVERSE)
+_JUMPS = ("sign", "floor", "ceil")
+_KINKS = ("abs", "max", "min", *_JUMPS)
 
 
 def arbitrary_variables(context: Context) -> frozenset[str]:
@@ -86,6 +90,20 @@ def plain_names(expr: Expr) -> frozenset[str]:
         return frozenset[str]().union(*map(plain_names, expr.args[:1] + expr.args[2:]))
     own = [expr.name] if expr.op in (Op.SYMBOL, Op.SLICE) else []
     return frozenset(own).union(*map(plain_names, expr.args))
+
+
+def kinked_names(texts: Iterable[Expr]) -> frozenset[str]:
+    """The names under a function that may be constant on one range and not on another."""
+    nodes = (node for text in texts for node in walk(text))
+    kinks = (n for n in nodes if n.op in _PIECEWISE or (n.op is Op.FUNCTION and n.name in _KINKS))
+    return frozenset[str]().union(*map(free_names, kinks))
+
+
+def jumps_with_density(statement: Expr) -> bool:
+    """Whether the faintest change of a density may change a value by much."""
+    nodes = walk(statement)
+    jumps = (n for n in nodes if n.op in _JUMPING or (n.op is Op.FUNCTION and n.name in _JUMPS))
+    return any(part.op in OVER_A_RANGE for jump in jumps for part in walk(jump))
 
 
 def needs_smoothness(texts: Iterable[Expr], continuous: frozenset[str], context: Context) -> bool:

@@ -11,6 +11,7 @@ from flint import arb, arb_mat, fmpq, fmpq_mat
 
 from derive.numeric import models
 from derive.numeric.evaluate import (
+    SESSION,
     Imprecise,
     Key,
     Model,
@@ -109,7 +110,7 @@ class Draft:
     # Whether some assumption is only met to many digits, so that nothing can be refuted here.
     approximate: bool = False
     supplied: dict[Key, Value] = field(default_factory=dict, init=False, compare=False)
-    _scopes: dict[int, Scope] = field(default_factory=dict, init=False, compare=False)
+    _scopes: dict[tuple[int, int], Scope] = field(default_factory=dict, init=False, compare=False)
 
     @cached_property
     def point(self) -> Point:
@@ -123,12 +124,17 @@ class Draft:
         return {str(name): int(value.p) for name, value in self.layout.integers.items()}
 
     def scope(self, bits: int = BITS) -> Scope:
-        if bits not in self._scopes:
-            self._scopes[bits] = scope = Scope(
+        if (key := (bits, SESSION.rigour)) not in self._scopes:
+            self._scopes[key] = scope = Scope(
                 self.point, bits, self.recipe.patience + self.layout.work
             )
             scope.spend(self.layout.work)
-        return self._scopes[bits]
+        return self._scopes[key]
+
+    @property
+    def is_estimated(self) -> bool:
+        """Whether anything found here so far, an assumption's truth too, rests on an estimate."""
+        return any(scope.estimated for scope in self._scopes.values())
 
     def changed(self, values: Mapping[Key, Value], vouching: Iterable[Expr] = ()) -> Draft:
         constraints = self.layout.constraints

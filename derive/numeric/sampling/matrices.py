@@ -92,6 +92,8 @@ def _structured(rows: int, columns: int, properties: Set[str], palette: Palette)
 
 
 def _free(rows: int, columns: int, palette: Palette) -> fmpq_mat:
+    if palette.manner is Manner.SHIFT and min(rows, columns) > 1:
+        return fmpq_mat([[int(j == i + 1) for j in range(columns)] for i in range(rows)])
     if palette.manner is Manner.LOW_RANK and min(rows, columns) > 1:
         rank = palette.random.randrange(1, min(rows, columns))
         left = fmpq_mat(rows, rank, palette.numbers(rows * rank))
@@ -136,7 +138,7 @@ def _semidefinite(size: int, properties: Set[str], palette: Palette) -> fmpq_mat
         return diagonal(spectrum)
     if palette.manner is Manner.SIMILAR:
         factor = _common_rotation(size)
-    elif palette.manner in (Manner.TIED, *EXTREMAL):
+    elif palette.manner in (Manner.TIED, Manner.DECAYING, Manner.GROWING, *EXTREMAL):
         factor = identity(size)
     else:
         shears = Palette(random, palette.manner if palette.manner.is_simple else Manner.GENERIC)

@@ -33,6 +33,11 @@ class Manner(Enum):
     LOW_RANK = auto()
     SIMILAR = auto()  # sparse matrices in one common skewed basis
     MIXED = auto()  # each variable in a manner of its own
+    # These four differ from the others mostly at larger sizes.
+    CORNER = auto()  # entries of 1 and -1 or at their bounds, and laws on two points
+    SHIFT = auto()  # a matrix is one nilpotent Jordan block
+    DECAYING = auto()  # about 1, 1/√2, 1/√3, ...
+    GROWING = auto()  # 1, 2, 4, ...
 
     @property
     def is_ordinary(self) -> bool:
@@ -45,7 +50,9 @@ class Manner(Enum):
 
 
 EXTREMAL = (Manner.UNIT, Manner.ALTERNATING, Manner.SPIKE)
-_UNMIXED = tuple(manner for manner in Manner if manner not in (Manner.MIXED, Manner.EXTREME))
+FOR_LARGE_SIZES = (Manner.CORNER, Manner.SHIFT, Manner.DECAYING, Manner.GROWING)
+USUAL = tuple(manner for manner in Manner if manner not in FOR_LARGE_SIZES)
+_UNMIXED = tuple(manner for manner in USUAL if manner not in (Manner.MIXED, Manner.EXTREME))
 _SCALES = {
     Manner.UNEVEN: [fmpq(2) ** k for k in (-4, -3, -2, -1, 0, 0, 1, 2)],
     Manner.SCALED: [
@@ -136,6 +143,14 @@ class Palette:
                 return [fmpq((-1) ** next(self.places)) for _ in range(count)]
             case Manner.SPIKE:
                 return [fmpq(int(next(self.places) == 0)) for _ in range(count)]
+            case Manner.CORNER if count > 1:
+                return [fmpq(k) for k in random.choices((-1, 1), k=count)]
+            case Manner.DECAYING:
+                return [
+                    fmpq(int(4096 / (next(self.places) + 1) ** 0.5), 4096) for _ in range(count)
+                ]
+            case Manner.GROWING:
+                return [fmpq(2) ** min(next(self.places), 200) for _ in range(count)]
             case Manner.CONSTANTS:
                 return [self._near_constant() for _ in range(count)]
             case Manner.POSITIVE:
@@ -151,7 +166,7 @@ class Palette:
         """A number inside the interval, unless that is empty."""
         low, high, random = interval.low, interval.high, self.random
         width = None if low is None or high is None else high - low
-        if self.manner in (Manner.EDGE, Manner.SPARSE):
+        if self.manner in (Manner.EDGE, Manner.SPARSE, Manner.CORNER):
             ends = [end for end in (low, high) if end is not None and end in interval]
             if ends and random.random() < 0.7:
                 return random.choice(ends)

@@ -23,6 +23,8 @@ class Recipe:
     persistent: bool = False
     # Whether to try it first: exact solutions are often the trivial ones.
     nonlinear: bool = False
+    # If not None, arbitrary functions are no polynomials but curves such as tanh, in this turn.
+    curve: int | None = None
     # The most steps that evaluating at the point may take.
     patience: int = 600_000
     # Whether random variables take simple values. Those have probability zero, so this is only

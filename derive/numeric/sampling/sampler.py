@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from random import Random
 
 from flint import fmpq, fmpq_mat
 
 from derive.numeric import models
-from derive.numeric.evaluate import Key, StandIn, Value, is_exact, stand_in
+from derive.numeric.evaluate import Key, StandIn, Value, curved_stand_in, is_exact, stand_in
 from derive.numeric.sampling.draft import Draft, Flattened, draw_value
 from derive.numeric.sampling.integers import IntegerSampler
 from derive.numeric.sampling.mending import Mender
@@ -49,7 +49,7 @@ class Sampler:
                 values[name] = fmpq(pin.numerator, pin.denominator)
         functions = {key: self._function(key, integers, recipe, random) for key in layout.functions}
         draft = Draft(self.space, layout, recipe, values, functions)
-        return self._completed(Mender(layout.slots.keys(), random).mend(draft), recipe.seed)
+        return self._completed(Mender(layout.slots.keys(), random).mend(draft), recipe)
 
     def varied(self, draft: Draft, keys: Sequence[Key], recipe: Recipe) -> Draft | None:
         """A point that differs from the draft only in these values, functions and densities."""
@@ -72,7 +72,7 @@ class Sampler:
         twin = replace(draft.changed(kept | values), recipe=recipe, functions=functions)
         mended = Mender(set(free), random).mend(twin)
         is_same = models.shaping_names(self.space.context).isdisjoint(keys)
-        return mended if is_same else self._completed(mended, recipe.seed)
+        return mended if is_same else self._completed(mended, recipe)
 
     def extended(self, draft: Draft, recipe: Recipe) -> Draft | None:
         """Another space's draft, with values drawn for the variables that only this space has."""
@@ -156,18 +156,22 @@ class Sampler:
         return values
 
     def _function(self, key: Key, sizes: dict[str, int], recipe: Recipe, random: Random) -> StandIn:
+        function = self.space.context.functions[name_of(key)]
+        if recipe.curve is not None:
+            return curved_stand_in(function, sizes, random.getrandbits(24), recipe.curve)
         degree = random.choice(_DEGREES.get(recipe.manner, (3, 3, 4)))
         degree = min(degree, 2) if self.space.needs_model else degree
-        function = self.space.context.functions[name_of(key)]
         base = stand_in(function, sizes, random.getrandbits(24), degree)
         may_pause = function.properties == {Property.INCREASING} and function.arguments == (SCALAR,)
         return Flattened(base) if may_pause and recipe.manner is Manner.SPARSE else base
 
-    def _completed(self, draft: Draft | None, seed: int) -> Draft | None:
+    def _completed(self, draft: Draft | None, recipe: Recipe) -> Draft | None:
         """With concrete laws for the arbitrary densities and random variables."""
         if draft is None or not self.space.needs_model:
             return draft
-        point = models.complete(draft.point, self.space.subject, seed)
+        extreme = partial(models.extreme, constants=self.space.constants)
+        style = extreme if recipe.manner is Manner.CORNER else models.ordinary
+        point = models.complete(draft.point, self.space.subject, recipe.seed, style)
         if point is None:
             return None
         old = draft.point.values

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from math import inf
 
 from flint import arb, fmpq
@@ -16,6 +17,7 @@ from derive.numeric.evaluate import (
     has_property,
     inverse,
     is_exact,
+    is_positive_from,
     matrix,
     multiply,
     precision,
@@ -23,7 +25,6 @@ from derive.numeric.evaluate import (
 )
 from derive.numeric.sampling import Draft
 from derive.numeric.sampling.numbers import Interval
-from derive.numeric.statements.tails import Tail, constant
 from derive.tree import Expr, Op, free_names
 
 _MOST_BOXES = 1500
@@ -148,17 +149,17 @@ def _cut(
     exceeds: Callable[[Value], bool],
 ) -> fmpq | None:
     """A place from which, out to this end of the line, the objective exceeds the target."""
+
+    def place(t: Value) -> Value:
+        return t * -way if end is None else end + way / t
+
+    def excess(t: Value) -> Value:
+        return scope.binding({name: place(t)}).value(objective) - target
+
     for start in (2**4, 2**8, 2**16, 2**32):
-        for logarithms_are_large in (True, False):
-            tail = Tail(
-                name, end, way if end is not None else -way, start, scope, logarithms_are_large
-            )
-            try:
-                excess = tail.plus(tail.bound(objective), constant(-target))
-            except (NoValue, OverflowError, ZeroDivisionError):
-                continue
-            if excess.low > 0 and (end is None or exceeds(end)):
-                return fmpq(-way * start) if end is None else end + fmpq(way, start)
+        with suppress(NoValue):
+            if is_positive_from(start, excess) and (end is None or exceeds(end)):
+                return place(fmpq(start))
     return end
 
 

@@ -38,10 +38,25 @@ def _relation(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruli
     left, right = statement.args
     if left.op in (Op.OPTIMUM, Op.OPTIMIZER) or right.op is Op.OPTIMUM:
         return optima.rule(statement, draft, scope, trial)
-    return weakest(
-        related(statement.name, inner.value(left), right_side(right, inner), inner)
-        for inner in _outcomes(statement, draft, scope)
-    )
+    compare = _without_tails if models.lacks_tails(scope.point) else _compared
+    return weakest(compare(statement, inner) for inner in _outcomes(statement, draft, scope))
+
+
+def _compared(statement: Expr, scope: Scope) -> Ruling:
+    left, right = statement.args
+    return related(statement.name, scope.value(left), right_side(right, scope), scope)
+
+
+def _without_tails(statement: Expr, scope: Scope) -> Ruling:
+    """Only a failure by some margin is still one when the densities are given faint tails."""
+    try:
+        ruling = _compared(statement, scope)
+    except Undefined as error:
+        raise Unsupported("it has no value under a density without tails", error.node) from None
+    is_tie = related("=", ruling.left, ruling.right, scope).truth is not Truth.FALSE
+    if ruling.truth < Truth.UNKNOWN and (is_tie or models.jumps_with_density(statement)):
+        raise Unsupported("it fails only under a density without tails")
+    return ruling
 
 
 def _outcomes(statement: Expr, draft: Draft, scope: Scope) -> list[Scope]:

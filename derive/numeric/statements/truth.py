@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from derive.numeric.evaluate import Scope, Undefined, Value, agreement, precision, relate
+from derive.numeric.evaluate import SESSION, Scope, Undefined, Value, agreement, precision, relate
 from derive.numeric.sampling import Draft
 from derive.tree import Expr
 
@@ -42,6 +42,7 @@ class Ruling:
     # Values of bound variables at which it fails.
     at: tuple[tuple[str, Value], ...] = ()
     final: bool = False  # more precision would not help
+    suspect: bool = False  # estimates say that it fails, and no bound settles it
 
     def opposite(self) -> Ruling:
         return replace(self, truth=Truth(-self.truth))
@@ -72,7 +73,7 @@ def related(name: str, a: Value, b: Value, scope: Scope) -> Ruling:
         if (truth := relate(name, a, b)) is not None:
             return Ruling(of(truth), a, b)
         digits = _open_digits(name, a, b, scope.bits)
-    if digits < (ESTIMATED_DIGITS if scope.estimated else DIGITS):
+    if digits < (ESTIMATED_DIGITS if scope.estimated or SESSION.rigour else DIGITS):
         return Ruling(Truth.UNKNOWN, a, b)
     allows_ties = name in ("=", "<=", ">=", "succeq")
     return Ruling(Truth.LIKELY if allows_ties else Truth.UNLIKELY, a, b, digits)

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 from flint import acb, acb_mat, arb, arb_mat, ctx, fmpq, fmpq_mat
 
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.ledger import METER, spend
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION, spend
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.algebra.functions import Function
@@ -23,11 +23,12 @@ ZERO, ONE, HALF = fmpq(0), fmpq(1), fmpq(1, 2)
 MATRICES = (fmpq_mat, arb_mat, acb_mat)  # complex balls occur only inside quadrature
 MOST_ENTRIES = 1_000_000
 
-new_level = count(1).__next__
+LOWEST_LEVEL = 1
+new_level = count(LOWEST_LEVEL + 1).__next__
 
 
 class Lifted:
-    """A formal sum whose coefficients are values: a dual number, a series or a form.
+    """A formal sum whose coefficients are values: a dual, a series, a form or an envelope.
 
     Coefficients are plain or of a lower `level`, so the kinds nest freely. Linear operations act
     on each coefficient and bilinear ones on each pair, which is all that most operators need.
@@ -64,7 +65,7 @@ class Lifted:
         """The value without this level's infinitesimal part."""
         raise self.refusal()
 
-    def alternation(self) -> int:
+    def alternation(self) -> Value:
         """-1 to the power of this value."""
         raise self.refusal()
 
@@ -214,7 +215,7 @@ def tame(a: Value) -> Value:
         return a.map(tame)
     else:
         return a
-    return a if bits <= METER.exact_bits else arb(a) if isinstance(a, fmpq) else arb_mat(a)
+    return a if bits <= SESSION.exact_bits else arb(a) if isinstance(a, fmpq) else arb_mat(a)
 
 
 def sign(a: Value) -> int | None:
@@ -363,7 +364,7 @@ def inner(a: Value, b: Value) -> Value:
 @linear
 def _tame_throughout(a: Value) -> Value:
     """`tame` looks at one entry, which is enough unless lengths double again and again."""
-    if isinstance(a, fmpq_mat) and any(x.height_bits() > METER.exact_bits for x in a.entries()):
+    if isinstance(a, fmpq_mat) and any(x.height_bits() > SESSION.exact_bits for x in a.entries()):
         return arb_mat(a)
     return tame(a)
 
@@ -379,7 +380,7 @@ def integer_power(a: Value, exponent: int) -> Value:
     if isinstance(a, fmpq):
         if a.height_bits() <= 1:
             return a if exponent % 2 else a * a
-        if a.height_bits() * exponent <= METER.exact_bits:
+        if a.height_bits() * exponent <= SESSION.exact_bits:
             return a**exponent
     if exponent > 3:
         spend(exponent.bit_length() * (1 + dimensions(a)[0] ** 3 * ctx.prec // 2048))

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from flint import arb, ctx
+
 from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     Bilinear,
@@ -19,8 +21,8 @@ from derive.numeric.evaluate.algebra.arithmetic import (
 )
 from derive.numeric.evaluate.algebra.functions import Function, power
 from derive.numeric.evaluate.errors import Undefined, Unsupported
-from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION, spend
 
 
 class Dual(Lifted):
@@ -72,6 +74,8 @@ class Dual(Lifted):
         return self.chain(value, lambda tangent: multiply(slope, tangent))
 
     def sign(self) -> int | None:
+        if SESSION.running and self.level < SESSION.running.hidden_cuts:
+            raise Unsupported("a derivative of an integral whose integrand may jump")
         if (found := sign(self.value)) == 0:
             raise Unsupported("a derivative at a point where a sign may change")
         return found
@@ -88,6 +92,10 @@ class Dual(Lifted):
 def differentiate(function: Linear, at: Value, directions: Sequence[Value]) -> Sequence[Value]:
     """The derivative of `function` in each of the directions."""
     own = new_level()
+    if SESSION.rigour and SESSION.running and not SESSION.running.enclosing:
+        # A derivative passes under an integral or a sum if the bounds hold in a neighbourhood.
+        for direction in directions:
+            at = add(at, multiply(arb(0, 2.0 ** -min(ctx.prec - 32, 1000)), direction))
     result = function(Dual(own, at, directions))
     if level(result) < own:
         return [zero_like(result)] * len(directions)

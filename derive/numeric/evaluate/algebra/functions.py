@@ -25,8 +25,8 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     sure_sign,
 )
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.ledger import METER, spend
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION, spend
 
 _LARGEST_EXACT_FACTORIAL = 1000
 _HUGE = arb(2) ** 4096
@@ -160,7 +160,7 @@ def binomial(n: Value, k: Value) -> Value:
             raise Unsupported("conventions differ on binomials of two negative integers")
         if not 0 <= bottom <= top and top >= 0:
             return ZERO
-        if 0 <= top <= METER.exact_bits:
+        if 0 <= top <= SESSION.exact_bits:
             return fmpq(fmpz.bin_uiui(top, bottom))
         bottom = min(bottom, top - bottom) if top >= 0 else bottom
     if bottom is not None and bottom <= (64 if top is None else _LARGEST_EXACT_FACTORIAL):

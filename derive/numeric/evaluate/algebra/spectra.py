@@ -15,6 +15,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     dimensions,
     divide,
     entries,
+    finite,
     identity,
     inverse,
     is_zero,
@@ -30,8 +31,8 @@ from derive.numeric.evaluate.algebra.duals import Dual
 from derive.numeric.evaluate.algebra.functions import require_positive, sqrt
 from derive.numeric.evaluate.algebra.matrices import invariants, kronecker, ones, reshape
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import spend
 
 
 def real_roots(polynomial: Value) -> list[tuple[Value, int]]:
@@ -66,7 +67,7 @@ def _nearest_exact(a: Value) -> tuple[Value, Value]:
         return a, ZERO
     if not isinstance(a, arb_mat):
         raise Unsupported("the spectrum of a complex matrix")
-    centres = [x.mid() for x in a.entries()]
+    centres = [finite(x).mid() for x in a.entries()]
     if any(abs(x.man_exp()[1]) > 100_000 for x in centres):
         raise Unsupported("the spectrum of a matrix with extreme entries")
     centre = fmpq_mat(*dimensions(a), [x.fmpq() for x in centres])

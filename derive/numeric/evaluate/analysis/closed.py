@@ -42,6 +42,7 @@ from derive.numeric.evaluate.analysis.forms import (
 from derive.numeric.evaluate.analysis.simplex import multivariate_beta, with_logarithms
 from derive.numeric.evaluate.errors import Undefined
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION
 
 
 class Split(NotClosed):
@@ -57,22 +58,44 @@ class _Diverges(Exception):
 
 
 def _is_same(a: Value, b: Value) -> bool:
-    """Whether two scalars came from one computation, which rounding would otherwise hide."""
-    if type(a) is not type(b) or level(a) != level(b):
-        return False
+    """Whether two scalars came from one computation, which rounding would otherwise hide.
+
+    Equal balls mostly did, but two numbers may also round alike, so that is an estimate.
+    """
+    if a is b or type(a) is not type(b) or level(a) != level(b):
+        return a is b
     if isinstance(a, arb):
-        return bool(a.mid() == b.mid() and a.rad() == b.rad())
+        is_alike = bool(a.mid() == b.mid() and a.rad() == b.rad())
+        if is_alike and not a.is_exact() and SESSION.running:
+            SESSION.running.estimate()
+        return is_alike
     if isinstance(a, Dual):
         return all(map(_is_same, a.parts(), b.parts()))
     if isinstance(a, Form):
         return a.terms.keys() == b.terms.keys() and all(
             _is_same(value, b.terms[packed]) for packed, value in a.terms.items()
         )
-    return a is b or (not isinstance(a, acb) and is_zero(a - b))
+    return not isinstance(a, acb) and is_zero(a - b)
 
 
 def order_of(a: Value, b: Value) -> int:
     return 0 if _is_same(a, b) else sure_sign(a - b)
+
+
+def _unmoved(a: Value) -> Value:
+    while isinstance(a, Dual):
+        a = a.value
+    return a
+
+
+def _moving_root(coefficients: list[Value], root: Value) -> Value:
+    """A simple root with its derivatives, of which each of Newton's steps doubles the order."""
+    for _ in range(4):
+        value = slope = ZERO
+        for coefficient in reversed(coefficients):
+            value, slope = value * root + coefficient, slope * root + value
+        root = root - value / slope
+    return root
 
 
 class Line(Space):
@@ -98,13 +121,18 @@ class Line(Space):
         raise Split(self, root)
 
     def sign(self, form: Form) -> int:
-        exact = all(isinstance(value, fmpq) for value in form.terms.values())
+        exact = all(isinstance(_unmoved(value), fmpq) for value in form.terms.values())
         if exact and self.is_polynomial(form) and max(form.terms) <= 64:
-            polynomial = fmpq_poly([form.terms.get(k, ZERO) for k in range(max(form.terms) + 1)])
-            result = sure_sign(polynomial.leading_coefficient())
-            for root, count in real_roots(polynomial):
-                result *= self.side(0, root, form) ** count
-            return result
+            coefficients = [form.terms.get(k, ZERO) for k in range(max(form.terms) + 1)]
+            moves = any(isinstance(value, Dual) for value in coefficients)
+            polynomial = fmpq_poly(list(map(_unmoved, coefficients)))
+            roots = real_roots(polynomial) if _unmoved(coefficients[-1]) else None
+            if roots is not None and not (moves and polynomial.gcd(polynomial.derivative()) != 1):
+                result = sure_sign(polynomial.leading_coefficient())
+                for root, count in roots:
+                    cut = _moving_root(coefficients, root) if moves else root
+                    result *= self.side(0, cut, form) ** count
+                return result
         signs = {self._term_sign(packed, value) for packed, value in form.terms.items()}
         if signs not in ({1}, {-1}):
             raise NotClosed(self, form)
@@ -194,9 +222,7 @@ def _term(line: Line, term: Term) -> Value:
 
 
 def _is_positive(a: Value) -> bool:
-    while isinstance(a, Dual):
-        a = a.value
-    return sure_sign(a) > 0
+    return sure_sign(_unmoved(a)) > 0
 
 
 def _one_root(

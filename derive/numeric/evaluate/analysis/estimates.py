@@ -21,8 +21,8 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     total,
 )
 from derive.numeric.evaluate.errors import Unsupported
-from derive.numeric.evaluate.ledger import METER
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
@@ -34,11 +34,11 @@ _MARGIN = 64
 @contextmanager
 def roughly() -> Iterator[None]:
     """Where the result is an estimate anyway, long fractions are not worth their time."""
-    before, METER.exact_bits = METER.exact_bits, 2 * ctx.prec
+    before, SESSION.exact_bits = SESSION.exact_bits, 2 * ctx.prec
     try:
         yield
     finally:
-        METER.exact_bits = before
+        SESSION.exact_bits = before
 
 
 def magnitude(a: Value) -> Value:
@@ -48,11 +48,15 @@ def magnitude(a: Value) -> Value:
 
 def widened(a: Value, radius: Value, scope: Scope) -> Value:
     """With an estimated error on each number."""
-    scope.ledger.estimated = True
-    spread = arb(0, radius.upper())
+    scope.ledger.estimate()
+    return spread(a, radius)
+
+
+def spread(a: Value, radius: Value) -> Value:
+    error = arb(0, radius.upper())
 
     def widen(part: Value) -> Value:
-        items = [item + spread for item in entries(part)]
+        items = [item + error for item in entries(part)]
         return arrange(*dimensions(part), items) if is_matrix(part) else items[0]
 
     return linear(widen)(a)

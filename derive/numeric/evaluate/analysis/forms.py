@@ -31,8 +31,8 @@ from derive.numeric.evaluate.algebra.arithmetic import (
 from derive.numeric.evaluate.algebra.functions import Function, absolute, exp, log
 from derive.numeric.evaluate.algebra.matrices import inverse_by_adjugate
 from derive.numeric.evaluate.errors import Undefined
-from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import spend
 
 # A monomial packs each atom's power into one signed digit, so that a product is a sum of ints.
 _WIDTH = 32

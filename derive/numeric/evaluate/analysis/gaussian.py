@@ -36,8 +36,8 @@ from derive.numeric.evaluate.algebra.spectra import has_positive_spectrum
 from derive.numeric.evaluate.analysis.forms import Form, NotClosed, Space, monomial, powers
 from derive.numeric.evaluate.analysis.integrals import integrate
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import spend
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope

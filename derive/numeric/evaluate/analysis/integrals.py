@@ -7,10 +7,9 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
-from flint import arb, fmpq
+from flint import arb, fmpq, fmpq_poly
 
 from derive.numeric.evaluate.algebra.arithmetic import (
-    HALF,
     ONE,
     ZERO,
     Linear,
@@ -20,6 +19,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     total,
 )
 from derive.numeric.evaluate.algebra.functions import absolute, cos, pi, sin
+from derive.numeric.evaluate.algebra.spectra import real_roots
 from derive.numeric.evaluate.analysis.closed import Line, Split, closed_integral, order_of
 from derive.numeric.evaluate.analysis.forms import Exponential, Form, NotClosed, monomial, powers
 from derive.numeric.evaluate.analysis.limits import expanded, infinite_side, scalar_series
@@ -28,10 +28,13 @@ from derive.numeric.evaluate.analysis.series import Series
 from derive.numeric.evaluate.analysis.summation import estimated_sum
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION
 from derive.tree import Expr, build
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
+
+_HIGHEST_DEGREE = 12
 
 
 def integral(node: Expr, scope: Scope) -> Value:
@@ -50,10 +53,11 @@ def integral(node: Expr, scope: Scope) -> Value:
 
 def integrate(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value:
     """From `low` to a greater `high`. None is an infinite end."""
-    line, cut = Line(low, high), None
+    line, cut, form = Line(low, high), None, None
     scope.spend(20)
     try:
-        return closed_integral(line, function(Form(line, {monomial(0): ONE})))
+        form = function(Form(line, {monomial(0): ONE}))
+        return closed_integral(line, form)
     except NotClosed as failure:
         if failure.space is not line:
             raise
@@ -70,23 +74,33 @@ def integrate(function: Linear, low: Value | None, high: Value | None, scope: Sc
     ends = [low, *_peaks(line), high]
     if all(end is None for end in ends):
         ends.insert(1, fmpq(0))
-    return total(_numerically(function, a, b, line, scope) for a, b in pairwise(ends))
+    before = scope.ledger.hidden_cuts
+    scope.ledger.hidden_cuts = line.level if form is None else before
+    try:
+        return total(_numerically(function, a, b, line, scope) for a, b in pairwise(ends))
+    finally:
+        scope.ledger.hidden_cuts = before
 
 
 def _peaks(line: Line) -> list[Value]:
-    """The vertices of quadratics inside the line: quadrature could overlook a bump there."""
-    found = set()
+    """Where a polynomial inside a function turns: quadrature could overlook a bump there."""
+    found: set[Value] = set()
     kernels = [atom.kernel for atom in line.atoms if isinstance(atom, Exponential)]
     for form in (*kernels, *(argument for _, argument in line.calls)):
-        if max(terms := form.terms) == 2 * monomial(0):
+        if line.is_polynomial(form) and (degree := max(form.terms)) <= _HIGHEST_DEGREE:
             with suppress(NoValue):
-                slope, curvature = (plain(terms.get(k * monomial(0), ZERO)) for k in (1, 2))
-                centre = -slope / curvature * HALF
-                if not isinstance(centre, fmpq):
-                    centre = fmpq(*max(-1e300, min(float(centre.real), 1e300)).as_integer_ratio())
-                if line.holds(centre):
-                    found.add(centre)
-    return sorted(found)[:8]
+                coefficients = [_near(plain(form.terms.get(k, ZERO))) for k in range(degree + 1)]
+                slope = fmpq_poly(coefficients).derivative()
+                turns = (_near(root) for root, _ in real_roots(slope)) if slope.degree() > 0 else ()
+                found.update(filter(line.holds, turns))
+    peaks = sorted(found)[:8]
+    return sorted([*peaks, *((a + b) / 2 for a, b in pairwise(peaks))])  # one peak to a piece
+
+
+def _near(number: Value) -> Value:
+    if isinstance(number, fmpq):
+        return number
+    return fmpq(*max(-1e300, min(float(number.real), 1e300)).as_integer_ratio())
 
 
 def _frequency(line: Line) -> Value | None:
@@ -103,7 +117,8 @@ def _numerically(
 ) -> Value:
     """A wave that fades slowly is a sum of its lobes."""
     rate = _frequency(line)
-    if rate is None or scope.ledger.quadratures or (low is not None and high is not None):
+    is_finite = low is not None and high is not None
+    if rate is None or is_finite or scope.ledger.quadratures or SESSION.rigour:
         return quadrature(function, low, high, scope)
     with suppress(Imprecise, Unsupported):
         if any(isinstance(a, Exponential) and not _is_power(a) for a in line.atoms):

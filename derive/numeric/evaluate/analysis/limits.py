@@ -24,6 +24,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
 )
 from derive.numeric.evaluate.algebra.comparison import Truth, every, relate
 from derive.numeric.evaluate.algebra.duals import derivative
+from derive.numeric.evaluate.analysis.enclosures import enclosed_limit
 from derive.numeric.evaluate.analysis.estimates import (
     agreed,
     extrapolated,
@@ -34,6 +35,7 @@ from derive.numeric.evaluate.analysis.estimates import (
 from derive.numeric.evaluate.analysis.series import Approach, Order, Series, Shallow
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION
 from derive.tree import Expr, Op, build, free_names, walk
 
 if TYPE_CHECKING:
@@ -87,6 +89,8 @@ def limit(node: Expr, scope: Scope) -> Value:
     if not variable.shape.is_scalar or (whole and not far):
         raise Unsupported("a limit in something other than one real variable")
     centre = None if far else scope.value(target)
+    if far > 0:
+        body = _to_infinity(body, variable, target, scope)
 
     def along(side: int) -> Linear:
         def function(t: Value) -> Value:
@@ -116,6 +120,17 @@ def limit(node: Expr, scope: Scope) -> Value:
     return values[0]
 
 
+def _to_infinity(body: Expr, variable: Expr, infinity: Expr, scope: Scope) -> Expr:
+    """A sum, product or integral up to the variable tends to the endless one, if that exists."""
+    if body.op in (Op.SUM, Op.PRODUCT, Op.INTEGRAL) and body.args[3] == variable:
+        endless = body.with_args((*body.args[:3], infinity))
+        with suppress(NoValue):
+            if variable.name not in free_names(endless):
+                scope.value(endless)
+                return endless
+    return body
+
+
 def _height(node: Expr, scope: Scope) -> int:
     """The bits of the longest fraction that a limit mentions. A ball counts as long."""
     heights = [0]
@@ -136,10 +151,15 @@ def _conjuncts(statement: Expr) -> list[Expr]:
     return [part for arg in statement.args for part in _conjuncts(arg)]
 
 
-def _centre(series: Series) -> Value:
+def _guessed_centre(series: Series) -> tuple[bool, Value]:
+    """Whether a ball was taken for zero on the way here, and the limit.
+
+    One that is taken for zero in this last step only decides whether there is a limit at all.
+    """
+    is_guess = series.approach.doubtful
     if any(item.growth() > 0 for item in scalar_series(series)):
         raise _Unbounded("the limit is infinite")
-    return series.centre()
+    return is_guess, series.centre()
 
 
 def _one_sided(function: Linear, way: _Way, scope: Scope) -> list[Value]:
@@ -147,14 +167,17 @@ def _one_sided(function: Linear, way: _Way, scope: Scope) -> list[Value]:
     values = []
     try:
         for parity in (0, 1) if way.far else (None,):
-            value, approach = expanded(function, _centre, scope, parity)
+            (is_guess, value), approach = expanded(function, _guessed_centre, scope, parity)
             if approach.doubtful and 4 * way.height() > ctx.prec:
                 raise Imprecise("a coefficient may be tiny and not zero")
-            scope.ledger.estimated |= approach.doubtful
+            if is_guess or (approach.doubtful and not SESSION.rigour):
+                scope.ledger.estimate()
             values.append(value)
             if not approach.alternates:
                 break
     except Unsupported:
+        if SESSION.rigour:
+            return [enclosed_limit(lambda n: function(1 / n), scope)]
         try:
             return [_estimate(function, way, scope)]
         except Undefined:  # at a few points only, which says nothing of the limit
@@ -217,8 +240,8 @@ def _richardson(sequence: Linear, scale: int, offset: Value, size: Value, scope:
     return agreed(estimates[0], estimates[1], size, scope)
 
 
-def high_derivative(function: Linear, at: Value, order: int) -> Value:
-    """From the series on both sides, since nested duals cost 3^order."""
+def derivative_by_series(function: Linear, at: Value, order: int) -> Value:
+    """From both sides. Nested duals cost 3^order, and fail where an integrand degenerates."""
     values = []
     for side in (1, -1):
         approach = Approach(order + 1)
@@ -231,6 +254,8 @@ def high_derivative(function: Linear, at: Value, order: int) -> Value:
         values.append([multiply(fmpq(side**k), term) for k, term in enumerate(terms)])
     if any(relate("=", a, b) is False for a, b in zip(*values, strict=True)):
         raise Undefined("the derivatives from the two sides differ")
+    if relate("=", function(at), values[0][0]) is False:
+        raise Undefined("the function jumps here")
     return multiply(fmpq(factorial(order)), values[0][order])
 
 

@@ -12,14 +12,16 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     is_zero,
     leaves,
     multiply,
+    new_level,
     precision,
     subtract,
     total,
 )
+from derive.numeric.evaluate.analysis.enclosures import enclosed_integral
 from derive.numeric.evaluate.analysis.estimates import LEAST_BITS, agreed, magnitude, widened
 from derive.numeric.evaluate.errors import Imprecise, NoValue, Undefined, Unsupported
-from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION, spend
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
@@ -38,6 +40,8 @@ _PROBES = (1, 2, 3, 4, 6, 9, 13, 20, 30, 45, 70, 110, 180, 300, 600, 1500, 4000)
 def quadrature(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value:
     """At most one end is infinite."""
     ledger = scope.ledger
+    if SESSION.rigour:
+        return enclosed_integral(function, low, high, scope)
     if ledger.enclosing or ledger.quadratures >= _MOST_NESTED:
         raise Unsupported("numerical integration in too many variables")
     is_outermost = ledger.quadratures == 0
@@ -53,13 +57,13 @@ def quadrature(function: Linear, low: Value | None, high: Value | None, scope: S
 def _proper(function: Linear, low: Value | None, high: Value | None, scope: Scope) -> Value | None:
     if not (isinstance(low, arb | fmpq) and isinstance(high, arb | fmpq)):
         return None
-    scope.ledger.enclosing = True
+    scope.ledger.enclosing = new_level()
     try:
         samples = [function(low + (high - low) * fmpq(k, 7)) for k in range(8)]
     except NoValue:
         return None
     finally:
-        scope.ledger.enclosing = False
+        scope.ledger.enclosing = 0
     if not all(isinstance(sample, arb | fmpq) for sample in samples):
         return None
     size = max(map(magnitude, samples)) * (high - low)
@@ -67,7 +71,8 @@ def _proper(function: Linear, low: Value | None, high: Value | None, scope: Scop
     found = _enclosure(function, low, high, size, bits, scope)
     if found is None:
         found = _enclosure(function, low, high, size, _ROUGH_BITS, scope)
-        scope.ledger.estimated |= found is not None  # as with an estimate, more bits will not help
+        if found is not None:  # as with an estimate, more bits will not help
+            scope.ledger.estimate()
     return found
 
 
@@ -92,7 +97,7 @@ def _enclosure(
         return acb(0) if faults else acb(arb.nan())
 
     tolerance, size = arb(2) ** -bits, size if size > 0 else arb(2) ** -bits
-    scope.ledger.enclosing = True
+    scope.ledger.enclosing = new_level()
     try:
         result = acb.integral(
             integrand,
@@ -103,7 +108,7 @@ def _enclosure(
             eval_limit=_MOST_EVALUATIONS,
         ).real
     finally:
-        scope.ledger.enclosing = False
+        scope.ledger.enclosing = 0
     if faults and not isinstance(faults[0], Unsupported | TypeError):
         raise faults[0]
     if faults or not result.is_finite():

@@ -51,8 +51,8 @@ from derive.numeric.evaluate.algebra.functions import (
 )
 from derive.numeric.evaluate.algebra.matrices import inverse_by_adjugate
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
-from derive.numeric.evaluate.ledger import spend
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION, spend
 
 Order = tuple[int | Fraction, int | Fraction]  # (p, q): the greater, the smaller the term
 CONSTANT: Order = (0, 0)
@@ -179,6 +179,9 @@ class Series(Lifted):
         raise Shallow("a series has too few terms")
 
     def sign(self) -> int | None:
+        if SESSION.running and self.level < SESSION.running.enclosing:
+            # Each place has its sign in the end, but no t may be small enough for all of them.
+            raise Unsupported("a limit of an integral or a sum whose terms may jump")
         found = self.significant()
         return 0 if found is None else sign(found[1])
 
@@ -335,8 +338,8 @@ def _at_infinity(function: Function, x: Series) -> Value:
     bounded = x.approach.series({}, CONSTANT, ZERO, ZERO)
     if name in ("sin", "cos"):
         return bounded
-    if name in _UNBOUNDED:
-        return _UNBOUNDED[name](x, side)
+    if name in AT_INFINITY:
+        return AT_INFINITY[name](x, side)
     if side > 0 and name == "erfc":
         steps = [rising(HALF, k) for k in range(depth)]
         return exp(-x * x) / (x * sqrt(pi())) * x._composed(steps, -inverse(x * x))
@@ -358,7 +361,7 @@ _POLES: dict[str, Callable[[Function, Value], Value]] = {
     "gamma": lambda _, x: gamma(x + 1) / x,
     "polygamma 0": lambda digamma, x: digamma(x + 1) - 1 / x,
 }
-_UNBOUNDED: dict[str, Callable[[Value, int], Value]] = {
+AT_INFINITY: dict[str, Callable[[Value, int], Value]] = {
     "sinh": lambda x, _: (exp(x) - exp(-x)) * HALF,
     "cosh": lambda x, _: (exp(x) + exp(-x)) * HALF,
     "tanh": lambda x, side: (1 - 2 / (exp(x * 2 * side) + 1)) * side,

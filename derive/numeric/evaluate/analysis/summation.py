@@ -26,6 +26,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     total,
 )
 from derive.numeric.evaluate.algebra.spectra import divided_differences
+from derive.numeric.evaluate.analysis.enclosures import enclosed_sum
 from derive.numeric.evaluate.analysis.estimates import (
     LEAST_BITS,
     agreed,
@@ -35,6 +36,7 @@ from derive.numeric.evaluate.analysis.estimates import (
 )
 from derive.numeric.evaluate.errors import Imprecise, Unsupported
 from derive.numeric.evaluate.point import Value
+from derive.numeric.evaluate.session import SESSION
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
@@ -55,6 +57,8 @@ def partial_sum(term: Linear, start: int, stop: int, scope: Scope) -> Value:
 
 def estimated_sum(term: Linear, first: int, scope: Scope, reach: int = _FARTHEST) -> Value:
     """The terms are probed at distances up to 2^reach."""
+    if SESSION.rigour:
+        return enclosed_sum(term, first, scope)
     if scope.ledger.enclosing:
         raise Unsupported("an infinite sum inside an enclosure")
 
@@ -72,8 +76,8 @@ def estimated_sum(term: Linear, first: int, scope: Scope, reach: int = _FARTHEST
         if faint <= min(_MOST_DOUBLINGS, places[-1]):
             has_gaps = any(map(is_zero, sizes.values()))  # so a probe says little of its neighbours
             result = partial_sum(nth, 0, 2 ** max(faint, 10 if has_gaps else 5), scope)
-            if is_zero(result):
-                raise Unsupported("the terms of a sum are zero wherever they were tried")
+            if is_zero(result):  # so they were wherever they were tried, which shows nothing
+                return enclosed_sum(term, first, scope)
             return widened(result, small * 2**10, scope)
         if falling > _MOST_DOUBLINGS or not sizes[places[-1]] * 2 < sizes[places[len(places) // 2]]:
             raise Unsupported("the terms of a sum are not seen to fall")

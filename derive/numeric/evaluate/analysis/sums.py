@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from flint import fmpq
+from flint import fmpq, fmpq_poly
 
 from derive.numeric.evaluate.algebra.arithmetic import (
     ONE,
     ZERO,
     Linear,
     add,
+    integer_power,
     is_zero,
     multiply,
     sign,
@@ -21,11 +23,12 @@ from derive.numeric.evaluate.algebra.arithmetic import (
 )
 from derive.numeric.evaluate.algebra.duals import derivative
 from derive.numeric.evaluate.algebra.functions import exp, log
+from derive.numeric.evaluate.analysis.envelopes import Envelope
 from derive.numeric.evaluate.analysis.integrals import diverges_at_infinity
 from derive.numeric.evaluate.analysis.limits import expanded, infinite_side, scalar_series
 from derive.numeric.evaluate.analysis.series import Series
 from derive.numeric.evaluate.analysis.summation import estimated_sum, partial_sum
-from derive.numeric.evaluate.analysis.tails import eventual_shape
+from derive.numeric.evaluate.analysis.tails import Shape, eventual_shape, is_count
 from derive.numeric.evaluate.errors import NoValue, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
 from derive.tree import Expr, build
@@ -46,6 +49,9 @@ def _ends(node: Expr, scope: Scope) -> tuple[Value | None, Value | None]:
 
 
 def sum_over(node: Expr, scope: Scope) -> Value:
+    first, last = node.args[2:]
+    if isinstance(end := scope.bound(last), Series | Envelope) or is_count(end):
+        return _long_sum(scope.function(*node.args[:2]), scope.integer(first), end, scope)
     low, high = _ends(node, scope)
     if low is not None and high is not None and high < low:
         return scope.value(build.zero(node.shape))
@@ -63,6 +69,34 @@ def sum_between(term: Linear, low: Value | None, high: Value | None, scope: Scop
     if high < low:
         return ZERO
     return partial_sum(term, int(low), int(high) + 1, scope)
+
+
+def _long_sum(term: Linear, first: int, last: Value, scope: Scope) -> Value:
+    """Up to an end that grows without bound, if the terms are powers times exponentials."""
+    shape = eventual_shape(term, first)
+    if shape is None or any(item.degree > _HIGHEST_DEGREE for item in shape.monomials):
+        raise last.refusal()
+    if sure_sign(last - shape.start + 1) < 0:
+        raise last.refusal()
+
+    def antidifference(degree: int, slope: Value, end: Value) -> Value:
+        if not is_zero(slope):
+            return derivative(lambda b: exp(b * end) / (exp(b) - 1), slope, degree)
+        factors = enumerate(fmpq_poly.bernoulli_poly(degree + 1).coeffs())
+        return total(integer_power(end, k) * factor for k, factor in factors) / (degree + 1)
+
+    def tail(degree: int, slope: Value) -> Value:
+        stop, start = (antidifference(degree, slope, end) for end in (last + 1, fmpq(shape.start)))
+        return stop - start
+
+    return _with_head(term, first, shape, tail, scope)
+
+
+def _with_head(
+    term: Linear, first: int, shape: Shape, tail: Callable[[int, Value], Value], scope: Scope
+) -> Value:
+    head = [partial_sum(term, first, shape.start, scope)] if shape.start > first else []
+    return total([shape.image(tail), *head])
 
 
 def product_over(node: Expr, scope: Scope) -> Value:
@@ -115,8 +149,7 @@ def _geometric(term: Linear, first: int, scope: Scope) -> Value | None:
             return ZERO
         return derivative(lambda b: exp(b * shape.start) / (1 - exp(b)), slope, degree)
 
-    head = [partial_sum(term, first, shape.start, scope)] if shape.start > first else []
-    return total([shape.image(tail), *head])
+    return _with_head(term, first, shape, tail, scope)
 
 
 def _diverges(term: Linear, scope: Scope) -> bool:

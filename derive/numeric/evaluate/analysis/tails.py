@@ -85,6 +85,11 @@ def polynomial_shape(function: Linear) -> Shape | None:
     return Shape(monomials, 0)
 
 
+def is_count(value: Value) -> bool:
+    """Whether a form stands for an integer that runs to infinity."""
+    return isinstance(value, Form) and isinstance(value.space, _Tail)
+
+
 def eventual_shape(function: Linear, first: int) -> Shape | None:
     """None unless `function` has a shape from some integer on, not far past `first`."""
     tail = _Tail(first)

@@ -45,6 +45,7 @@ from derive.numeric.evaluate.algebra.functions import (
     power,
     rising,
 )
+from derive.numeric.evaluate.analysis.envelopes import Envelope
 from derive.numeric.evaluate.analysis.forms import Form
 from derive.numeric.evaluate.analysis.gaussian import gaussian_mean, normal_density
 from derive.numeric.evaluate.analysis.integrals import integrate
@@ -253,7 +254,8 @@ class Poisson(Law):
         return power(self.rate, count) * exp(-self.rate) / gamma(count + 1)
 
     def density(self, x: Value) -> Value:
-        return ZERO if _natural(x) is None else self._mass(x)
+        is_count = isinstance(x, Envelope) or _natural(x) is not None  # one is a sum's index
+        return self._mass(x) if is_count else ZERO
 
     def log_ratio(self, other: Law, x: Value) -> Value:
         if not isinstance(other, Poisson) or is_zero(self.rate):
