@@ -1,6 +1,14 @@
 import pytest
 
 
+@pytest.fixture(autouse=True, scope="session")
+def faults_are_raised():
+    """A back end that raises would otherwise only weaken a verdict, which many tests allow."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DERIVE_DEBUG", "1")
+        yield
+
+
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """An empty working folder, with an empty cache beside it."""

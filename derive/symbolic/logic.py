@@ -10,6 +10,7 @@ from derive.evidence import Move, Proof
 from derive.symbolic.equality import prove_equality
 from derive.symbolic.lemmas import instances
 from derive.symbolic.reductions import reductions
+from derive.symbolic.session import in_session
 from derive.symbolic.translate.premises import clauses
 from derive.tree import Context, Expr, Lemma, Op, Variable, build, free_names, substitute, walk
 from derive.tree.walk import fresh, transform
@@ -17,6 +18,7 @@ from derive.tree.walk import fresh, transform
 _PROBABILITY = {Op.DENSITY, Op.PROBABILITY, Op.DISTRIBUTED, Op.INDEPENDENT}
 
 
+@in_session()
 def prove(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ()) -> Proof | None:
     """A proof that the statement holds wherever all its parts are defined."""
     if (goals := _subgoals(statement, context)) is not None:

@@ -9,6 +9,8 @@ from fractions import Fraction
 from typing import Any
 from zlib import crc32
 
+from derive.symbolic.session import session
+
 Rational = int | Fraction
 MOST_TERMS = 20_000
 _NO_NAMES: frozenset[str] = frozenset()
@@ -81,26 +83,18 @@ class Head:
         return self.build(args) if self.build else self.atom(*args).poly
 
     def atom(self, *args: Poly) -> Atom:
-        key = (self, args)
-        if (found := _ATOMS.get(key)) is None:
-            found = _ATOMS[key] = Atom(self, args)
+        key, atoms = (self, args), session().atoms
+        found: Atom | None = atoms.get(key)
+        if found is None:
+            found = atoms[key] = Atom(self, args)
         return found
 
 
-_ATOMS: dict[tuple[Head, tuple[Poly, ...]], Atom] = {}
-_HEADS: dict[object, Head] = {}
-
-
 def shared_head(key: object, make: Callable[[], Head]) -> Head:
-    if (found := _HEADS.get(key)) is None:
-        found = _HEADS[key] = make()
+    heads: dict[object, Head] = session().heads
+    if (found := heads.get(key)) is None:
+        found = heads[key] = make()
     return found
-
-
-def forget_atoms() -> None:
-    """Free the tables. No polynomial made before may be used after."""
-    _ATOMS.clear()
-    _HEADS.clear()
 
 
 class Atom:

@@ -11,14 +11,8 @@ from itertools import count
 from typing import Any, TypeVar
 
 from derive.symbolic.form.facts import Facts
-from derive.symbolic.form.poly import (
-    ONE,
-    Head,
-    Kind,
-    Poly,
-    Unsupported,
-    forget_atoms,
-)
+from derive.symbolic.form.poly import ONE, Head, Kind, Poly, Unsupported
+from derive.symbolic.session import in_session, session
 
 STEPS = 60_000
 Result = TypeVar("Result")
@@ -29,7 +23,6 @@ class Scope:
     facts: Facts
     explicit: bool  # write out sums of fixed length, and matrices of fixed size
     names: Iterator[int]
-    steps: list[int]  # one cell, shared with inner scopes
     memo: dict[Any, Any] = field(default_factory=dict)
 
 
@@ -39,15 +32,16 @@ current = _CURRENT.get
 
 @contextmanager
 def scope(facts: Facts, *, explicit: bool = False) -> Iterator[Scope]:
+    """No polynomial may be used after the outermost scope has ended."""
     outer = _CURRENT.get(None)
-    names, steps = (outer.names, outer.steps) if outer else (count(), [STEPS])
-    token = _CURRENT.set(Scope(facts, explicit, names, steps))
-    try:
-        yield current()
-    finally:
-        _CURRENT.reset(token)
+    with in_session() as state:
         if not outer:
-            forget_atoms()
+            state.atoms, state.heads, state.steps = {}, {}, STEPS
+        token = _CURRENT.set(Scope(facts, explicit, outer.names if outer else count()))
+        try:
+            yield current()
+        finally:
+            _CURRENT.reset(token)
 
 
 def facts() -> Facts:
@@ -70,9 +64,9 @@ def per_scope(function: Callable[[Poly], Result]) -> Callable[[Poly], Result]:
 
 def spend(steps: int = 1) -> None:
     """Count work, so that giving up does not depend on the clock."""
-    left = current().steps
-    left[0] -= steps
-    if left[0] < 0:
+    state = session()
+    state.steps -= steps
+    if state.steps < 0:
         raise Unsupported("the step limit was reached")
 
 

@@ -11,6 +11,7 @@ from fractions import Fraction
 
 from derive.evidence import Proof
 from derive.symbolic.order.signs import Signs
+from derive.symbolic.session import in_session
 from derive.tree import Context, Expr, Lemma
 
 
@@ -31,6 +32,7 @@ def prove_order(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ())
         return led or prover.Search().prove(statement, signs)
 
 
+@in_session()
 def contradictory(context: Context) -> bool:
     """True only if it is proved that nothing meets the assumptions."""
     from derive.symbolic.order import solutions
@@ -38,6 +40,7 @@ def contradictory(context: Context) -> bool:
     return solutions.contradictory(Signs(context))
 
 
+@in_session()
 def models(statement: Expr, context: Context) -> list[dict[str, Fraction]]:
     """Values of scalar variables at which the statement may fail. They are unchecked guesses."""
     from derive.symbolic.order import solutions

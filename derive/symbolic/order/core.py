@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from fractions import Fraction
-from functools import lru_cache
 
 from derive import symbolic
 from derive.symbolic.order import work
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import is_call, squared_length
 from derive.symbolic.order.words import scalars_first
+from derive.symbolic.session import session
 from derive.tree import Expr, Op, build, free_names
 from derive.tree.linear import constant
 from derive.tree.walk import transform
@@ -17,10 +17,14 @@ from derive.tree.walk import transform
 
 def normal(expr: Expr, signs: Signs) -> Expr:
     """An equal expression: the normal form, if there is one and work is left."""
-    return expr if work.is_spent() else _normal(expr, signs)
+    if work.is_spent():
+        return expr
+    known: dict[object, Expr] = session().memo
+    if (expr, signs) not in known:
+        known[expr, signs] = _normal(expr, signs)
+    return known[expr, signs]
 
 
-@lru_cache(maxsize=2048)
 def _normal(expr: Expr, signs: Signs) -> Expr:
     def plainer(node: Expr) -> Expr:
         """An inner product needs no root, and what is not negative no absolute value."""

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 from functools import cache, lru_cache
-from typing import Any
 
+from derive.symbolic.order import z3_client
 from derive.symbolic.order.terms import OPPOSITES, is_call, is_inner_product
 from derive.tree import Expr, Op, build, substitute, walk
 from derive.tree.linear import constant
@@ -20,8 +20,6 @@ _METHODS: dict[str, tuple[str, dict[str, bool]]] = {
 }
 _NARROW, _WIDE = 12, 24  # numbers of atoms, which decide the methods
 _WORK = 60_000  # z3's own count of its steps, for one attempt
-# Steps are not counted inside z3's root isolation, so only this stops it there.
-_BACKSTOP_MILLISECONDS = 10_000
 _CONNECTIVES = {
     Op.AND: "and true",
     Op.CHAIN: "and true",
@@ -127,54 +125,29 @@ def _lines(statements: Sequence[Expr], integers: Sequence[Expr]) -> Iterator[str
         yield f"(assert {text(statement)})"
 
 
-def _solve(statements: Sequence[Expr], integers: Sequence[Expr], methods: Sequence[str]) -> Any:
-    """z3's model, None if it proves that there is none, or False if it gives up."""
-    import z3
-
+def _solve(
+    statements: Sequence[Expr], integers: Sequence[Expr], methods: Sequence[str]
+) -> tuple[bool | None, dict[Expr, Fraction]]:
+    """Whether there is a solution, if z3 can tell; and the atoms' values in one."""
     text = "\n".join(_lines(statements, integers))
+    steps = _WORK * (3 if len(atoms_of(statements)) <= _NARROW else 1)
     for method in methods:
-        # In a context of its own, z3's search does not depend on what it was asked before.
-        context = z3.Context()
-        name, options = _METHODS[method]
-        last = z3.With(z3.Tactic(name, context), **options)
-        solver = z3.Then("simplify", "solve-eqs", last, ctx=context).solver()
-        solver.set(
-            rlimit=_WORK * (3 if len(atoms_of(statements)) <= _NARROW else 1),
-            timeout=_BACKSTOP_MILLISECONDS,
-        )
-        solver.from_string(text)
-        answer = solver.check()
-        if answer == z3.unsat or (answer == z3.sat and method != "linear"):
-            return solver.model() if answer == z3.sat else None
-    return False
+        found, values = z3_client.ask(text, *_METHODS[method], steps)
+        if found is False or (found and method != "linear"):
+            values = {name.removeprefix("i"): value for name, value in values.items()}
+            return found, {a: values[n] for a, n in _names(statements).items() if n in values}
+    return None, {}
 
 
 def satisfiable(statements: Sequence[Expr], integers: Sequence[Expr] = ()) -> bool | None:
     width = len(atoms_of(statements))
     methods = ["linear"] * (width > _NARROW) + ["complete"] * (width <= _WIDE) + ["incremental"]
-    found = _solve(statements, (), methods)
-    if found is not None and found is not False and integers:
-        values = _values(found, statements)
-        if any(values.get(atom, Fraction(0)).denominator > 1 for atom in integers):
-            found = _solve(statements, integers, ["incremental"])
-    return None if found is False else found is not None
+    found, values = _solve(statements, (), methods)
+    if any(values.get(atom, Fraction(0)).denominator > 1 for atom in integers):
+        found, _ = _solve(statements, integers, ["incremental"])
+    return found
 
 
-def model(statements: Sequence[Expr], integers: Sequence[Expr]) -> dict[Expr, Fraction] | None:
-    """Values of the atoms, with irrational ones rounded."""
-    found = _solve(statements, integers, ["complete"] * (not integers) + ["incremental"])
-    return None if found is None or found is False else _values(found, statements)
-
-
-def _values(found: Any, statements: Sequence[Expr]) -> dict[Expr, Fraction]:
-    import z3
-
-    numbered = {name: atom for atom, name in _names(statements).items()}
-    values = {}
-    for declaration in found.decls():
-        if (atom := numbered.get(declaration.name().removeprefix("i"))) is not None:
-            value = found[declaration]
-            value = value.approx(20) if z3.is_algebraic_value(value) else value
-            if z3.is_rational_value(value) or z3.is_int_value(value):
-                values[atom] = Fraction(value.as_string())
-    return values
+def model(statements: Sequence[Expr], integers: Sequence[Expr]) -> dict[Expr, Fraction]:
+    """Values of the atoms, with irrational ones rounded; none if no solution was found."""
+    return _solve(statements, integers, ["complete"] * (not integers) + ["incremental"])[1]

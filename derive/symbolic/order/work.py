@@ -4,30 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
+from derive.symbolic.session import in_session, session
 from derive.tree import Expr, Op, walk
 
 _ALLOWANCE = 7000  # units of about a quarter of a millisecond
-_left: ContextVar[int | None] = ContextVar("work left", default=None)
 
 
 @contextmanager
 def allowance() -> Iterator[None]:
-    token = _left.set(_ALLOWANCE)
-    try:
-        yield
-    finally:
-        _left.reset(token)
+    with in_session() as state:
+        before, state.work = state.work, _ALLOWANCE
+        try:
+            yield
+        finally:
+            state.work = before
 
 
 def charge(units: int) -> None:
-    if (left := _left.get()) is not None:
-        _left.set(left - units)
+    if (state := session()).work is not None:
+        state.work -= units
 
 
 def is_spent() -> bool:
-    return (left := _left.get()) is not None and left <= 0
+    return (left := session().work) is not None and left <= 0
 
 
 def needs_rewriting(expr: Expr) -> bool:
