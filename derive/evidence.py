@@ -10,6 +10,11 @@ from derive.tree import Expr
 # Dimensions and other integers are ints.
 Shown = int | str | list["Shown"] | dict[str, "Shown"]
 
+# The property of a series, an integral, a limit, a derivative, a mean or an optimum that it exists.
+CONVERGENT = "convergent"
+# What a proof about arbitrary densities, variables or functions does not show.
+TAKEN_TO_CONVERGE = "integrals and expectations are taken to converge"
+
 
 @dataclass(frozen=True)
 class Move:

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from one_sided import is_proved, read, verdict
 
-from derive import numeric
+from derive import numeric, symbolic
 from derive.evidence import Counterexample
 from derive.symbolic import order
 
@@ -285,7 +285,7 @@ def test_contradictory_assumptions(lines, is_contradictory):
 
 
 def test_z3_suggests_a_point_in_a_narrow_dip():
-    (point,) = order.models(*read(r"(x - 700)^2 \ge 10^{-12}", r"x \in \mathbb{R}"))
+    (point,) = symbolic.models(*read(r"(x - 700)^2 \ge 10^{-12}", r"x \in \mathbb{R}"))
     assert abs(point["x"] - 700) < Fraction(1, 10**6)
 
 

@@ -8,13 +8,36 @@ from derive.symbolic.form.poly import Atom, Kind, Poly, as_poly, total
 from derive.symbolic.form.rings import cancelled, content, factors
 from derive.symbolic.form.scalars import log, reciprocal
 from derive.symbolic.form.scope import facts
+from derive.symbolic.order.terms import AVERAGES, conjuncts, contains
 from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.translator import Translator
+from derive.tree import Context, Expr, Op, free_names
+
+
+def _tied(names: set[str], context: Context) -> set[str]:
+    """The other variables that assumed equations move when these move."""
+    reals = {v.name for v in context.variables.values() if not v.integer}
+    moving = set(names)
+    equations = list(filter(None, map(_equation, conjuncts(context.assumptions))))
+    for _ in equations:
+        for equation in equations:
+            if moving & free_names(equation):
+                solved = [s for s in equation.args if s.op is Op.SYMBOL and s.name not in names]
+                moving |= {solved[0].name} if solved else reals & free_names(equation)
+    return moving - names
+
+
+def _equation(statement: Expr) -> Expr | None:
+    while statement.op is Op.FOR_ALL:
+        statement = statement.args[0]
+    is_equation = statement.op is Op.RELATION and statement.name == "="
+    return statement if is_equation and not contains(statement, {*AVERAGES, Op.DENSITY}) else None
 
 
 def _varies(to: Translator) -> Callable[[Atom], bool]:
     whole = {name for v in to.context.wrt if not v.args for name in (v.name, f"~{v.name}")}
+    whole |= _tied(whole, to.context)
     members = [(v.name, [to.scalar(i) for i in v.args]) for v in to.context.wrt if v.args]
 
     def may_be(atom: Atom, name: str, indices: list[Poly]) -> bool:

@@ -5,12 +5,29 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from derive.tree import Context, Expr, Lemma, Op, Shape, Size, Variable, build, free_names, walk
+from derive.evidence import CONVERGENT
+from derive.symbolic.order.domain import needs
+from derive.symbolic.order.terms import AVERAGES, conjuncts, contains, has
+from derive.symbolic.translate.calculus import TIED
+from derive.tree import (
+    Context,
+    Expr,
+    Lemma,
+    Op,
+    Property,
+    Shape,
+    Size,
+    Variable,
+    build,
+    free_names,
+    walk,
+)
 from derive.tree import substitute as substituted
-from derive.tree.walk import bound_variables
+from derive.tree.walk import SCOPES, bound_variables
 
 Prove = Callable[[Expr, Context], object]
 _MOST_INSTANCES = 6
+_TYING = frozenset({Property.SYMMETRIC, Property.DIAGONAL, *TIED})
 _STATEMENTS = {Op.AND, Op.CHAIN, Op.IMPLIES, Op.IFF, Op.RELATION, Op.FOR_ALL, Op.UP_TO_CONSTANT}
 
 
@@ -136,39 +153,87 @@ def _subjects(statement: Expr) -> Iterator[Expr]:
             yield arg
 
 
+def _always_evaluated(node: Expr) -> Iterator[Expr]:
+    """The parts that have a value wherever the node has one."""
+    yield node
+    if node.op not in {*SCOPES, *AVERAGES, Op.CASES, Op.OR, Op.IMPLIES, Op.IFF}:
+        for arg in node.args:
+            yield from _always_evaluated(arg)
+
+
 def _free_nodes(node: Expr) -> Iterator[Expr]:
-    """The subexpressions that mention nothing bound around them."""
+    """The subexpressions that mention nothing bound around them, and have a value."""
     inner = {v.name for n in walk(node) for v in bound_variables(n)} - free_names(node)
-    return (n for n in walk(node) if n.op not in _STATEMENTS and inner.isdisjoint(free_names(n)))
+    cases = (case for n in walk(node) if n.op is Op.CASES for case in walk(n))
+    doubtful = {case for case in cases if needs(case)}
+    doubtful = doubtful.difference(_always_evaluated(node)) if doubtful else doubtful
+    nodes = (n for n in walk(node) if n.op not in _STATEMENTS and n not in doubtful)
+    return (n for n in nodes if inner.isdisjoint(free_names(n)))
 
 
 def instances(lemma: Lemma, goal: Expr, context: Context, prove: Prove) -> list[Expr]:
     """Instances of the lemma's statement that hold in this context and may bear on the goal."""
     subjects, nodes = list(_subjects(lemma.statement)), list(_free_nodes(goal))
     tries = [(pattern, node) for pattern in subjects for node in nodes if pattern.op is node.op]
+    # The goal is claimed only where it is defined.
+    converging = (has(CONVERGENT, node) for node in _always_evaluated(goal))
+    granted = {*context.assumptions, *needs(goal), *converging}
     found: dict[Expr, bool] = {}
     for pair in [None, *tries]:
         match = Match(lemma.context)
         if (pair and not match.unify(*pair, {})) or not match.complete(context):
             continue
         statement = match.applied(lemma.statement)
-        if statement not in found and len(found) < _MOST_INSTANCES and _keeps_meaning(lemma, match):
+        if (
+            statement not in found
+            and len(found) < _MOST_INSTANCES
+            and _keeps_meaning(lemma, match, context)
+        ):
             found[statement] = all(
-                need in context.assumptions or prove(need, context) for need in match.obligations()
+                need in granted or prove(need, context) for need in match.obligations()
             )
     return [statement for statement, holds in found.items() if holds]
 
 
-def _keeps_meaning(lemma: Lemma, match: Match) -> bool:
-    """A variable that an operator runs over, or that `wrt` names, may only stand for itself."""
+def _keeps_meaning(lemma: Lemma, match: Match, context: Context) -> bool:
+    """Whether each operator that runs over a variable without binding it is left as it was."""
     nodes = [n for part in (lemma.statement, *lemma.context.assumptions) for n in walk(part)]
-    over = [n.args[1] for n in nodes if n.op in (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)]
-    over += [side for n in nodes if n.op is Op.DENSITY for side in n.args[:2]]
-    names = frozenset().union(*map(free_names, over))
     if any(n.op in (Op.UP_TO_CONSTANT, Op.PROPORTIONAL, Op.UP_TO_ORDER) for n in nodes):
         return False
-    return all(
-        value.op is Op.SYMBOL and value.name == name
-        for name, value in match.values.items()
-        if name in names
-    )
+    random = {name for name, variable in context.variables.items() if variable.random}
+    has_means = any(n.op in (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY) for n in nodes)
+    if has_means and any(random & free_names(value) for value in match.values.values()):
+        return False
+    varied = (name for n in nodes if n.op is Op.DERIVATIVE for name in free_names(n.args[1]))
+    if any(_structure(name, lemma.context) != _structure(name, context) for name in varied):
+        return False
+    lists = [
+        n.args[1] for n in nodes if n.op in (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)
+    ]
+    lists += [side for line in lemma.context.densities for side in line.head.args[:2]]
+    ranging = {item.name for part in lists for item in part.args}
+    definitions = (line.definition for line in lemma.context.densities if line.definition)
+    fixed = frozenset[str]().union(*map(free_names, (*lists, *definitions)))
+    for name, value in match.values.items():
+        is_itself = value.op is Op.SYMBOL and value.name == name
+        if not is_itself and (name in fixed or _varies_with(value, ranging)):
+            return False
+    return all(_range(name, lemma.context) == _range(name, context) for name in ranging)
+
+
+def _structure(name: str, context: Context) -> frozenset[Property]:
+    """The properties that tie a matrix's entries together, and so change a gradient by it."""
+    return context.variables.get(name, Variable(name)).properties & _TYING
+
+
+def _varies_with(value: Expr, names: set[str]) -> bool:
+    has_density = any(node.op is Op.DENSITY for node in walk(value))  # which may hide them
+    return bool(names) and (has_density or not names.isdisjoint(free_names(value)))
+
+
+def _range(name: str, context: Context) -> tuple[Variable | None, set[Expr]]:
+    """All that decides which values a variable runs through."""
+    bounds = (known for known in conjuncts(context.assumptions) if name in free_names(known))
+    return context.variables.get(name), {
+        b for b in bounds if not contains(b, {*AVERAGES, Op.DENSITY})
+    }

@@ -1,14 +1,27 @@
-"""The prover's entry: takes a statement apart, and hands each piece to what can prove it."""
+"""The prover's entry: takes a statement apart, and hands each piece to what can prove it.
+
+What only some claims need is imported where it is used, so that a matrix identity starts quickly.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import partial
 
-from derive.evidence import Move, Proof
+from derive.evidence import CONVERGENT, Move, Proof
 from derive.symbolic.equality import prove_equality
 from derive.symbolic.lemmas import instances
+from derive.symbolic.order.signs import Signs
+from derive.symbolic.order.terms import (
+    MOMENTS,
+    at_a_point,
+    conjuncts,
+    contains,
+    is_improper,
+    ranging,
+)
 from derive.symbolic.reductions import reductions
 from derive.symbolic.session import in_session
 from derive.symbolic.translate.premises import clauses
@@ -26,6 +39,99 @@ def prove(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ()) -> Pr
         if proof or statement.op not in (Op.IMPLIES, Op.IFF):
             return proof
         return _by_order(statement, context, lemmas)
+    if not _has_convergence(statement) and not any(map(is_improper, walk(statement))):
+        return _of_relation(statement, context, lemmas)
+    from derive.symbolic.obligations import convergent
+
+    if statement.op is Op.HAS_PROPERTY and statement.name == CONVERGENT:
+        is_shown = convergent.converges(statement.args[0], Signs(context), prove)
+        return Proof((Move("it converges", statement),)) if is_shown else None
+    cases = convergent.cases(statement, context, prove)
+    labels = [f"case {k}: " for k in range(1, len(cases) + 1)] if len(cases) > 1 else [""]
+    proofs = (_of_relation(goal, inner, lemmas) for goal, inner in cases)
+    return _joined(zip(labels, proofs, strict=True))
+
+
+@in_session()
+def discharge(obligation: Expr, context: Context, facts: Sequence[Expr] = ()) -> bool:
+    """Whether a side condition follows from the facts, but for a set of measure zero."""
+    from derive.symbolic.obligations.generic import almost_everywhere
+
+    def shows(statement: Expr, inner: Context) -> bool:
+        if statement.op is Op.HAS_PROPERTY and statement.name == CONVERGENT:
+            from derive.symbolic.obligations import convergent
+
+            return convergent.converges_almost_everywhere(statement.args[0], Signs(inner), shows)
+        if (goals := _subgoals(statement, inner)) is not None:
+            return all(shows(goal, known) for _, goal, known in goals)
+        return almost_everywhere(statement, Signs(inner), prove)
+
+    plain = [fact for fact in facts if not _has_convergence(fact)]
+    averaged = ranging(obligation)  # what holds at one point says nothing of an integral
+    general = (fact for fact in plain if averaged.isdisjoint(at_a_point(fact)))
+    known = context.assuming(*general, *_implied(context))
+    if shows(obligation, known):
+        return True
+    from derive.symbolic.obligations import convergent
+
+    more = [convergent.consequence(f, Signs(known), prove) for f in facts if f not in plain]
+    more = [fact for fact in more if fact != build.TRUE]
+    return bool(more) and shows(obligation, known.assuming(*more))
+
+
+@in_session()
+def convergence_criterion(node: Expr, context: Context) -> Expr | None:
+    """A condition on its parameters under which a series or an integral converges."""
+    from derive.symbolic.obligations import convergent
+
+    return convergent.criterion(node, Signs(context))
+
+
+def integrability_lines(statement: Expr) -> list[Expr]:
+    """For each integral with a derivative in it, a line that lets it be taken by parts."""
+    if not any(node.op in (Op.TOTAL, Op.EXPECTATION_UNDER) for node in walk(statement)):
+        return []
+    from derive.symbolic.probability.parts import integrability, summands
+
+    return [
+        integrability(node, min(terms, key=lambda term: len(list(walk(term)))))
+        for node in walk(statement)
+        if node.args and (terms := [term for term, _ in summands(node)])
+        if contains(node, [Op.DERIVATIVE])
+    ]
+
+
+@in_session()
+def models(statement: Expr, context: Context) -> list[dict[str, Fraction]]:
+    """Values of scalar variables at which the statement may fail. They are unchecked guesses."""
+    from derive.symbolic.obligations import convergent
+    from derive.symbolic.order.solutions import counterexamples
+
+    signs = Signs(context)
+    claims = (*convergent.degenerate(statement, signs), statement)
+    return [point for claim in claims for point in counterexamples(claim, signs)]
+
+
+def _implied(context: Context) -> Iterator[Expr]:
+    """What a `for` says without its index, and that no binomial draw exceeds its trials."""
+    for line in conjuncts(context.assumptions):
+        is_idle = line.op is Op.FOR_ALL and line.args[1].name not in free_names(line.args[0])
+        if is_idle and Signs(context).at_least(line.args[3], line.args[2]):
+            yield line.args[0]
+    for variable in context.variables.values():
+        for law in (law for law in variable.laws if law.distribution.name == "binomial"):
+            draw = build.symbol(variable.name, variable.shape, *law.indices)
+            bound = build.relation("<=", draw, law.distribution.args[0])
+            for span in reversed(law.ranges):
+                bound = Expr(Op.FOR_ALL, (bound, span.index, span.first, span.last))
+            yield bound
+
+
+def _has_convergence(statement: Expr) -> bool:
+    return any(node.op is Op.HAS_PROPERTY and node.name == CONVERGENT for node in walk(statement))
+
+
+def _of_relation(statement: Expr, context: Context, lemmas: Sequence[Lemma]) -> Proof | None:
     if _needs_probability(statement, context):
         from derive.symbolic.probability import prove_probability
 
@@ -72,6 +178,8 @@ def _subgoals(statement: Expr, context: Context) -> list[tuple[str, Expr, Contex
         case Op.IFF, (a, b):
             both = (("forwards: ", a, b), ("backwards: ", b, a))
             return [(label, Expr(Op.IMPLIES, pair), context) for label, *pair in both]
+        case Op.IMPLIES, (premise, conclusion) if _is_an_event(premise, conclusion, context):
+            return None
         case Op.IMPLIES, (premise, conclusion) if premise.op is Op.OR:
             cases = enumerate(premise.args, 1)
             return [(f"case {k}: ", Expr(Op.IMPLIES, (p, conclusion)), context) for k, p in cases]
@@ -84,6 +192,14 @@ def _subgoals(statement: Expr, context: Context) -> list[tuple[str, Expr, Contex
             )
             return [("", substitute(body, {index.name: new}), inner)]
     return None
+
+
+def _is_an_event(premise: Expr, conclusion: Expr, context: Context) -> bool:
+    """Whether it is about one draw from a named law, and so says nothing of a mean."""
+    outside = transform(premise, lambda node: build.number(0) if node.op in MOMENTS else node)
+    drawn = {name for name, variable in context.variables.items() if variable.laws}
+    is_relation = not contains(premise, [Op.DISTRIBUTED, Op.INDEPENDENT])
+    return is_relation and contains(conclusion, MOMENTS) and bool(drawn & free_names(outside))
 
 
 def _joined(parts: Iterable[tuple[str, Proof | None]]) -> Proof | None:

@@ -10,7 +10,7 @@ from typing import TypeVar
 from derive import numeric
 from derive.evidence import Finding, NoEvidence, Proof
 from derive.numeric import Effort
-from derive.tree import Context, Expr, Lemma
+from derive.tree import Context, Expr, Lemma, build
 from derive.verdict.sizes import with_equal_sizes_merged
 
 _T = TypeVar("_T")
@@ -62,6 +62,34 @@ def prove(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ()) -> Pr
     return attempt(job, None)
 
 
+def discharge(obligation: Expr, context: Context, facts: Sequence[Expr]) -> bool:
+    def job() -> bool:
+        from derive import symbolic
+
+        whole, inner = with_equal_sizes_merged(build.group(obligation, *facts), context)
+        return symbolic.discharge(whole.args[0], inner, whole.args[1:])
+
+    return attempt(job, False)
+
+
+def criterion(node: Expr, context: Context) -> Expr | None:
+    def job() -> Expr | None:
+        from derive import symbolic
+
+        return symbolic.convergence_criterion(node, context)
+
+    return attempt(job, None)
+
+
+def integrability_lines(statement: Expr) -> list[Expr]:
+    def job() -> list[Expr]:
+        from derive import symbolic
+
+        return symbolic.integrability_lines(statement)
+
+    return attempt(job, [])
+
+
 def simplify(expr: Expr, context: Context) -> Expr | None:
     def job() -> Expr | None:
         from derive import symbolic
@@ -81,6 +109,6 @@ def contradictory(context: Context) -> bool:
 
 
 def _models(statement: Expr, context: Context) -> tuple[Mapping[str, Fraction], ...]:
-    from derive.symbolic import order
+    from derive import symbolic
 
-    return tuple(order.models(statement, context))
+    return tuple(symbolic.models(statement, context))

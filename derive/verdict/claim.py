@@ -10,10 +10,11 @@ from derive.read import ReadError, needed, read_problem
 from derive.results import Result, Verdict
 from derive.theorems import PREFIX
 from derive.tree import Context, Expr, Lemma, Op, Problem, build, expand, free_names
-from derive.verdict.conditions import assumable, side_conditions
+from derive.verdict.conditions import all_conditions
 from derive.verdict.figures import bind, unfilled
 from derive.verdict.given import objection
 from derive.verdict.link import Ruling, rule
+from derive.verdict.obligations import preconditions
 from derive.verdict.summary import summarize
 
 
@@ -73,8 +74,13 @@ def read_lemmas(questions: Mapping[str, Question]) -> list[Lemma]:
             continue
         if not name.startswith(PREFIX):  # a theorem's other lines are part of what it says
             problem = Problem(problem.statement, needed(problem))
-        conditions = side_conditions(problem.statement, problem.context)
-        context = problem.context.assuming(*assumable(c for c in conditions if not c.owed))
+        # Its given lines are claimed, like a subject, only where they are defined.
+        lines = (
+            c for line in problem.context.assumptions for c in all_conditions(line, problem.context)
+        )
+        conditions = [replace(condition, owed=False) for condition in lines]
+        conditions += all_conditions(problem.statement, problem.context)
+        context = problem.context.assuming(*preconditions(conditions, problem.context))
         lemmas.append(Lemma(name, expand(problem.statement), context))
     return lemmas
 

@@ -5,19 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
+from derive.evidence import CONVERGENT
 from derive.tree import Context, Expr, Op, Variable, build, expand, free_names, substitute, walk
-from derive.tree.walk import bound_variables
+from derive.tree.walk import bound_variables, transform
 from derive.verdict.facts import Facts
 from derive.verdict.requirements import of_side, requirements
 
 _OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+_MOMENTS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
 _LOGIC = frozenset({Op.AND, Op.OR, Op.IFF, Op.CHAIN})
 _TWO_SIDED = frozenset(
     {Op.RELATION, Op.UP_TO_CONSTANT, Op.PROPORTIONAL, Op.UP_TO_ORDER, Op.DISTRIBUTED}
 )
-# These can be zero on a whole region without being zero everywhere.
-_KINKED_OPS = frozenset({Op.CASES, Op.DELTA, Op.RANK, Op.PROBABILITY, Op.OPTIMUM})
-_KINKED_FUNCTIONS = frozenset({"abs", "sign", "floor", "ceil", "max", "min"})
 
 
 @dataclass(frozen=True)
@@ -26,8 +25,7 @@ class Condition:
 
     node: Expr
     statement: Expr
-    owed: bool  # it belongs to a right side, so it must follow from the rest
-    thin: bool  # unless it fails on a whole region, it fails on a set of measure zero
+    owed: bool  # it must follow from the rest, as those of a right side must
     premises: tuple[Expr, ...] = ()  # it is needed only where these hold
     local: tuple[Variable, ...] = ()  # the variables of the integrals around it
 
@@ -42,17 +40,39 @@ class Condition:
         return not self.premises and not self.local
 
 
+def is_convergence(statement: Expr) -> bool:
+    return any(node.op is Op.HAS_PROPERTY and node.name == CONVERGENT for node in walk(statement))
+
+
 def side_conditions(statement: Expr, context: Context) -> list[Condition]:
+    """The conditions that a user could state as given lines: all but convergence."""
+    return [c for c in all_conditions(statement, context) if not is_convergence(c.statement)]
+
+
+def assumable(conditions: Iterable[Condition]) -> list[Expr]:
+    return [expand(condition.statement) for condition in conditions if condition.is_global]
+
+
+def all_conditions(statement: Expr, context: Context) -> list[Condition]:
     """The conditions that are not evident, each once, those of the subject first."""
-    found = _of_statement(statement, Facts.of(context), owed=True)
+    found = list(_of_statement(statement, Facts.of(context), owed=True))
+    if any(node.op in _MOMENTS for node in walk(statement)):
+        found = [replace(c, owed=c.owed or _is_of_one_draw(c, statement, context)) for c in found]
     unique: dict[Expr, Condition] = {}
     for condition in sorted(found, key=lambda condition: condition.owed):
         unique.setdefault(expand(condition.shown), condition)
     return list(unique.values())
 
 
-def assumable(conditions: Iterable[Condition]) -> list[Expr]:
-    return [expand(condition.statement) for condition in conditions if condition.is_global]
+def _is_of_one_draw(condition: Condition, statement: Expr, context: Context) -> bool:
+    """Whether it restricts a random variable outside any mean. A proof uses it inside them too."""
+    random = {name for name, variable in context.variables.items() if variable.random}
+    is_outside = _without_moments(condition.node) in walk(_without_moments(statement))
+    return is_outside and bool(random & free_names(expand(_without_moments(condition.statement))))
+
+
+def _without_moments(expr: Expr) -> Expr:
+    return transform(expr, lambda n: build.zero(n.shape) if n.op in _MOMENTS else n)
 
 
 def _of_statement(statement: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
@@ -71,8 +91,11 @@ def _of_statement(statement: Expr, facts: Facts, owed: bool) -> Iterator[Conditi
         for place, side in enumerate(args):
             is_owed = owed and place == 1 and op in _TWO_SIDED
             for condition in _of_expression(side, facts, is_owed):
-                # A proof that something has a law also shows that this law exists.
+                # A proof that something is normal also shows that the covariance is one.
                 is_own = op is Op.DISTRIBUTED and condition.node is args[1]
+                is_own &= condition.node.name == "normal"
+                # And one that an optimum has some value shows that it is attained.
+                is_own |= statement.name == "=" and condition.node is side and side.op is Op.OPTIMUM
                 yield replace(condition, owed=False) if is_own else condition
             yield from _new(side, of_side(statement, side), facts, is_owed)
 
@@ -103,8 +126,8 @@ def _of_expression(node: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
 
 def _new(node: Expr, needs: Iterable[Expr], facts: Facts, owed: bool) -> Iterator[Condition]:
     for need in needs:
-        if not facts.evident(plain := expand(need)):
-            yield Condition(node, need, owed, _is_thin(plain, facts))
+        if not facts.evident(expand(need)):
+            yield Condition(node, need, owed)
 
 
 def _unbound(binder: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
@@ -176,16 +199,3 @@ def negation(statement: Expr) -> Expr | None:
         return None
     opposite = _OPPOSITES.get(statement.name)
     return build.relation(opposite, *statement.args) if opposite else None
-
-
-def _is_thin(need: Expr, facts: Facts) -> bool:
-    if need.op is Op.OR:
-        return any(_is_thin(part, facts) for part in need.args)
-    if need.name not in ("!=", "invertible"):
-        return False
-    nodes = list(walk(need))
-    if any(
-        n.op in _KINKED_OPS or (n.op is Op.FUNCTION and n.name in _KINKED_FUNCTIONS) for n in nodes
-    ):
-        return False
-    return any(node.op is Op.SYMBOL and not facts.is_integer(node) for node in nodes)

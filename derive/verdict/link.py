@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from derive.evidence import Counterexample, Finding, NoEvidence, Proof, Support
+from derive.evidence import TAKEN_TO_CONVERGE, Counterexample, Finding, NoEvidence, Proof, Support
 from derive.latex import latex
 from derive.numeric import Effort
 from derive.results import Verdict
 from derive.tree import Context, Expr, Lemma, Op, build, expand, free_names, walk
 from derive.verdict import backends
-from derive.verdict.conditions import Condition, negation, side_conditions
+from derive.verdict.conditions import Condition, all_conditions, is_convergence
+from derive.verdict.emptiness import assumed_at_one_point, idle_operators, without_a_point
+from derive.verdict.obligations import lines_for, unshown
+from derive.verdict.requirements import is_real_power, is_taken_to_converge, may_diverge
 
+_ATTAINED = "optima of arbitrary functions are taken to be attained"
+_CONVERGING = "its series and integrals surely converge"
+_UNSIGNED = "no real power has a negative base"
 _DISAGREEMENT = (
     "The prover accepts this, but the numeric check finds a counterexample. "
     "This is a bug in derive; please report it with the claim."
@@ -32,29 +38,47 @@ class Ruling:
 
 
 def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool = True) -> Ruling:
-    statement = expand(link)
-    conditions = tuple(side_conditions(link, context))
+    ruling = _rule(link, context, lemmas, may_prove)
+    note, is_empty = idle_operators(link, context)
+    if is_empty and ruling.verdict in (Verdict.PROVED, Verdict.TESTED):
+        message = f"{note} So the claim holds, but says nothing."
+        return replace(ruling, verdict=Verdict.UNDECIDED, message=message, proof=None)
+    if ruling.verdict is Verdict.REFUTED:
+        note = note or assumed_at_one_point(expand(link), context)
+    return replace(ruling, message=f"{ruling.message} {note}".strip())
+
+
+def _rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool) -> Ruling:
+    statement, conditions = expand(link), all_conditions(link, context)
+    listed = tuple(c for c in conditions if not is_convergence(c.statement))
 
     def ruling(verdict: Verdict, message: str) -> Ruling:
-        return Ruling(link, verdict, message, finding, conditions)
+        return Ruling(link, verdict, message, finding, listed)
+
+    def conditional(reason: str, missing: Iterable[Expr]) -> Ruling:
+        lines = tuple(dict.fromkeys(missing))
+        quoted = " and ".join(f"`{latex(line)}`" for line in lines)
+        advice = f" Add {quoted} to the given lines." if lines else ""
+        return replace(ruling(Verdict.CONDITIONAL, reason + advice), missing=lines)
+
+    def lines_of(some: Iterable[Condition]) -> list[Expr]:
+        return [line for condition in some for line in lines_for(condition, context)]
 
     finding = backends.search(statement, context, Effort.GLANCE)
     if isinstance(finding, NoEvidence):  # the prover is slow to give up on a false claim
         finding = backends.search(statement, context, Effort.CONFIRM)
-    if isinstance(finding, NoEvidence) and (error := _emptiness(link, conditions, context)):
+    if isinstance(finding, NoEvidence) and (error := without_a_point(link, listed, context)):
         return replace(ruling(Verdict.ERROR, error[0]), culprit=error[1])
-    proof, doubt = None, None
+    proof, doubts = None, []
     if not isinstance(finding, Counterexample):
         proof = backends.prove(statement, context, lemmas) if may_prove else None
-        if proof is not None:
-            doubt = next(_unshown(conditions, context), None)
-            if doubt is None:
-                finding = backends.search(statement, context, Effort.CONFIRM)
-        if proof is None or doubt is not None or _needs_a_closer_look(finding):
+        if proof is not None and not (doubts := list(unshown(conditions, context))):
+            finding = backends.search(statement, context, Effort.CONFIRM)
+        if proof is None or doubts or _needs_a_closer_look(finding):
             finding = backends.search(statement, context, Effort.THOROUGH)
 
     if isinstance(finding, Counterexample):
-        if proof is not None:
+        if proof is not None and not doubts:
             return ruling(Verdict.UNDECIDED, _DISAGREEMENT)
         return ruling(Verdict.REFUTED, finding.note or "False: there is a counterexample.")
     if isinstance(finding, NoEvidence):
@@ -64,16 +88,29 @@ def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool 
         return ruling(
             Verdict.UNDECIDED, f"No point could be checked: {finding.reason.rstrip('.')}."
         )
-    if finding.gaps or finding.only_at_one:
-        return _conditional(ruling(Verdict.CONDITIONAL, ""), finding, context)
-    if proof is None:
-        return ruling(Verdict.TESTED, "Not proved; the numeric search found nothing against it.")
-    if doubt is not None:
-        return ruling(
-            Verdict.TESTED,
-            f"Not proved: it follows where `{latex(doubt.shown)}`, which was only tested.",
-        )
-    return replace(ruling(Verdict.PROVED, ""), proof=_with_provisos(proof, statement))
+    if finding.only_at_one:
+        ones = (build.relation("=", build.symbol(n), build.number(1)) for n in finding.only_at_one)
+        return conditional("The left side exists only at size 1.", ones)
+    if finding.gaps:
+        owed = [condition for condition in conditions if condition.owed]
+        doubts = doubts if proof else list(unshown(conditions, context))
+        at_fault = [c for c in owed if expand(c.node) in finding.gaps or c in doubts]
+        reason = f"`{latex(finding.gaps[0])}` can be undefined where the left side is defined."
+        return conditional(reason, lines_of(at_fault or owed))
+    if doubts:
+        reason = f"`{latex(doubts[0].node)}` is not shown to be defined wherever the left side is."
+        return conditional(f"Proved only where both sides are defined: {reason}", lines_of(doubts))
+    if proof is not None:
+        return replace(ruling(Verdict.PROVED, ""), proof=_with_provisos(proof, statement, context))
+    if may_prove:
+        rates = lines_of(c for c in conditions if c not in listed)
+        rates += backends.integrability_lines(statement)
+        # A negative base has a power wherever the exponent happens to be whole.
+        bases = lines_of(c for c in listed if is_real_power(c.node))
+        for lines, where in ((rates, _CONVERGING), (bases, _UNSIGNED)):
+            if lines and backends.prove(statement, context.assuming(*map(expand, lines)), lemmas):
+                return conditional(f"Proved only where {where}.", lines)
+    return ruling(Verdict.TESTED, "Not proved; the numeric search found nothing against it.")
 
 
 def _needs_a_closer_look(finding: Finding) -> bool:
@@ -83,73 +120,7 @@ def _needs_a_closer_look(finding: Finding) -> bool:
     )
 
 
-def _unshown(conditions: Sequence[Condition], context: Context) -> Iterator[Condition]:
-    """The conditions of a right side that do not provably follow from those before them."""
-    for place, condition in enumerate(conditions):
-        if condition.owed and not condition.thin:
-            earlier = (c for c in conditions[:place] if set(c.premises) <= set(condition.premises))
-            facts = (*(c.statement for c in earlier if not c.local), *condition.premises)
-            known = context.declaring(*condition.local).assuming(*map(expand, facts))
-            if backends.prove(expand(condition.statement), known) is None:
-                yield condition
-
-
-def _with_provisos(proof: Proof, statement: Expr) -> Proof:
-    """The prover takes convergence for granted, so a right side's rests on the numeric check."""
-    if statement.op is not Op.RELATION:
-        return proof
-    subject = set(walk(statement.args[0]))
-    limits = (Op.INTEGRAL, Op.LIMIT)
-    if any(
-        node not in subject
-        and (node.op in limits or (node.op is Op.SUM and build.INFINITY in node.args))
-        for node in walk(statement.args[1])
-    ):
-        proviso = "That the right side converges was checked numerically, not proved."
-        return replace(proof, provisos=(*proof.provisos, proviso))
-    return proof
-
-
-def _conditional(ruling: Ruling, support: Support, context: Context) -> Ruling:
-    if support.only_at_one:
-        one = build.number(1)
-        missing = [build.relation("=", build.symbol(name), one) for name in support.only_at_one]
-        reason = "The left side exists only at size 1."
-    else:
-        owed = [condition for condition in ruling.conditions if condition.owed]
-        unshown = list(_unshown(ruling.conditions, context))
-        at_fault = [c for c in owed if expand(c.node) in support.gaps or c in unshown]
-        missing = [c.shown for c in at_fault or owed if not c.local]
-        reason = f"`{latex(support.gaps[0])}` can be undefined where the left side is defined."
-    lines = " and ".join(f"`{latex(line)}`" for line in missing)
-    advice = f" Add {lines} to the given lines." if missing else ""
-    return replace(ruling, message=reason + advice, missing=tuple(missing))
-
-
-def _emptiness(
-    link: Expr, conditions: Sequence[Condition], context: Context
-) -> tuple[str, Expr] | None:
-    """Why there provably is no point at which to judge the link, and the part at fault."""
-    first = link.args[0]
-    if backends.contradictory(context):
-        return "No values meet the assumptions, so the claim says nothing.", link
-    if link.op is Op.IMPLIES and backends.contradictory(context := context.assuming(expand(first))):
-        return f"The premise `{latex(first)}` never holds, so the claim says nothing.", first
-    for condition in (condition for condition in conditions if condition.is_global):
-        if _impossible(need := expand(condition.statement), context):
-            node, needs = latex(condition.node), latex(condition.statement)
-            return (
-                f"`{node}` is never defined: it needs `{needs}`, which cannot hold.",
-                condition.node,
-            )
-        context = context.assuming(need)
-    return None
-
-
-def _impossible(need: Expr, context: Context) -> bool:
-    opposite = negation(need)
-    if need.op is Op.HAS_PROPERTY and need.name == "invertible":
-        opposite = build.relation("=", build.determinant(need.args[0]), build.number(0))
-    if opposite is not None and backends.prove(opposite, context) is not None:
-        return True
-    return backends.contradictory(context.assuming(need))
+def _with_provisos(proof: Proof, statement: Expr, context: Context) -> Proof:
+    taken = (n for n in walk(statement) if may_diverge(n) and is_taken_to_converge(n, context))
+    words = (_ATTAINED if node.op is Op.OPTIMUM else TAKEN_TO_CONVERGE for node in taken)
+    return replace(proof, provisos=tuple(dict.fromkeys((*proof.provisos, *words))))

@@ -3,12 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from fractions import Fraction
 
-from derive.tree import Expr, Op, Property, Size, build, expand, substitute
+from derive.evidence import CONVERGENT
+from derive.tree import (
+    Context,
+    Expr,
+    Op,
+    Property,
+    Size,
+    build,
+    expand,
+    free_names,
+    substitute,
+    walk,
+)
 from derive.tree.linear import constant
+from derive.tree.walk import bound_variables
 from derive.verdict.facts import Facts
 
 _ZERO, _ONE = build.number(0), build.number(1)
+_KINKED = frozenset(
+    {Op.NORM, Op.CASES, Op.RANK, Op.PSEUDOINVERSE, Op.EIGENVALUE, Op.MATRIX_ROOT, Op.OPTIMUM}
+)
+_KINKED_FUNCTIONS = frozenset(
+    {"abs", "sign", "floor", "ceil", "max", "min", "arcsin", "arccos", "arcosh"}
+)
+_MEANS = (Op.EXPECTATION, Op.COVARIANCE, Op.TOTAL, Op.EXPECTATION_UNDER)
 
 
 def _positive(a: Expr) -> Expr:
@@ -64,6 +85,50 @@ _LAWS: dict[str, Callable[..., list[Expr]]] = {
 
 
 def requirements(node: Expr, facts: Facts) -> Iterator[Expr]:
+    yield from _domain(node, facts)
+    is_limit = may_diverge(node) and not is_taken_to_converge(expand(node), facts.context)
+    if is_limit or (node.op is Op.DERIVATIVE and any(map(_has_kink, walk(expand(node))))):
+        yield Expr(Op.HAS_PROPERTY, (node,), name=CONVERGENT)
+
+
+def _has_kink(node: Expr) -> bool:
+    """Whether it may lack a derivative at a point where it is defined."""
+    if node.op is Op.POWER:
+        return (constant(node.args[1]) or Fraction(1, 2)).denominator > 1
+    return node.op in _KINKED or (node.op is Op.FUNCTION and node.name in _KINKED_FUNCTIONS)
+
+
+def is_real_power(node: Expr) -> bool:
+    return node.op is Op.POWER and constant(expand(node.args[1])) is None
+
+
+def may_diverge(node: Expr) -> bool:
+    if node.op in (Op.SUM, Op.PRODUCT):
+        return _is_endless(node)
+    return node.op in (Op.INTEGRAL, Op.LIMIT, Op.OPTIMUM, *_MEANS)
+
+
+def is_taken_to_converge(node: Expr, context: Context) -> bool:
+    """Whether it runs over an arbitrary density, variable or function, as a proviso then says."""
+    parts = list(walk(node))
+    if node.op is Op.LIMIT or (node.op is Op.INTEGRAL and not _is_endless(node)):
+        return node.op is Op.INTEGRAL and any(part.op is Op.DENSITY for part in parts)
+    variables = [context.variables[name] for name in free_names(node) if name in context.variables]
+    if any(part.op is Op.DENSITY for part in parts) or any(
+        v.random > bool(v.laws) for v in variables
+    ):
+        return True
+    running = {v.name for v in bound_variables(node)} | {v.name for v in variables if v.random}
+    if node.op in (Op.TOTAL, Op.EXPECTATION_UNDER):
+        running = {item.name for item in node.args[1].args}
+    return any(part.op is Op.APPLY and running & free_names(part) for part in parts)
+
+
+def _is_endless(node: Expr) -> bool:
+    return build.INFINITY in walk(build.group(*node.args[2:]))
+
+
+def _domain(node: Expr, facts: Facts) -> Iterator[Expr]:
     op, args = node.op, node.args
     if op is Op.FUNCTION and node.name in _FUNCTIONS:
         yield from _FUNCTIONS[node.name](args[-1])
@@ -88,6 +153,8 @@ def requirements(node: Expr, facts: Facts) -> Iterator[Expr]:
     elif op is Op.DISTRIBUTION:
         yield from _LAWS[node.name](*args) if node.name in _LAWS else map(_positive, args)
     elif op in (Op.PDF, Op.KL, Op.ENTROPY):
+        if op is Op.KL and args[0].op is Op.DISTRIBUTION:
+            yield from _within(args[0], args[2])
         spreads = (a.args[1] for a in args if a.op is Op.DISTRIBUTION and a.name == "normal")
         for spread in spreads:
             yield (
@@ -95,6 +162,22 @@ def requirements(node: Expr, facts: Facts) -> Iterator[Expr]:
                 if spread.shape.is_scalar
                 else _has(Property.POSITIVE_DEFINITE, spread)
             )
+
+
+def _support(law: Expr) -> tuple[Expr | None, Expr | None]:
+    """The ends of a scalar law's range, where they are finite."""
+    if law.name == "uniform":
+        return law.args[0], law.args[1]
+    if law.name in ("normal", "laplace", "dirichlet", "categorical"):
+        return None, None
+    return _ZERO, {"beta": _ONE, "bernoulli": _ONE, "binomial": law.args[0]}.get(law.name)
+
+
+def _within(law: Expr, other: Expr) -> Iterator[Expr]:
+    """That the other law's range holds this one's."""
+    for relation, end, bound in zip((">=", "<="), _support(law), _support(other), strict=True):
+        if bound is not None and end != bound:
+            yield Expr(Op.OR) if end is None else build.relation(relation, end, bound)
 
 
 def of_side(relation: Expr, side: Expr) -> Iterator[Expr]:

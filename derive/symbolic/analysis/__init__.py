@@ -6,7 +6,6 @@ SymPy takes a fifth of a second to import, so it is loaded only by the calls tha
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 from derive.tree import Context, Expr, Op, free_names, walk
 
@@ -42,13 +41,6 @@ def scalar_identity(a: Expr, b: Expr, context: Context) -> bool:
     from derive.symbolic.analysis.identities import is_identity
 
     return is_identity(a, b, context)
-
-
-def enclosure(constant: Expr) -> tuple[Fraction, Fraction] | None:
-    """Two close numbers between which an expression without variables lies."""
-    from derive.symbolic.analysis.values import enclose
-
-    return enclose(constant)
 
 
 def stationary_points(

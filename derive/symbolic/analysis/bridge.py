@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from math import ceil
 from typing import Any
 
 import sympy
 
+from derive.symbolic.analysis.enclosure import enclose
+from derive.symbolic.analysis.functions import FUNCTIONS
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import ONE, is_inner_product, product
 from derive.tree import Expr, Op, build, free_names
@@ -14,18 +17,9 @@ from derive.tree.linear import constant
 
 Formula = Any  # a SymPy expression
 _LARGEST_EXPONENT = 10_000
-_FUNCTIONS = {
-    **{name: getattr(sympy, name) for name in ("exp", "log", "sign", "floor", "erf", "binomial")},
-    **{name: getattr(sympy, name) for name in ("gamma", "digamma", "polygamma", "factorial")},
-    **{name: getattr(sympy, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{f"arc{name}": getattr(sympy, f"a{name}") for name in ("sin", "cos", "tan")},
-    **{f"ar{name}": getattr(sympy, f"a{name}") for name in ("sinh", "cosh", "tanh")},
-    "abs": sympy.Abs,
-    "ceil": sympy.ceiling,
-    "max": sympy.Max,
-    "min": sympy.Min,
-}
-_NAMES = {function: name for name, function in _FUNCTIONS.items()}
+_CLOSE = Fraction(1, 10**15)
+_NAMES = {function: name for name, function in FUNCTIONS.items()}
+_DECIDING = frozenset({"abs", "sign", "floor", "ceil", "max", "min"})
 _RELATIONS = {"==": "=", **{name: name for name in ("!=", "<", "<=", ">", ">=")}}
 
 
@@ -36,8 +30,8 @@ class Untranslatable(Exception):
 class Bridge:
     """One dictionary of symbols. Only plain symbols may stand for what depends on `varying`."""
 
-    def __init__(self, signs: Signs, *varying: Expr) -> None:
-        self.signs = signs
+    def __init__(self, signs: Signs, *varying: Expr, real_parameters: bool = False) -> None:
+        self.signs, self._real_parameters = signs, real_parameters
         self._varying = frozenset(variable.name for variable in varying)
         self._symbols: dict[Expr, Formula] = {}
 
@@ -58,7 +52,9 @@ class Bridge:
                 raise Untranslatable
             return base**exponent
         if op is Op.FUNCTION:
-            return _FUNCTIONS[expr.name](*map(self.formula, args))
+            call = FUNCTIONS[expr.name](*map(self.formula, args))
+            is_exact = call.is_Rational and expr.name not in _DECIDING
+            return call if is_exact or not _is_delicate(expr) else self._symbol(expr)
         if self._varying & free_names(expr) and (op is not Op.SYMBOL or args):
             raise Untranslatable
         return self._symbol(expr)
@@ -82,7 +78,8 @@ class Bridge:
                 "negative": span.below(0, True),
                 "nonpositive": span.below(0, False),
                 "nonzero": self.signs.nonzero(expr),
-                "integer": self.signs.is_integer(expr),
+                "integer": self.signs.is_integer(expr)
+                and (expr.name in self._varying or not self._real_parameters),
             }
             facts = {name: True for name, holds in known.items() if holds}
             self._symbols[expr] = sympy.Symbol(f"v{len(self._symbols)}", **facts)
@@ -115,6 +112,16 @@ class Bridge:
         if type(formula) in _NAMES:
             return build.function(_NAMES[type(formula)], *parts)
         raise Untranslatable
+
+
+def _is_delicate(call: Expr) -> bool:
+    """Whether SymPy, which decides signs in floating point, could take a constant for another."""
+    if free_names(call):
+        return False
+    if call.name in _DECIDING:
+        return any(constant(arg) is None for arg in call.args)
+    ends = enclose(call)
+    return ends is None or ceil(ends[0] - _CLOSE) <= ends[1] + _CLOSE
 
 
 def _is_imaginary(base: Expr, exponent: Expr) -> bool:

@@ -19,12 +19,18 @@ def is_identity(a: Expr, b: Expr, context: Context) -> bool:
 
 
 def is_zero(f: Formula) -> bool:
-    if f == 0 or _is_plainly_not_zero(f):
+    if f == 0 or any(map(_may_meet_poles, f.atoms(sympy.binomial))) or _is_plainly_not_zero(f):
         return bool(f == 0)
     g = f.rewrite(_WAVES, sympy.exp).rewrite(_INVERSES, sympy.log).rewrite([sympy.acos], sympy.asin)
     if sympy.expand(sympy.numer(sympy.together(sympy.expand_func(g)))) == 0:
         return True
     return bool(sympy.simplify(f.rewrite([sympy.binomial, sympy.factorial], sympy.gamma)) == 0)
+
+
+def _may_meet_poles(binomial: Formula) -> bool:
+    """Whether its quotient of Gamma functions could differ from it, as at a negative whole top."""
+    top, bottom = binomial.args
+    return not top.is_nonnegative and (top.is_integer or not bottom.is_integer)
 
 
 def _is_plainly_not_zero(f: Formula) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import sympy
 
@@ -11,12 +12,14 @@ from derive.symbolic.analysis.budget import bounded
 from derive.symbolic.analysis.checks import holds, if_defined
 from derive.symbolic.analysis.identities import is_zero
 from derive.symbolic.analysis.limits import Approach, value_of
+from derive.symbolic.analysis.paths import end_sign, interiors, is_before
+from derive.symbolic.analysis.tables import from_tables
 from derive.symbolic.order import core
 from derive.symbolic.order.domain import Grade, hides_dependence, regularity
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import HALF, ZERO, at_least, is_call, minus, positive
+from derive.symbolic.order.terms import ZERO, at_least, is_call, minus, positive, with_abs
 from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
-from derive.tree.build import INFINITY, add, div, mul, neg, sub
+from derive.tree.build import add, div, neg, sub
 from derive.tree.linear import linear
 from derive.tree.walk import transform
 
@@ -31,22 +34,8 @@ class Integral:
     def varies(self, expr: Expr) -> bool:
         return self.x.name in free_names(expr)
 
-    def is_before(self, a: Expr, b: Expr) -> bool:
-        if _infinite(a) or _infinite(b):
-            return _infinite(a) < _infinite(b)
-        return holds(at_least(b, a), self.signs)
-
     def interiors(self) -> list[Signs]:
-        """What is known strictly between the ends, for each order that they may be in."""
-        ends = (self.lower, self.upper)
-        orders = [ends] if self.is_before(*ends) else [ends, ends[::-1]]
-        return [
-            self.signs.assuming(
-                *[at_least(self.x, low, True)] * (not _infinite(low)),
-                *[at_least(high, self.x, True)] * (not _infinite(high)),
-            )
-            for low, high in orders
-        ]
+        return interiors(self.x, self.lower, self.upper, self.signs)
 
     def value(self, splits: int = _MOST_SPLITS) -> Expr | None:
         kinks = (n for n in walk(self.body) if is_call(n, "abs") and self.varies(n))
@@ -69,7 +58,9 @@ class Integral:
         if self.varies(rate) or not (self.signs.positive(rate) or self.signs.positive(neg(rate))):
             return None
         corner = core.normal(neg(div(substitute(inner, {self.x.name: ZERO}), rate)), self.signs)
-        if not (self.is_before(self.lower, corner) and self.is_before(corner, self.upper)):
+        if not all(
+            is_before(*ends, self.signs) for ends in ((self.lower, corner), (corner, self.upper))
+        ):
             return None
         rising = inner if self.signs.positive(rate) else neg(inner)
         left, right = piece(neg(rising), self.lower, corner), piece(rising, corner, self.upper)
@@ -108,7 +99,7 @@ class Integral:
             )
             return sympy.expand(waves)
 
-        is_whole_line = (_infinite(self.lower), _infinite(self.upper)) == (-1, 1)
+        is_whole_line = (end_sign(self.lower), end_sign(self.upper)) == (-1, 1)
         return if_defined(self._tree(job), self.signs) if is_whole_line else None
 
     def _by_antiderivative(self, splits: int) -> Expr | None:
@@ -151,26 +142,12 @@ class Integral:
 
     def _from_tables(self) -> Expr | None:
         """SymPy's own definite integral, over an endless range on which the integrand is smooth."""
-
-        def job(f: Formula, x: Formula) -> Formula | None:
-            ends = map(self.bridge.formula, (self.lower, self.upper))
-            answer = sympy.integrate(f, (x, *ends), meijerg=True)
-            if isinstance(answer, sympy.Piecewise):
-                answer, condition = answer.args[0]
-                if not holds(self.bridge.tree(condition), self.signs):
-                    return None
-            return sympy.expand_func(answer)
-
+        whole = Expr(Op.INTEGRAL, (self.body, self.x, self.lower, self.upper))
         smooth = regularity(self.body, frozenset([self.x.name]), Grade.SMOOTH, self.signs)
-        is_endless = _infinite(self.lower) or _infinite(self.upper)
+        is_endless = end_sign(self.lower) or end_sign(self.upper)
         if not is_endless or not all(holds(smooth, inside) for inside in self.interiors()):
             return None
-        return if_defined(self._tree(job), self.signs)
-
-
-def _infinite(end: Expr) -> int:
-    weight = linear(end).get(INFINITY, 0)
-    return (weight > 0) - (weight < 0)
+        return from_tables(whole, self.x, self.signs, partial(sympy.integrate, meijerg=True))
 
 
 def _antiderivative(f: Formula, x: Formula) -> Formula | None:
@@ -187,17 +164,10 @@ def _general_branch(cases: Formula) -> Formula:
     return next(general, cases.args[-1][0])
 
 
-def _with_abs(node: Expr) -> Expr:
-    if is_call(node, "max", "min") and len(node.args) == 2:
-        distance = build.function("abs", sub(*node.args))
-        return mul(HALF, add(*node.args, distance if node.name == "max" else neg(distance)))
-    return node
-
-
 def integral(node: Expr, context: Context) -> Expr | None:
     body, old, lower, upper = node.args
     signs, x = Signs(context).declaring(old, node)
     if hides_dependence(body, old, signs):
         return None
-    body = transform(substitute(body, {old.name: x}), _with_abs)
+    body = transform(substitute(body, {old.name: x}), with_abs)
     return Integral(body, x, lower, upper, signs).value()

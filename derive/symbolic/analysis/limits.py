@@ -1,10 +1,13 @@
-"""Limits: by continuity, by Taylor's theorem, and last by SymPy."""
+"""Limits: by continuity, by Taylor's theorem, by leading terms, and last by SymPy."""
 
 from __future__ import annotations
 
 from typing import NamedTuple
 
 from derive.symbolic.analysis.checks import holds, if_defined
+from derive.symbolic.analysis.expansion import series_limit
+from derive.symbolic.analysis.growth import Asymptotics, Unknown
+from derive.symbolic.analysis.paths import path
 from derive.symbolic.order import core
 from derive.symbolic.order.domain import Grade, hides_dependence, needs, regularity
 from derive.symbolic.order.signs import Signs
@@ -36,6 +39,18 @@ class Approach(NamedTuple):
     def is_regular(self, expr: Expr, grade: Grade) -> bool:
         conditions = regularity(expr, frozenset([self.variable.name]), grade, self.outside)
         return holds(self.arrived(conditions), self.outside)
+
+    def sides(self) -> list[int]:
+        """The sides from which the variable may come."""
+        if self.is_endless:
+            return [1]
+        x, target = self.variable, self.target
+        ways = ((1, "-", target, x), (-1, "+", x, target))
+        return [
+            s
+            for s, ruled_out, a, b in ways
+            if self.side != ruled_out and not self.inside.at_least(a, b)
+        ]
 
     def arrived(self, expr: Expr) -> Expr:
         return substitute(expr, {self.variable.name: self.target})
@@ -70,12 +85,24 @@ def value_of(body: Expr, way: Approach) -> Expr | None:
             _of_quotient(body, way) if way.variable.shape.is_scalar else None
         )
     if found is None and body.shape.is_scalar and way.variable.shape.is_scalar:
-        from derive.symbolic.analysis.asymptotics import scalar_limit
-
-        found = if_defined(scalar_limit(body, way), way.outside)
+        found = if_defined(_by_growth(body, way) or _by_sympy(body, way), way.outside)
     if found is None and way.is_endless and not body.shape.is_scalar:
         return _of_reciprocal(body, way)
     return found
+
+
+def _by_growth(body: Expr, way: Approach) -> Expr | None:
+    signs, x = way.outside.declaring(way.variable, body, way.target)
+    curves = [substitute(body, {way.variable.name: path(x, way.target, s)}) for s in way.sides()]
+    try:
+        values = list(map(Asymptotics(x, signs).limit, curves))
+    except Unknown:
+        return None
+    return values[0] if values and all(core.is_equal(v, values[0], signs) for v in values) else None
+
+
+def _by_sympy(body: Expr, way: Approach) -> Expr | None:
+    return series_limit(body, way.variable, way.target, way.sides(), way.outside)
 
 
 def _of_reciprocal(body: Expr, way: Approach) -> Expr | None:
@@ -89,8 +116,9 @@ def _of_reciprocal(body: Expr, way: Approach) -> Expr | None:
 
     outside = way.outside
     way = Approach(x, ZERO, "", outside.assuming(build.relation("!=", x, ZERO)), outside)
-    small = core.normal(transform(substitute(body, {x.name: div(ONE, x)}), turned), way.inside)
-    return way.arrived(small) if way.is_regular(small, Grade.CONTINUOUS) else None
+    near = substitute(body, {x.name: div(ONE, x)})
+    forms = (core.normal(form, way.inside) for form in (transform(near, turned), near))
+    return next((way.arrived(f) for f in forms if way.is_regular(f, Grade.CONTINUOUS)), None)
 
 
 def _of_vanishing_powers(body: Expr, way: Approach) -> Expr | None:

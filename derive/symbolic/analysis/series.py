@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from fractions import Fraction
+from itertools import permutations
 
 import sympy
 
 from derive.symbolic.analysis.bridge import Bridge, Formula
 from derive.symbolic.analysis.budget import bounded
 from derive.symbolic.analysis.checks import holds, if_defined
-from derive.symbolic.analysis.identities import is_zero
+from derive.symbolic.analysis.convergence import convergence
+from derive.symbolic.analysis.paths import end_sign
+from derive.symbolic.analysis.tables import from_tables
+from derive.symbolic.order import core
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import at_least
-from derive.tree import Context, Expr, Op, build, substitute
-
-_SMALL_CASES = 8
+from derive.symbolic.order.terms import ONE, at_least
+from derive.tree import Context, Expr, Op, build, free_names, substitute
 
 
 def series(node: Expr, context: Context) -> Expr | None:
@@ -24,22 +25,63 @@ def series(node: Expr, context: Context) -> Expr | None:
     body = substitute(node.args[0], {node.args[1].name: index})
     first, last = node.args[2:]
     is_endless = last == build.INFINITY
+    if end_sign(first) or (is_endless and node.op is Op.PRODUCT):
+        return None if free_names(node) else _without_parameters(node, body, index, outside)
     # SymPy gives a reversed range a value, where ours is empty.
-    if not is_endless and not signs.at_least(build.add(last, build.number(1)), first):
+    if not is_endless and not signs.at_least(build.add(last, ONE), first):
         return None
-    bridge = Bridge(outside.assuming(at_least(index, first)), index)
-    operator = sympy.Sum if node.op is Op.SUM else sympy.Product
+    if is_endless and not holds(convergence(node, signs).enough, signs):
+        return None if free_names(node) else _without_parameters(node, body, index, outside)
+    outside = outside.assuming(at_least(index, first))
+    bridge = Bridge(outside, index)
 
     def job() -> Expr | None:
-        whole = operator(bridge.formula(body), tuple(map(bridge.formula, (index, first, last))))
-        if node.op is Op.SUM and is_endless and (value := _geometric(whole)) is not None:
-            return bridge.tree(value)
-        rules = (_exponential, _negative_binomial) if is_endless else (_binomial,)
-        values = (rule(whole, bridge) for rule in (*rules * (node.op is Op.SUM), _summed))
-        value = next((value for value in values if value is not None), None)
-        return None if value is None else if_defined(bridge.tree(value), signs)
+        whole = sympy.Sum(bridge.formula(body), tuple(map(bridge.formula, (index, first, last))))
+        rules = (_geometric, _exponential, _negative_binomial) if is_endless else _FINITE_RULES
+        value = next((value for rule in rules if (value := rule(whole)) is not None), None)
+        return None if value is None else bridge.tree(value)
+
+    if node.op is Op.SUM and (value := if_defined(bounded(job), signs)):
+        return value
+    whole = node.with_args((body, index, first, last))
+    if is_endless:
+        return from_tables(whole, index, outside, sympy.summation)
+    return _by_induction(whole, outside)
+
+
+def _sympy_value(node: Expr, bridge: Bridge) -> Expr | None:
+    def job() -> Expr:
+        operator = sympy.summation if node.op is Op.SUM else sympy.product
+        body, *limits = map(bridge.formula, node.args)
+        return bridge.tree(sympy.expand_func(operator(body, tuple(limits))))
 
     return bounded(job)
+
+
+def _without_parameters(node: Expr, body: Expr, index: Expr, signs: Signs) -> Expr | None:
+    """A single number has no special cases."""
+    whole = node.with_args((body, index, *node.args[2:]))
+    return if_defined(_sympy_value(whole, Bridge(signs, index)), signs)
+
+
+def _by_induction(node: Expr, signs: Signs) -> Expr | None:
+    """SymPy's formula for every length, checked at the first and from each to the next."""
+    body, k, first, last = node.args
+    if not signs.at_least(last, first):
+        return None
+    signs, m = signs.declaring(k, node, integer=True)
+    signs = signs.assuming(at_least(m, first), at_least(last, m))
+    if (value := _sympy_value(node.with_args((body, k, first, m)), Bridge(signs, k))) is None:
+        return None
+    start, following = (substitute(value, {m.name: end}) for end in (first, build.add(m, ONE)))
+    join = build.add if node.op is Op.SUM else build.mul
+    step = join(value, substitute(body, {k.name: build.add(m, ONE)}))
+    is_right = (
+        if_defined(value, signs)
+        and core.is_equal(start, substitute(body, {k.name: first}), signs)
+        and core.is_equal(following, step, signs.assuming(at_least(last, m, strict=True)))
+    )
+    return substitute(value, {m.name: last}) if is_right else None
 
 
 def _powers(term: Formula, k: Formula) -> tuple[list[tuple[Formula, Formula]], Formula] | None:
@@ -69,7 +111,7 @@ def _power_series(term: Formula, k: Formula) -> tuple[Formula, list[tuple[int, F
 
 
 def _geometric(whole: Formula) -> Formula | None:
-    """It converges only if |r| < 1, and then to this."""
+    """For |r| < 1."""
     k, first, _ = whole.limits[0]
     # Start at the first term that is not zero, so that no power of r is divided out again.
     first += int(whole.function.subs(k, first) == 0)
@@ -80,7 +122,7 @@ def _geometric(whole: Formula) -> Formula | None:
     return sum(c * r**j / (1 - r) ** (j + 1) for j, c in coefficients)
 
 
-def _exponential(whole: Formula, _bridge: Bridge) -> Formula | None:
+def _exponential(whole: Formula) -> Formula | None:
     k, first, _ = whole.limits[0]
     factorials = [f.args[0] for f in whole.function.atoms(sympy.factorial) if f.has(k)]
     if len(factorials) != 1 or not (skipped := factorials[0].subs(k, first)).is_Integer:
@@ -93,7 +135,8 @@ def _exponential(whole: Formula, _bridge: Bridge) -> Formula | None:
     return everything - sum(term.subs(k, j) for j in range(skipped))
 
 
-def _negative_binomial(whole: Formula, bridge: Bridge) -> Formula | None:
+def _negative_binomial(whole: Formula) -> Formula | None:
+    """For |r| < 1, and by Abel's theorem wherever else it converges."""
     k, first, _ = whole.limits[0]
     term = whole.function.subs(k, k + first)
     for choices in sorted(term.atoms(sympy.binomial), key=str):
@@ -102,16 +145,14 @@ def _negative_binomial(whole: Formula, bridge: Bridge) -> Formula | None:
         if found and not (extra := top - k).has(k) and bottom in (k, extra):
             r, coefficients = found
             is_symmetric = bottom == k or (extra.is_integer and extra.is_nonnegative)
-            if is_symmetric and holds(
-                bridge.tree(sympy.Lt(sympy.Abs(r), 1, evaluate=False)), bridge.signs
-            ):
+            if is_symmetric:
                 rising = (sympy.rf(extra + 1, j) / sympy.factorial(j) for j, _ in coefficients)
                 terms = zip(coefficients, rising, strict=True)
                 return sum(c * w * r**j / (1 - r) ** (extra + 1 + j) for (j, c), w in terms)
     return None
 
 
-def _binomial(whole: Formula, _bridge: Bridge) -> Formula | None:
+def _binomial(whole: Formula) -> Formula | None:
     k, first, last = whole.limits[0]
     choices = [c.args for c in whole.function.atoms(sympy.binomial) if c.args[1].has(k)]
     if len(choices) != 1 or (shift := k - choices[0][1]).has(k):
@@ -127,31 +168,16 @@ def _binomial(whole: Formula, _bridge: Bridge) -> Formula | None:
     return sum(c * a**j * (a + b) ** (n - j) for j, c in terms) - skipped
 
 
-def _summed(whole: Formula, bridge: Bridge) -> Formula | None:
-    value = sympy.piecewise_fold(whole.doit())
-    if isinstance(value, sympy.Piecewise):
-        value, condition = value.args[0]
-        if not holds(bridge.tree(condition), bridge.signs):
-            return None
-    if value.has(sympy.Sum, sympy.Product):
-        return None
-    value = sympy.expand_func(value)
-    return value if _agrees_when_short(whole, value, bridge) else None
-
-
-def _agrees_when_short(whole: Formula, value: Formula, bridge: Bridge) -> bool:
-    """SymPy's formulas tend to miss the first few lengths, so those are added up term by term."""
+def _vandermonde(whole: Formula) -> Formula | None:
     k, first, last = whole.limits[0]
-    lengths = sorted((last - first).free_symbols, key=str)
-    if last.is_infinite or not lengths:
-        return True
-    low = bridge.signs.bounds(bridge.tree(lengths[0])).low
-    if len(lengths) > 1 or not isinstance(low, Fraction):
-        return False
-    join = sympy.Add if isinstance(whole, sympy.Sum) else sympy.Mul
-    for n in range(int(low), int(low) + _SMALL_CASES):
-        term, start, end = (part.subs(lengths[0], n) for part in (whole.function, first, last))
-        direct = join(*(term.subs(k, start + j) for j in range(end - start + 1)))
-        if not is_zero(direct - value.subs(lengths[0], n)):
-            return False
-    return True
+    scale, term = whole.function.as_independent(k, as_Add=False)
+    parts = [term.base] * 2 if term.is_Pow and term.exp == 2 else sympy.Mul.make_args(term)
+    if first != 0 or len(parts) != 2 or not all(isinstance(p, sympy.binomial) for p in parts):
+        return None
+    for (a, i), (b, j) in permutations(part.args for part in parts):
+        if i == k and (j == last - k or (j, b) == (k, last)) and not (a.has(k) or b.has(k)):
+            return scale * sympy.binomial(a + b, last)
+    return None
+
+
+_FINITE_RULES = (_binomial, _vandermonde)

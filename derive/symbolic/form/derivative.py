@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from derive.symbolic.form.functions import DERIVATIVES
+from derive.symbolic.form.functions import DERIVATIVES, apply
 from derive.symbolic.form.linalg import inverse, matrix_power, root
 from derive.symbolic.form.matrices import Matrix, at, disclosed, trace
 from derive.symbolic.form.poly import (
@@ -87,6 +87,9 @@ class Derivation:
                 return self.of(args[0]) * reciprocal(args[0])
             case Kind.ABS if facts().may_divide_by(args[0]):
                 return atom.poly * self.of(log(args[0]))
+            case Kind.ABS if not any(a.kind is Kind.ABS for a in args[0].deep_atoms()):
+                # At a kink this is the mean of both sides, which is the derivative if there is one.
+                return apply("sign", args[0]) * self.of(args[0])
             case Kind.FLIP | Kind.NEGATIVE if facts().continuous or facts().nonzero(args[0]):
                 return ZERO  # piecewise constant
             case Kind.FUNCTION if atom.head.name == "pow" and self.name not in args[1].names:

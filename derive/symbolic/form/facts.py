@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from typing import Any
 
 from derive.symbolic.form.poly import (
     ONE,
@@ -74,6 +75,7 @@ class Facts:
     nonzeros: set[Poly] = field(default_factory=set)
     invertibles: set[Poly] = field(default_factory=set)  # MATRIX atoms
     signs: dict[Poly, int] = field(default_factory=dict)
+    is_definite: Callable[[Any], bool] = lambda _: False  # asks the order prover of a `Matrix`
     searches: int = 0  # how many sums of bounds were tried
 
     def copy(self) -> Facts:

@@ -37,6 +37,12 @@ from derive.symbolic.form.scalars import (
 from derive.symbolic.form.scope import facts
 
 _LONGEST_SHIFT = 64
+# All the positive rationals at which these are rational multiples of pi, by Niven's theorem.
+_ANGLES: dict[tuple[str, Rational | None], Fraction] = {
+    ("arctan", 1): Fraction(1, 4),
+    ("arcsin", 1): HALF,
+    ("arcsin", HALF): Fraction(1, 6),
+}
 
 
 def apply(name: str, *args: Poly) -> Poly:
@@ -82,7 +88,11 @@ def _unit_turn(unit: Poly) -> tuple[Poly, Poly]:
 
 
 def _odd(name: str) -> Callable[[Poly], Poly]:
-    return lambda x: x and (_atom(name, x) if x.leading()[1] > 0 else -_atom(name, -x))
+    def of_positive(x: Poly) -> Poly:
+        share = _ANGLES.get((name, x.value))
+        return PI() * share if share else _atom(name, x)
+
+    return lambda x: x and (of_positive(x) if x.leading()[1] > 0 else -of_positive(-x))
 
 
 def _shift(x: Poly) -> tuple[Poly, list[Poly], int]:

@@ -7,6 +7,7 @@ applied later, by rewriting.
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import cache, reduce
 from operator import matmul
@@ -43,7 +44,7 @@ from derive.symbolic.form.poly import (
     total,
 )
 from derive.symbolic.form.scalars import FLIP, HALF, NEGATIVE, power, raised, reciprocal
-from derive.symbolic.form.scope import current, facts
+from derive.symbolic.form.scope import current, facts, without_continuity
 from derive.symbolic.form.structure import (
     are_inverses,
     argument_of,
@@ -134,14 +135,10 @@ def quarters(matrix: Matrix, definite: bool) -> tuple[bool, list[Matrix]]:
     halves = [([0], list(range(1, count))), ([count - 1], list(range(count - 1)))]
     splits = [[kept(submatrix(matrix, r, c)) for r in pair for c in pair] for pair in halves]
     triangular = any(not any(v for v, _, _ in part.entries()) for part in splits[0][1:3])
-    continuous = facts().continuous
     # A pivot that the statement itself inverts is the one that its other side uses.
-    for generic in (False, continuous):
-        facts().continuous = generic
-        try:
+    for manner in (without_continuity, nullcontext):
+        with manner():
             usable = [triangular or may_invert(parts[0]) or definite for parts in splits]
-        finally:
-            facts().continuous = continuous
         if True in usable:
             return not usable[0], splits[usable.index(True)]
     raise Unsupported("no block is known to be invertible")

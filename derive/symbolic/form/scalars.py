@@ -241,14 +241,14 @@ def raised(base: Poly, exponent: Poly) -> Poly:
     if not base and known.positive(exponent):
         return ZERO
     if known.may_divide_by(base):
-        if known.nonnegative(base) or not known.is_whole(exponent * 720):
-            # Under a real exponent the base is not negative.
-            if known.nonnegative(base) or not _may_be_whole(exponent):
-                return _scaled_exp(base, exponent)
-        elif known.is_whole(exponent):
+        if known.nonnegative(base):
+            return _scaled_exp(base, exponent)
+        if known.is_whole(exponent):
             whole = exponent.constant_term
             rest = exponent - whole
             return power(base, whole) * exp(rest * log(base)) * flip(rest * sign_count(base))
+        shift = floor(exponent.constant_term)
+        return power(base, shift) * POW.atom(base, exponent - shift).poly
     if known.is_whole(exponent) and exponent.constant_term > 0 and known.nonnegative(exponent - 1):
         return base * raised(base, exponent - 1)
     return POW.atom(base, exponent).poly
@@ -257,8 +257,3 @@ def raised(base: Poly, exponent: Poly) -> Poly:
 def _scaled_exp(base: Poly, exponent: Poly) -> Poly:
     whole = floor(exponent.constant_term)
     return power(base, whole) * exp((exponent - whole) * log(base))
-
-
-def _may_be_whole(exponent: Poly) -> bool:
-    """Whether the exponent could be whole on more than a negligible set."""
-    return facts().free.isdisjoint(exponent.names) or not facts().continuous

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache, wraps
@@ -46,6 +46,22 @@ def scope(facts: Facts, *, explicit: bool = False) -> Iterator[Scope]:
 
 def facts() -> Facts:
     return current().facts
+
+
+def supposing() -> AbstractContextManager[Scope]:
+    """A scope whose new facts end with it. A point inside a range shows that it is not empty."""
+    return scope(facts().copy(), explicit=current().explicit)
+
+
+@contextmanager
+def without_continuity() -> Iterator[None]:
+    """Divide only by what is never zero."""
+    known = facts()
+    before, known.continuous = known.continuous, False
+    try:
+        yield
+    finally:
+        known.continuous = before
 
 
 def per_scope(function: Callable[[Poly], Result]) -> Callable[[Poly], Result]:

@@ -11,7 +11,7 @@ from derive.symbolic.form.linalg import inverse
 from derive.symbolic.form.matrices import ONLY, Matrix, blocks, from_entries, kept
 from derive.symbolic.form.poly import Atom, Head, Kind, Poly, Rational, Unsupported, split, total
 from derive.symbolic.form.scalars import exp, reciprocal
-from derive.symbolic.form.scope import facts
+from derive.symbolic.form.scope import facts, without_continuity
 from derive.symbolic.form.structure import may_invert
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
@@ -110,7 +110,7 @@ class Posterior:
         seen = kept(blocks([[value] for value in self.values]))
         prior = self.joint.mean
         spread = covariance(prior, seen, seen)
-        if not self._is_affine(seen) or not (self.regular or may_invert(spread)):
+        if not self._is_affine(seen) or not (self.regular or _is_regular(spread)):
             raise Unsupported("not a regular linear observation")
         precision, surprise = inverse(spread, definite=True), kept(seen - seen.map(prior))
         cross = cache(lambda draw: covariance(prior, column(*draw), seen))
@@ -144,6 +144,12 @@ class Posterior:
         weight = exp(substitute(exponent, {head.name: x}))
         scale = reciprocal(integral(weight, x, *law.support))
         return lambda p: integral(substitute(p, {head.name: x}) * weight, x, *law.support) * scale
+
+
+def _is_regular(spread: Matrix) -> bool:
+    """A conditional mean jumps where the observation loses rank, so continuity is of no help."""
+    with without_continuity():
+        return may_invert(spread) or facts().is_definite(spread)
 
 
 def _normal(

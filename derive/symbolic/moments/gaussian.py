@@ -34,6 +34,7 @@ from derive.symbolic.form.poly import (
     total,
 )
 from derive.symbolic.form.scalars import HALF, PI, exp, log
+from derive.symbolic.form.scope import facts
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import flattened, summed
 
@@ -119,6 +120,7 @@ class Kernel:
     mass: Poly
     mean: Matrix
     covariance: Matrix
+    precision: Matrix
 
     def moment(self, monomial: Monomial) -> Poly:
         return isserlis(
@@ -127,7 +129,7 @@ class Kernel:
 
 
 def kernel(exponent: Poly, head: Head) -> Kernel:
-    """Complete the square. The integral is taken to converge."""
+    """Complete the square. The integral converges only if the precision is definite."""
     x = column(head)
     slope = gradient(exponent, x)
 
@@ -145,7 +147,7 @@ def kernel(exponent: Poly, head: Head) -> Kernel:
     mean = kept(covariance @ linear)
     logs = size(x.rows) * log(PI() * 2) - log(determinant(precision, definite=True))
     mass = exp(at_zero(exponent, head) + ((linear.T @ mean).scalar + logs) * HALF)
-    return Kernel(mass, mean, covariance)
+    return Kernel(mass, mean, covariance, precision)
 
 
 def over_all_space(poly: Poly, head: Head) -> Poly:
@@ -155,7 +157,10 @@ def over_all_space(poly: Poly, head: Head) -> Poly:
     def of_monomial(monomial: Monomial) -> Poly:
         exponent, rest = exponent_of(monomial)
         if exponent not in kernels:
-            kernels[exponent] = kernel(exponent, head)
+            found = kernel(exponent, head)
+            if not facts().is_definite(found.precision):
+                raise Unsupported("an integral that may not converge")
+            kernels[exponent] = found
         return kernels[exponent].mass * kernels[exponent].moment(rest)
 
     return under_sums(poly, {head.name}, of_monomial)

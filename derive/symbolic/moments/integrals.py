@@ -5,7 +5,6 @@ A limit of None is infinite. Each term's integral is shown to converge, so split
 
 from __future__ import annotations
 
-from contextlib import suppress
 from fractions import Fraction
 
 from derive.symbolic.form.cases import decide_nonnegative
@@ -23,11 +22,10 @@ from derive.symbolic.form.poly import (
     as_poly,
     is_natural,
     linear_in,
-    split,
     total,
 )
 from derive.symbolic.form.scalars import HALF, PI, exp, log, power, reciprocal
-from derive.symbolic.form.scope import facts, fresh_name
+from derive.symbolic.form.scope import facts, fresh_name, supposing
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.antiderivatives import antiderivative, is_smooth_and_arbitrary
@@ -59,16 +57,6 @@ def integral(poly: Poly, x: Poly, lower: Limit, upper: Limit) -> Poly:
     return under_sums(poly, {x.name}, lambda m: _of_monomial(m, x, lower, upper))
 
 
-def learn_decay(poly: Poly, x: Poly) -> None:
-    """For an integral over all x > 0 that converges: a rate that all terms share is positive."""
-    exponents = {exponent_of(split(monomial, {x.name})[0])[0] for monomial in poly.terms}
-    with suppress(Unsupported):
-        rates = {_coefficients(exponent, x, log(x), x)[1] for exponent in exponents}
-        others = (a for a in poly.atoms() if x.name in a.names and a.kind is not Kind.EXP)
-        if len(rates) == 1 and all(a.poly in (x, log(x)) for a in others):
-            facts().learn(-rates.pop(), ABOVE)
-
-
 def _around(kink: Poly, poly: Poly, x: Poly, lower: Limit, upper: Limit, atom: Atom) -> Poly:
     pieces: list[tuple[Limit, Limit, int]]
     if lower is not None and decide_nonnegative(lower - kink):
@@ -79,15 +67,13 @@ def _around(kink: Poly, poly: Poly, x: Poly, lower: Limit, upper: Limit, atom: A
         pieces = [(lower, kink, -1), (kink, upper, 1)]
     parts = []
     for low, high, side in pieces:
-        y = new_variable(low, high)
-        facts().learn((y - kink) * side, ABOVE)
-        moved = substitute(poly, {x.name: y})
-        if any(
-            a.kind is atom.kind and a.args[0] == substitute(atom.args[0], {x.name: y})
-            for a in moved.deep_atoms()
-        ):
-            raise Unsupported("a kink whose side is not known")
-        parts.append(integral(moved, y, low, high))
+        with supposing():
+            y = new_variable(low, high)
+            facts().learn((y - kink) * side, ABOVE)
+            moved, turn = (substitute(part, {x.name: y}) for part in (poly, atom.args[0]))
+            if any(a.kind is atom.kind and a.args[0] == turn for a in moved.deep_atoms()):
+                raise Unsupported("a kink whose side is not known")
+            parts.append(integral(moved, y, low, high))
     return total(parts)
 
 

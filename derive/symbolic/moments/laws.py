@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from derive.symbolic.form.derivative import by_entry
@@ -32,7 +32,7 @@ from derive.symbolic.form.poly import (
     total,
 )
 from derive.symbolic.form.scalars import HALF, PI, absolute, delta, exp, log, raised, reciprocal
-from derive.symbolic.form.scope import index
+from derive.symbolic.form.scope import facts, index
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
 from derive.symbolic.moments.gaussian import entry_of, exponent_of
@@ -91,16 +91,38 @@ def _from_generating_function(monomial: Monomial, x: Poly, of: Callable[[Poly], 
     return substitute(result, {t.name: line[0]})
 
 
+def _weighted(value: Poly, chance: Poly) -> Poly:
+    """An outcome's share of a mean. That of an impossible outcome is 0, whatever its value."""
+    poles = (pole for pole in _poles(value) if not pole.names.isdisjoint(chance.names))
+    if not facts().nonzero(chance) and not all(map(facts().nonzero, poles)):
+        raise Unsupported("an outcome that may be impossible and have no value")
+    return value * chance
+
+
+def _poles(poly: Poly) -> Iterator[Poly]:
+    """What it divides by, or raises to a power that may be negative."""
+    for atom, e in (factor for monomial in poly.terms for factor in monomial):
+        yield from [atom.poly] * (e < 0)
+        yield from (pole for arg in atom.args for pole in _poles(arg))
+        if atom.kind is Kind.EXP:
+            yield from (a.args[0] for a in atom.args[0].atoms() if a.kind is Kind.LOG)
+
+
+def _binomial_moment(monomial: Monomial, x: Poly, n: Poly, p: Poly) -> Poly:
+    for outcome, chance in ((ZERO, ONE - p), (n, p)):
+        _weighted(substitute(as_poly(monomial), {x.name: outcome}), chance)
+    return _from_generating_function(monomial, x, lambda t: raised(p * exp(t) - p + 1, n))
+
+
 def _bernoulli_moment(monomial: Monomial, x: Poly, p: Poly) -> Poly:
     no, yes = (substitute(as_poly(monomial), {x.name: value}) for value in (ZERO, ONE))
-    return no + (yes - no) * p
+    return _weighted(no, ONE - p) + _weighted(yes, p)
 
 
 def _categorical_moment(monomial: Monomial, x: Matrix, p: Matrix) -> Poly:
     k = index(size(p.rows))
-    return summed(
-        substitute(as_poly(monomial), {x.scalar.name: k}) * p.entry(at(p.rows, k), ONLY), [k]
-    )
+    value = substitute(as_poly(monomial), {x.scalar.name: k})
+    return summed(_weighted(value, p.entry(at(p.rows, k), ONLY)), [k])
 
 
 def _dirichlet_moment(monomial: Monomial, _: Matrix, alpha: Matrix) -> Poly:
@@ -141,7 +163,7 @@ FAMILIES = {
     "binomial": Family(
         _log_binomial,
         lambda n, _: (ZERO, n),
-        lambda m, x, n, p: _from_generating_function(m, x, lambda t: raised(p * exp(t) - p + 1, n)),
+        _binomial_moment,
     ),
     "poisson": Family(
         lambda x, rate: x * log(rate) - rate - log(gamma(x + 1)),

@@ -7,7 +7,6 @@ imported only when those fail.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from fractions import Fraction
 
 from derive.evidence import Proof
 from derive.symbolic.order.signs import Signs
@@ -38,11 +37,3 @@ def contradictory(context: Context) -> bool:
     from derive.symbolic.order import solutions
 
     return solutions.contradictory(Signs(context))
-
-
-@in_session()
-def models(statement: Expr, context: Context) -> list[dict[str, Fraction]]:
-    """Values of scalar variables at which the statement may fail. They are unchecked guesses."""
-    from derive.symbolic.order import solutions
-
-    return solutions.counterexamples(statement, Signs(context))

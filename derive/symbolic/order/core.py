@@ -6,8 +6,9 @@ from fractions import Fraction
 
 from derive import symbolic
 from derive.symbolic.order import work
+from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import is_call, squared_length
+from derive.symbolic.order.terms import is_call, ranging, squared_length
 from derive.symbolic.order.words import scalars_first
 from derive.symbolic.session import session
 from derive.tree import Expr, Op, build, free_names
@@ -16,7 +17,7 @@ from derive.tree.walk import transform
 
 
 def normal(expr: Expr, signs: Signs) -> Expr:
-    """An equal expression: the normal form, if there is one and work is left."""
+    """The normal form, if it is defined wherever the expression is and work is left."""
     if work.is_spent():
         return expr
     known: dict[object, Expr] = session().memo
@@ -33,12 +34,26 @@ def _normal(expr: Expr, signs: Signs) -> Expr:
             if half.denominator == 1:
                 square = squared_length(node.args[0].args[0])
                 return square if half == 1 else build.power(square, half)
-        is_idle = is_call(node, "abs") and free_names(node) <= free_names(expr)
+        is_idle = is_call(node, "abs") and free_names(node) <= fixed
         return node.args[0] if is_idle and signs.nonnegative(node.args[0]) else scalars_first(node)
 
+    fixed = free_names(expr) - ranging(expr)
     found = symbolic.simplify(expr, signs.context)
     work.charge(work.size(expr, found or expr))
-    return expr if found is None else transform(found, plainer)
+    if found is None:
+        return expr
+    found = transform(found, plainer)
+    return found if _is_as_defined(found, expr, signs) else expr
+
+
+def _is_as_defined(new: Expr, old: Expr, signs: Signs) -> bool:
+    """The normal form may divide by what is rarely zero, and a search takes its terms to exist."""
+    known = signs.assuming(*(granted := needs(old)))
+    if not (doubtful := [need for need in needs(new) if not known.evident(need)]):
+        return True
+    plain = (need for need in granted if need.op is not Op.FOR_ALL)
+    respelled = (need.with_args(normal(side, signs) for side in need.args) for need in plain)
+    return all(map(known.assuming(*respelled).evident, doubtful))
 
 
 def is_equal(a: Expr, b: Expr, signs: Signs) -> bool:

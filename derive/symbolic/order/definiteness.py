@@ -87,8 +87,10 @@ def _of_node(matrix: Expr, signs: Signs) -> Level:
         scalars, word = words.split(matrix, signs.symmetric)
         scale = _of_scalar(build.mul(*scalars), signs) if scalars else Level.DEFINITE
         return min(of_word(word, signs), scale)
-    if op in (Op.TRANSPOSE, Op.PSEUDOINVERSE, Op.EXPECTATION, Op.EXPECTATION_UNDER):
+    if op in (Op.TRANSPOSE, Op.PSEUDOINVERSE, Op.EXPECTATION):
         return signs.level(args[0])
+    if op is Op.EXPECTATION_UNDER:
+        return signs.under(matrix).level(args[0])
     if op is Op.INVERSE:
         inner = signs.level(args[0])
         return Level.DEFINITE if inner >= Level.SEMIDEFINITE else inner

@@ -6,7 +6,17 @@ from collections.abc import Callable, Iterator
 from enum import IntEnum
 
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import AVERAGES, ONE, ZERO, at_least, contains, has, positive
+from derive.symbolic.order.terms import (
+    AVERAGES,
+    ONE,
+    ZERO,
+    at_a_point,
+    at_least,
+    contains,
+    has,
+    positive,
+    ranging,
+)
 from derive.tree import Expr, Op, Property, build, free_names, substitute
 from derive.tree.linear import constant
 
@@ -49,12 +59,18 @@ _DOMAINS: dict[str, _Rule] = {
 
 
 def needs(expr: Expr) -> list[Expr]:
-    """Some of what must hold if `expr` is defined."""
+    """Some of what must hold if `expr` is defined, but nothing that could pass for a range."""
+    found = _needs(expr)
+    averaged = ranging(expr) if found else frozenset()
+    return [n for n in found if not averaged or averaged.isdisjoint(at_a_point(n))]
+
+
+def _needs(expr: Expr) -> list[Expr]:
     found = []
     if expr.op in (Op.SUM, Op.PRODUCT):
-        found = [Expr(Op.FOR_ALL, (need, *expr.args[1:])) for need in needs(expr.args[0])]
+        found = [Expr(Op.FOR_ALL, (need, *expr.args[1:])) for need in _needs(expr.args[0])]
     elif expr.op in _POLYNOMIAL or expr.op in _TRANSPARENT:
-        found = [need for arg in expr.args for need in needs(arg)]
+        found = [need for arg in expr.args for need in _needs(arg)]
         found += _exact(expr, False) or []
     return found
 
@@ -106,7 +122,8 @@ def hides_dependence(expr: Expr, variable: Expr, signs: Signs) -> bool:
 
 def _conditions(node: Expr, names: frozenset[str], grade: Grade, signs: Signs) -> Iterator[Expr]:
     op, args = node.op, node.args
-    if not args or names.isdisjoint(free_names(node)):
+    is_fixed = names.isdisjoint(free_names(node))
+    if not args or (is_fixed and (grade > Grade.DEFINED or free_names(node))):
         return
     if op in (Op.SUM, Op.PRODUCT) and not {build.INFINITY, build.neg(build.INFINITY)} & set(args):
         body, index, *ends = args
@@ -114,6 +131,16 @@ def _conditions(node: Expr, names: frozenset[str], grade: Grade, signs: Signs) -
         inner = _conditions(body, names | {index.name} if is_moving else names, grade, signs)
         yield from (Expr(Op.FOR_ALL, (condition, *args[1:])) for condition in inner)
         yield from [_NEVER] if is_moving and grade > Grade.DEFINED else []
+        return
+    if op is Op.DERIVATIVE:
+        by = args[1] if args[1].op is Op.SYMBOL else args[1].args[0]
+        yield from _conditions(args[0], names | {by.name}, Grade.SMOOTH, signs)
+        return
+    if op is Op.AT:
+        body, variable, value = args
+        yield from _conditions(value, names, grade, signs)
+        inner = _conditions(body, names | {variable.name}, grade, signs)
+        yield from (substitute(condition, {variable.name: value}) for condition in inner)
         return
     if op is Op.POWER and args[0].op is Op.NORM and args[0].name == "2" and constant(args[1]) == 2:
         args = args[0].args
@@ -136,6 +163,8 @@ def _enough(node: Expr, names: frozenset[str], grade: Grade, signs: Signs) -> li
         return [Expr(Op.OR, [*ways, positive(args[0])] if op is Op.POWER else ways)]
     if op is Op.FUNCTION and name in ("gamma", "digamma", "polygamma", "factorial"):
         return [at_least(args[-1], strict=name != "factorial")]
+    if op is Op.FUNCTION and name == "binomial" and grade is Grade.DEFINED:
+        return [has("integer", args[1])]
     if op is Op.NORM or (op is Op.FUNCTION and name in ("max", "min", "abs")):
         is_smooth = op is Op.NORM and name == "2"
         return [] if grade < Grade.SMOOTH else [positive(node) if is_smooth else _NEVER]

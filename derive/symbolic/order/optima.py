@@ -42,6 +42,7 @@ _CONVEX_SETS = (
     *(Property.SYMMETRIC, Property.DIAGONAL, Property.POSITIVE_SEMIDEFINITE),
     *(Property.POSITIVE_DEFINITE, Property.LOWER_TRIANGULAR, Property.UPPER_TRIANGULAR),
 )
+_CLOSED_SETS = ("integer", Property.SYMMETRIC, Property.DIAGONAL, Property.POSITIVE_SEMIDEFINITE)
 
 
 class Program(NamedTuple):
@@ -232,6 +233,41 @@ def optimal_value(optimum: Expr, value: Expr, signs: Signs, prove: Prove) -> Pro
             return step("attained", reached, quiet(attained), admitted, proof, theorems=theorems)
         return None
     return None
+
+
+def exists(optimum: Expr, signs: Signs, prove: Prove) -> bool:
+    """Whether some point is shown to attain it."""
+    if (program := Program.of(optimum, signs)) is None:
+        return False
+    points = (point for known, point, _ in _candidates(program, ZERO, prove) if known is signs)
+    admitted = (point for point in points if program.admits(point, prove))
+    if _is_compact(program, prove):
+        return next(admitted, None) is not None
+    return any(_is_best(program, point, prove) for point in admitted)
+
+
+def _is_compact(program: Program, prove: Prove) -> bool:
+    """Whether the cost is continuous, and the feasible set closed and bounded."""
+    parts = list(conjuncts([program.feasible]))
+    limits = [part for part in parts if part.name not in _CLOSED_SETS]
+    is_discrete = all(has("integer", x) in parts for x in program.variables)
+    if any(part.op is not Op.RELATION or part.name not in ("<=", ">=", "=") for part in limits):
+        return False
+    sides = build.group(*(side for part in parts for side in part.args))
+    is_closed = regularity(sides, program.names, Grade.CONTINUOUS, program.outside) == build.TRUE
+    feasible = _feasible_only(program, program.inside)
+    ends = (
+        side
+        for side in sides.args
+        if side.shape.is_scalar and program.names.isdisjoint(free_names(side))
+    )
+    radius = add(ONE, *(build.power(end, 2) for end in ends))
+    grade = Grade.DEFINED if is_discrete else Grade.CONTINUOUS
+    duties = [
+        regularity(program.cost, program.names, grade, feasible),
+        *(at_least(radius, inner(x, x)) for x in program.variables),
+    ]
+    return is_closed and all(prove(duty, feasible) for duty in duties)
 
 
 def _candidates(

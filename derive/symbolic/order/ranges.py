@@ -38,6 +38,7 @@ _SUPPORTS = {
     "bernoulli": FRACTIONS,
     "dirichlet": POSITIVE.meet(FRACTIONS),
 }
+_DISCRETE = ("bernoulli", "binomial", "categorical", "poisson")
 _FUNCTIONS: dict[str, Callable[[Interval], Interval]] = {
     "exp": lambda a: a.sign().plus(UNIT).meet(POSITIVE),
     "log": lambda a: a.plus(UNIT.scaled(-1)).sign(),
@@ -257,12 +258,13 @@ _RULES: dict[Op, Callable[[Expr, Signs], Interval]] = {
     Op.DENSITY: _density,
     Op.EXPECTATION: _of_first,
     Op.EXPECTATION_UNDER: lambda node, signs: (
-        _of_first(node, signs).times(signs.bounds(node.args[2])).sign()
+        _of_first(node, signs.under(node)).times(signs.bounds(node.args[2])).sign()
     ),
-    Op.TOTAL: lambda node, signs: _of_first(node, signs).sign(),
+    Op.TOTAL: lambda node, signs: _of_first(node, signs.under(node)).sign(),
     Op.COVARIANCE: lambda node, _: (
         NONNEGATIVE if node.shape.is_scalar and node.args[0] == node.args[1] else REALS
     ),
     Op.PROBABILITY: lambda *_: FRACTIONS,
+    Op.ENTROPY: lambda node, _: NONNEGATIVE if node.args[0].name in _DISCRETE else REALS,
     Op.KL: lambda node, _: NONNEGATIVE if node.args[0].op is Op.DISTRIBUTION else REALS,
 }

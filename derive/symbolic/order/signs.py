@@ -16,10 +16,12 @@ from derive.symbolic.order.definiteness import LEVELS, Level
 from derive.symbolic.order.intervals import NONNEGATIVE, POSITIVE, REALS, ZERO, Interval
 from derive.symbolic.order.matching import match
 from derive.symbolic.order.terms import (
+    AVERAGES,
     LOEWNER,
     ONE,
     at_least,
     conjuncts,
+    contains,
     difference,
     gap_of,
     is_call,
@@ -73,6 +75,28 @@ class Signs:
         ends = [at_least(new, first, is_open), at_least(last, new, is_open)]
         finite = (end for end in ends if build.INFINITY not in walk(end))
         return inside.assuming(*finite), substitute(body, {old.name: new}), new
+
+    def under(self, average: Expr) -> Signs:
+        """What is known at all the points that a total or a mean under a density runs through.
+
+        A variable's range holds there, unless a named law brings its own.
+        """
+        names = {item.name for item in average.args[1].args}
+        is_named = average.op is Op.EXPECTATION_UNDER and average.args[2].op is Op.PDF
+
+        def holds(known: Expr) -> bool:
+            if names.isdisjoint(free_names(known)) or contains(known, {*AVERAGES, Op.DENSITY}):
+                return True
+            while known.op is Op.FOR_ALL:
+                known = known.args[0]
+            sides = [side for side in known.args if not names.isdisjoint(free_names(side))]
+            is_bound = known.name[:1] in ("<", ">") and [s.op for s in sides] == [Op.SYMBOL]
+            return is_bound and not is_named
+
+        kept = tuple(filter(holds, self.statements))
+        if len(kept) == len(self.statements):
+            return self
+        return Signs(replace(self.context, assumptions=kept), self._busy)
 
     def any_entry(self, vector: Expr) -> tuple[Signs, Expr]:
         index, is_row = build.symbol("i#0"), vector.shape.rows.fixed == 1

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
-from derive.tree import Expr, Op, build, walk
+from derive.tree import Expr, Op, build, free_names, walk
 from derive.tree.linear import UNIT, Linear, combine, constant, linear
 
 ZERO, ONE, HALF = build.number(0), build.number(1), build.number(Fraction(1, 2))
 MINUS_ONE = build.number(-1)
 FALSE = Expr(Op.OR)
+MOMENTS = frozenset({Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY})
+_JUMPS = frozenset({Op.PSEUDOINVERSE, Op.RANK, Op.CASES, Op.LIMIT, Op.PROBABILITY, Op.OPTIMUM})
 OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 LOEWNER = ("succ", "succeq")
 # These average over a variable that is not bound by name, so a substitution cannot see it.
@@ -110,6 +112,34 @@ def contains(expr: Expr, ops: Iterable[Op]) -> bool:
     return not {node.op for node in walk(expr)}.isdisjoint(ops)
 
 
+def ranging(expr: Expr) -> frozenset[str]:
+    """The declared variables that a total or a mean under a density in it runs over."""
+    return frozenset[str]().union(*map(_runs_over, walk(expr)))
+
+
+def at_a_point(expr: Expr) -> frozenset[str]:
+    """The names whose present value matters: not those that only a total or a density runs over."""
+    if not ranging(expr):
+        return free_names(expr)
+    return frozenset[str]().union(*map(at_a_point, expr.args)) - _runs_over(expr)
+
+
+def _runs_over(node: Expr) -> frozenset[str]:
+    is_total = node.op in AVERAGES and node.op not in MOMENTS
+    return frozenset(item.name for item in node.args[1].args) if is_total else frozenset()
+
+
+def is_improper(node: Expr) -> bool:
+    """Whether it is an infinite sum or an integral, either of which may diverge."""
+    is_series = node.op is Op.SUM and build.INFINITY in walk(build.group(*node.args[2:]))
+    return is_series or node.op is Op.INTEGRAL
+
+
+def has_jumps(expr: Expr) -> bool:
+    """Whether it may be discontinuous at a point where it is defined."""
+    return any(node.op in _JUMPS or is_call(node, "sign", "floor", "ceil") for node in walk(expr))
+
+
 def is_inner_product(expr: Expr) -> bool:
     return expr.op is Op.MUL and expr.shape.is_scalar and not expr.args[0].shape.is_scalar
 
@@ -143,6 +173,15 @@ def monomials(expr: Expr, wanted: Iterable[Op] = ()) -> list[list[Expr]]:
             for inner in monomials(opened, wanted):
                 found += monomials(product(parts + inner), wanted)
     return found
+
+
+def with_abs(node: Expr) -> Expr:
+    """The larger or the smaller of two, by their distance; anything else as it is."""
+    if is_call(node, "max", "min") and len(node.args) == 2:
+        distance = build.function("abs", build.sub(*node.args))
+        signed = distance if node.name == "max" else build.neg(distance)
+        return build.mul(HALF, build.add(*node.args, signed))
+    return node
 
 
 def inner(a: Expr, b: Expr) -> Expr:

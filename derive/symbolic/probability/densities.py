@@ -7,17 +7,26 @@ from contextlib import suppress
 
 from derive.symbolic.form.cases import decide_nonnegative
 from derive.symbolic.form.matrices import Matrix, kept, scalar
-from derive.symbolic.form.poly import ONE, Atom, Kind, Monomial, Poly, Unsupported, linear_in
+from derive.symbolic.form.poly import (
+    ONE,
+    Atom,
+    Kind,
+    Monomial,
+    Poly,
+    Unsupported,
+    as_poly,
+    linear_in,
+)
 from derive.symbolic.form.rings import cancelled
 from derive.symbolic.form.scalars import exp, reciprocal
 from derive.symbolic.form.scope import facts, fresh_name
 from derive.symbolic.form.substitute import map_atoms
 from derive.symbolic.form.tensors import variable_head
-from derive.symbolic.probability.domains import domain_of
+from derive.symbolic.probability.domains import divides_by_no_mass, domain_of
 from derive.symbolic.probability.integrals import Integrals
 from derive.symbolic.probability.marginals import Marginal, Marginals
 from derive.symbolic.probability.named import NamedDensities
-from derive.symbolic.probability.parts import by_parts
+from derive.symbolic.probability.parts import by_parts, integrability, summands
 from derive.symbolic.probability.products import as_exponentials, product_of, with_logarithms_split
 from derive.symbolic.probability.runs import Run, Runs, is_proper, joined, may_meet, minus
 from derive.symbolic.probability.sources import Source, find_source, independence_in
@@ -43,16 +52,19 @@ class Calculus:
         self.marginals = Marginals(self.integrals, self._entry)
         self._open: list[int] = []
         self._constants: dict[Atom, Poly] = {}
+        self._is_by_parts = False
         for clause in self.context.assumptions:
             with suppress(Unsupported):
                 self.marginals.independences += independence_in(clause, self.source)
 
     def _closed_form(self, monomial: Monomial, over: Runs) -> Poly | None:
         if (moved := by_parts(monomial, over, self.marginals, self.to)) is not None:
+            self._is_by_parts = True
             return self.integrals.of(moved, over)
         if self.explicit and (found := self.named.integrate_one(monomial, over)):
             return self.integrals.of(*found)
         if self.explicit and (lower := self.named.by_stein(monomial, over)) is not None:
+            self._is_by_parts = True
             return self.integrals.of(lower, over)
         return self.named.without_densities(monomial, over)
 
@@ -117,7 +129,21 @@ class Calculus:
         ):
             raise Unsupported("a total over this variable")
         has_fraction = over and any(atom.kind is Kind.BASE for atom in body.atoms())
-        return self.integrals.of(_cancelled(body) if has_fraction else body, over)
+        body = _cancelled(body) if has_fraction else body
+        whole = self.integrals.of(body, over)
+        if self._is_by_parts and self._has_cancelled(body, over, whole):
+            raise Unsupported("a boundary term that may not vanish")
+        return whole
+
+    def _has_cancelled(self, body: Poly, over: Runs, whole: Poly) -> bool:
+        """Whether integrals of its terms cancel, so that nothing says that they converge.
+
+        The boundary term of p h vanishes if the integrals of p' h and of p h' each converge. That
+        their sum's does is not enough: p h may be tanh.
+        """
+        parts = (self.integrals.of(as_poly(monomial), over) for monomial in body.terms)
+        lost = (as_poly(m) for part in parts for m in part.terms if m not in whole.terms)
+        return any(atom.kind is Kind.INTEGRAL for poly in lost for atom in poly.deep_atoms())
 
     def _is_range(self, bound: Poly) -> bool:
         for atom in bound.atoms():
@@ -136,6 +162,11 @@ class Calculus:
         over = self.runs(to, node.args[1])
         if any(not names.isdisjoint(e.names) for m in to.bound.values() for e, _, _ in m.entries()):
             raise Unsupported("a bound value that the integral would capture")
+        if node.op is Op.EXPECTATION_UNDER and divides_by_no_mass(node, to.context):
+            raise Unsupported("an outcome that may be impossible and have no value")
+        for term, others in summands(node):
+            if integrability(node, term) in self.context.assumptions:
+                return to(build.add(*(node.with_args((u, *node.args[1:])) for u in (term, others))))
         return worked_out(to(integrand(node)).map(lambda entry: self.integral(entry, over)))
 
     def with_limits(self, to: Translator, node: Expr) -> Matrix:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from derive.symbolic.form.poly import Poly, Unsupported
 from derive.symbolic.form.scope import facts
+from derive.symbolic.order.signs import Signs
+from derive.symbolic.order.terms import is_call
 from derive.symbolic.probability.lines import has_density
 from derive.symbolic.probability.runs import Run
 from derive.symbolic.probability.variables import Domain
 from derive.symbolic.translate.translator import Translator
-from derive.tree import Context, Expr, Op, Variable, free_names, walk
+from derive.tree import Context, Expr, Op, Variable, build, free_names, walk
+from derive.tree.linear import constant
 
 OVER_A_RANGE = (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)
+_FINITE_LAWS = ("bernoulli", "binomial", "categorical")
 
 
 def ranging_names(texts: Iterable[Expr], context: Context) -> frozenset[str]:
@@ -37,6 +41,38 @@ def bound_of(clause: Expr, names: frozenset[str], context: Context) -> tuple[str
             if spans == declared and all(i.name not in free_names(end) for i in own.args):
                 return own.name, relation, end
     return None
+
+
+def divides_by_no_mass(mean: Expr, context: Context) -> bool:
+    """Whether a mean's body may divide by its weight at an outcome that the weight rules out."""
+    signs, weights = Signs(context), _nodes_behind(mean.args[2], context)
+    chances = (n.args[-1] for n in weights if n.op is Op.DISTRIBUTION and n.name in _FINITE_LAWS)
+    doubtful = [p for p in chances if not _is_interior(p, signs)]
+    names = frozenset[str]().union(*map(free_names, doubtful))
+    parts = (n for d in _divisors(mean.args[0]) for n in _nodes_behind(d, context))
+    return bool(names) and any(part.op is Op.SYMBOL and part.name in names for part in parts)
+
+
+def _nodes_behind(expr: Expr, context: Context) -> list[Expr]:
+    """The nodes of an expression, and of the definitions of the densities that it leads to."""
+    nodes, pending = list(walk(expr)), [line for line in context.densities if line.definition]
+    while line := next((d for d in pending if any(n.name == d.head.name for n in nodes)), None):
+        pending.remove(line)
+        nodes += walk(line.definition or expr)
+    return nodes
+
+
+def _is_interior(chance: Expr, signs: Signs) -> bool:
+    is_below = not chance.shape.is_scalar or signs.at_least(build.number(1), chance, strict=True)
+    return is_below and signs.positive(chance)
+
+
+def _divisors(expr: Expr) -> Iterator[Expr]:
+    """Outside logarithms, since p log p tends to 0."""
+    if expr.op is Op.DIV or (expr.op is Op.POWER and (constant(expr.args[1]) or -1) < 0):
+        yield expr.args[expr.op is Op.DIV]
+    if not is_call(expr, "log"):
+        yield from (divisor for arg in expr.args for divisor in _divisors(arg))
 
 
 def domain_of(variable: Variable, names: frozenset[str], to: Translator) -> Domain:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import islice
 
-from derive.evidence import Move, Proof
+from derive.evidence import TAKEN_TO_CONVERGE, Move, Proof
 from derive.symbolic.equality import prove_equality
 from derive.symbolic.form.cases import Split
 from derive.symbolic.form.poly import Kind, Poly, Unsupported, linear_in
@@ -40,10 +40,18 @@ def passes(statement: Expr, context: Context) -> Iterator[tuple[Rules, Context]]
         or has_density(clause)
         or bound_of(clause, names, context)
     ]
+    if any(_is_a_range(c) for c in context.assumptions if c not in general):
+        return
     inner = replace(context, assumptions=tuple(general))
     yield Rules(names), inner
     if names and any(node.op is Op.PDF for text in texts for node in walk(text)):
         yield Rules(names, explicit=True), inner
+
+
+def _is_a_range(clause: Expr) -> bool:
+    """Whether it confines the variables, so that to drop it would widen an integral."""
+    is_order = clause.op is Op.RELATION and clause.name[0] in "<>"
+    return is_order and not any(node.op in (Op.APPLY, *OVER_A_RANGE) for node in walk(clause))
 
 
 def _hides_what_varies(context: Context) -> bool:
@@ -58,14 +66,10 @@ def _hides_what_varies(context: Context) -> bool:
 
 
 def provisos(statement: Expr, context: Context) -> tuple[str, ...]:
-    nodes = [node for text in texts_of(statement, context) for node in walk(text)]
-    ops = {node.op for node in nodes}
-    over = {item.name for n in nodes if n.op in OVER_A_RANGE for item in n.args[1].args}
-    by = {node.args[1].name for node in nodes if node.op is Op.DERIVATIVE}
+    ops = {node.op for text in texts_of(statement, context) for node in walk(text)}
     applies = {
-        "integrals and expectations are taken to converge": True,
+        TAKEN_TO_CONVERGE: True,
         "derivatives are taken to pass under integrals": ops & {Op.DERIVATIVE, Op.UP_TO_ORDER},
-        "boundary terms at infinity are taken to vanish": over & by,
     }
     has_integral = ops & {*OVER_A_RANGE, Op.EXPECTATION, Op.COVARIANCE}
     return tuple(text for text, is_needed in applies.items() if has_integral and is_needed)

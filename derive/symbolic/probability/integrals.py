@@ -255,7 +255,21 @@ class Integrals:
         names = {run.name for run in over}
         if derivation.name in names | self.variables.range_names(names):
             raise Unsupported("a derivative that moves the range of an integral")
+        if _has_moving_break(atom.args[-1], derivation.name, names):
+            raise Unsupported("a derivative that moves a jump or a pole of an integrand")
         return self.of(derivation.of(atom.args[-1]), over)
+
+
+def _has_moving_break(body: Poly, name: str, over: set[str]) -> bool:
+    """Whether the integrand may jump or blow up at a place that depends on this variable."""
+    return any(
+        atom.kind in (Kind.NEGATIVE, Kind.FLIP, Kind.DELTA)
+        or (e < 0 and not facts().nonzero(atom.poly))
+        or any(_has_moving_break(arg, name, over) for arg in atom.args)
+        for monomial in body.terms
+        for atom, e in monomial
+        if name in atom.names and not over.isdisjoint(atom.names)
+    )
 
 
 def _members(run: Run) -> list[Run]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from derive.symbolic.form.derivative import by_entry
@@ -10,6 +11,7 @@ from derive.symbolic.form.scope import facts
 from derive.symbolic.probability.marginals import Marginals, marginal_of
 from derive.symbolic.probability.runs import Run, Runs
 from derive.symbolic.translate.translator import Translator
+from derive.tree import Expr, Op, build
 
 _SMOOTH = (Kind.VARIABLE, Kind.APPLY, Kind.DENSITY, Kind.EXP, Kind.SUM, Kind.MATRIX)
 
@@ -35,6 +37,22 @@ def by_parts(monomial: Monomial, over: Runs, marginals: Marginals, to: Translato
                 slope = by_entry(as_poly(rest), to.head(name, domain.shape).atom(*entry))
                 return -marginals.of(replace(marginal, slopes=slopes)) * slope
     return None
+
+
+def summands(integral: Expr) -> Iterator[tuple[Expr, Expr]]:
+    """Each term of a mean's or a total's body, with the sum of the others."""
+    body = integral.args[0]
+    if integral.op in (Op.TOTAL, Op.EXPECTATION_UNDER) and body.op is Op.ADD:
+        for place, term in enumerate(body.args):
+            yield term, build.add(*body.args[:place], *body.args[place + 1 :])
+
+
+def integrability(integral: Expr, term: Expr) -> Expr:
+    """The given line that lets a term be integrated apart from the others."""
+    term = term.args[0] if term.op is Op.NEG else term
+    size = build.function("abs", term) if term.shape.is_scalar else Expr(Op.NORM, (term,), name="2")
+    mass = Expr(integral.op, (size, *integral.args[1:]), name=integral.name)
+    return build.relation("<", mass, build.INFINITY)
 
 
 def is_smooth(poly: Poly, name: str) -> bool:

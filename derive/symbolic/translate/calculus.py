@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from contextlib import suppress
 
-from derive.symbolic.form.cases import decide_nonnegative
+from derive.symbolic.form.cases import Case, decide_nonnegative, split_on
 from derive.symbolic.form.derivative import by_entry
+from derive.symbolic.form.facts import ABOVE, NULL
 from derive.symbolic.form.linalg import determinant
 from derive.symbolic.form.matrices import (
     ONLY,
@@ -26,7 +27,9 @@ from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import multiplied, summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.gaussian import over_all_space
-from derive.symbolic.moments.integrals import Limit, integral, learn_decay, new_variable
+from derive.symbolic.moments.integrals import Limit, integral, new_variable
+from derive.symbolic.order.domain import Grade, regularity
+from derive.symbolic.order.signs import Signs
 from derive.symbolic.rewrite.spectra import product_over_spectrum, spectral_sums
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Property, Variable, build, free_names, walk
@@ -140,6 +143,9 @@ def _repeated(to: Translator, node: Expr) -> Matrix:
         raise Unsupported("limits that may not be whole")
     if not count or not decide_nonnegative(count):
         return filled(*to.spaces(node.shape), ZERO if node.op is Op.SUM else ONE)
+    if not facts().positive(count) and _has_pole_in(body, count.names, to):
+        # An empty sum is 0 even there, so its length must not cancel the pole.
+        split_on(Case(count, ABOVE), Case(count, NULL, scalar(count)))
     if any(
         n.op is Op.FUNCTION and n.name == "binomial" and variable.name in free_names(n)
         for n in walk(body)
@@ -160,6 +166,14 @@ def _repeated(to: Translator, node: Expr) -> Matrix:
             return scalar(multiplied(factor, i))
         return scalar(determinant(diagonal_matrix(spanned(factor, (i,), ()))))
     return scalar(multiplied(factor, i))
+
+
+def _has_pole_in(body: Expr, names: frozenset[str], to: Translator) -> bool:
+    """Whether it may be undefined for some values of these variables alone."""
+    signs = Signs(to.context)
+    conditions = regularity(body, names, Grade.DEFINED, signs).args
+    own = (c for c in conditions if free_names(c) <= to.context.variables.keys())
+    return any(c.name in ("!=", ">") and not signs.evident(c) for c in own)
 
 
 def _closed_form(to: Translator, node: Expr) -> Matrix:
@@ -184,11 +198,10 @@ def _integral(to: Translator, node: Expr) -> Matrix:
 
 
 def _integrated(to: Translator, body: Expr, variable: Expr, lower: Limit, upper: Limit) -> Matrix:
-    x = new_variable(lower, upper)
-    inner = to.binding({variable.name: scalar(x)}, to.context.declaring(Variable(variable.name)))
-    if lower == ZERO and upper is None and body.shape.is_scalar:
-        learn_decay(inner.scalar(body), x)
-    return worked_out(inner(body).map(lambda entry: integral(entry, x, lower, upper)))
+    with to.supposing():
+        x, context = new_variable(lower, upper), to.context.declaring(Variable(variable.name))
+        inner = to.binding({variable.name: scalar(x)}, context)
+        return worked_out(inner(body).map(lambda entry: integral(entry, x, lower, upper)))
 
 
 def _total(to: Translator, node: Expr) -> Matrix:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 
 from derive.symbolic.form.cases import Case, Split
 from derive.symbolic.form.facts import ABOVE, NONZERO, NOT_BELOW, NULL, Facts
@@ -13,14 +13,18 @@ from derive.symbolic.form.linalg import determinant
 from derive.symbolic.form.matrices import Matrix, at, enclosed, scalar, size
 from derive.symbolic.form.poly import Kind, Poly, Unsupported, constant, linear_in
 from derive.symbolic.form.scope import facts, index, scope
-from derive.symbolic.form.structure import diagonal_entry, learn_invertible
+from derive.symbolic.form.structure import diagonal_entry, kronecker_factors, learn_invertible
 from derive.symbolic.moments.laws import DISCRETE
+from derive.symbolic.order import prove_order
 from derive.symbolic.order.signs import Signs
+from derive.symbolic.order.terms import has, has_jumps, positive
+from derive.symbolic.rewrite.goals import Blocks, zeros
 from derive.symbolic.translate import algebra, calculus, random
 from derive.symbolic.translate.algebra import SIGNS
 from derive.symbolic.translate.calculus import TIED, running
 from derive.symbolic.translate.consequences import consequences
 from derive.symbolic.translate.labels import labels
+from derive.symbolic.translate.render import Renderer
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import (
     Context,
@@ -35,9 +39,7 @@ from derive.tree import (
 from derive.tree.walk import SCOPES
 
 RULES = algebra.RULES | calculus.RULES | random.RULES
-_JUMPS = {Op.PSEUDOINVERSE, Op.RANK, Op.CASES, Op.LIMIT, Op.PROBABILITY, Op.OPTIMUM}
 _HEAVY = {Op.INVERSE, Op.PSEUDOINVERSE, Op.DETERMINANT, Op.NORM, Op.DERIVATIVE, Op.EXPECTATION}
-_STEPS = {"sign", "floor", "ceil"}
 # Their parts need not be defined, or not at the free variables' own values.
 _GUARDED = {*SCOPES, Op.CASES, Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY, Op.PROBABILITY}
 
@@ -86,8 +88,7 @@ def setting(
     rules: Mapping[Op, Rule] = RULES,
 ) -> Iterator[Setting]:
     given = [clause for statement in context.assumptions for clause in clauses(statement)]
-    nodes = list(walk(goal))
-    with scope(_declared(context, given, nodes, cases), explicit=explicit):
+    with scope(_declared(context, given, goal, cases), explicit=explicit):
         to = Translator(context, rules)
         mentioned = to.depends(goal)
         # A long condition tells something only about a goal that has all its names.
@@ -103,7 +104,7 @@ def setting(
         to = Translator(context, rules, _pinned(context))
         for clause in [goal, *(c for c in bearing if c.op is Op.RELATION)]:
             _learn_definedness(to, clause, set())
-        vectors = (free_names(n) for n in nodes if n.op is Op.DIAGONAL_MATRIX)
+        vectors = (free_names(n) for n in walk(goal) if n.op is Op.DIAGONAL_MATRIX)
         yield Setting(to, given, cases, frozenset().union(*vectors))
 
 
@@ -111,9 +112,7 @@ def _is_short(clause: Expr) -> bool:
     return clause.name == "=" or not any(node.op in _HEAVY for node in walk(clause))
 
 
-def _declared(
-    context: Context, given: list[Expr], nodes: list[Expr], cases: Sequence[Case]
-) -> Facts:
+def _declared(context: Context, given: list[Expr], goal: Expr, cases: Sequence[Case]) -> Facts:
     variables = context.variables.values()
     free = {
         v.name
@@ -129,21 +128,44 @@ def _declared(
         if end is None or ends.count(end) > 1:
             free -= free_names(clause)
     pinned = frozenset().union(*(case.quantity.names for case in cases if case.sign == NULL))
-    jumps = any(n.op in _JUMPS or (n.op is Op.FUNCTION and n.name in _STEPS) for n in nodes)
     return Facts(
         parameters=frozenset(v.name for v in variables if not v.random).union(context.functions),
         integers=frozenset(v.name for v in variables if v.integer),
         properties={v.name: v.properties for v in variables if v.properties},
         free=frozenset(free - pinned),
         pinned=pinned,
-        continuous=not jumps,
+        continuous=not has_jumps(goal),
         choices=labels(given, context),
+        is_definite=partial(_is_definite, context, goal),
     )
+
+
+def _definite_spreads(node: Expr) -> Iterator[Expr]:
+    """That the covariances are definite of the normal densities that the node always needs."""
+    if node.op is Op.PDF and node.args[1].name == "normal":
+        spread = node.args[1].args[1]
+        if not spread.shape.is_scalar and spread.op is Op.SYMBOL and not spread.args:
+            yield has(Property.POSITIVE_DEFINITE, spread)
+    elif node.op not in (*SCOPES, Op.CASES):
+        for arg in node.args:
+            yield from _definite_spreads(arg)
+
+
+def _is_definite(context: Context, goal: Expr, matrix: Matrix) -> bool:
+    if matrix.is_scalar and facts().positive(matrix.scalar):
+        return True
+    if parts := kronecker_factors(matrix):
+        return all(_is_definite(context, goal, part) for part in parts)
+    tree = Renderer(context).matrix(Blocks(matrix.rows, matrix.columns, tuple(zeros(matrix))))
+    claim = positive(tree) if matrix.is_scalar else has(Property.POSITIVE_DEFINITE, tree)
+    return bool(prove_order(claim, context.assuming(*_definite_spreads(goal))))
 
 
 def _is_open(clause: Expr, context: Context) -> bool:
     while clause.op is Op.FOR_ALL:
         clause = clause.args[0]
+    if has_jumps(clause):
+        return False
     if clause.op is Op.HAS_PROPERTY and clause.name == Property.INVERTIBLE:
         return True
     if clause.op is Op.HAS_PROPERTY or clause.name == "succ":
@@ -275,11 +297,11 @@ def _learn_definedness(to: Translator, node: Expr, seen: set[Expr]) -> None:
             if not any(n.op is Op.BLOCKS for n in walk(node)):
                 learn_invertible(to(node.args[0]))
                 facts().learn(to.scalar(node), ABOVE)
-        elif (found := _domain(node)) and facts().learn(to.scalar(found[0]), found[1]):
+        elif (found := _domain(node, to.context)) and facts().learn(to.scalar(found[0]), found[1]):
             to.done.clear()
 
 
-def _domain(node: Expr) -> tuple[Expr, int] | None:
+def _domain(node: Expr, context: Context) -> tuple[Expr, int] | None:
     if node.op is Op.DIV:
         return node.args[1], NONZERO
     if node.op is Op.FUNCTION and node.name == "log" and node.shape.is_scalar:
@@ -294,6 +316,8 @@ def _domain(node: Expr) -> tuple[Expr, int] | None:
             sign = NOT_BELOW if number.value.denominator != 1 else NONZERO | NULL
             sign &= NONZERO if below != (number.value < 0) else sign
             return (base, sign) if sign != NONZERO | NULL else None
+        if base.op is Op.ADD and Signs(context).positive(base):  # multiplied out, it may not show
+            return base, ABOVE
     return None
 
 

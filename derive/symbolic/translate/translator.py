@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 from zlib import crc32
@@ -17,7 +18,7 @@ from derive.symbolic.form.poly import (
     total,
 )
 from derive.symbolic.form.scalars import settle_indicator, settle_sign
-from derive.symbolic.form.scope import facts
+from derive.symbolic.form.scope import facts, supposing
 from derive.symbolic.form.tensors import tensor_head, variable_head
 from derive.tree import Context, Expr, Op, Property, Shape, Size, build, free_names, substitute
 from derive.tree.walk import SCOPES, bound_variables, walk
@@ -57,6 +58,16 @@ class Translator:
                 found = self._opaque(node)
             self.done[node] = found
         return found
+
+    @contextmanager
+    def supposing(self) -> Iterator[None]:
+        """What is learned inside, and what is translated by it, is forgotten after."""
+        before = dict(self.done)
+        with self.outer.supposing() if self.outer else supposing():
+            try:
+                yield
+            finally:
+                self.done = before
 
     def scalar(self, node: Expr) -> Poly:
         return self(node).scalar

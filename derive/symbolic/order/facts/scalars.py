@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations, permutations, product
 
+from derive.symbolic.analysis.enclosure import enclose
 from derive.symbolic.order.goal import Fact
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
@@ -149,7 +150,5 @@ def _general_power(atom: Expr, signs: Signs) -> Iterator[Expr]:
 
 
 def _enclosure(atom: Expr) -> Iterator[Expr]:
-    from derive.symbolic.analysis import enclosure
-
-    if ends := enclosure(atom):
+    if ends := enclose(atom):
         yield from (at_least(atom, number(ends[0])), at_least(number(ends[1]), atom))

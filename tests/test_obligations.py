@@ -1,0 +1,149 @@
+"""What a proof takes for granted is shown, or else named in a line to add."""
+
+import pytest
+from one_sided import is_proved, lines, read, verdict
+
+import derive
+from derive import symbolic
+from derive.claim import Question
+from derive.verdict.claim import read_lemmas
+from derive.verdict.conditions import all_conditions
+from derive.verdict.obligations import unshown
+
+REAL = r"x \in \mathbb{R}"
+RANDOM = r"X \in \mathbb{R} \text{ random}"
+SQUARE = r"A \in \mathbb{R}^{n \times n}; v \in \mathbb{R}^n"
+DESIGN = r"X \in \mathbb{R}^{n \times d}; v \in \mathbb{R}^d"
+DENSITY = r"x \in \mathbb{R}; p(x) \text{ density}; g : \mathbb{R} \to \mathbb{R}"
+SCORE = r"\frac{\partial}{\partial x} \log p(x)"
+KINK = r"\left. \frac{d}{dt} |t| \right|_{t = k}"
+UNBOUNDED = (
+    r"\operatorname{KL}(\operatorname{Exponential}(1) \parallel \operatorname{Uniform}(0, 9))"
+)
+
+
+def is_discharged(statement, given):
+    tree, context = read(statement, given)
+    return not list(unshown(all_conditions(tree, context), context))
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"),
+    [
+        (r"v = A^{-1} A v", SQUARE),
+        (r"v = (X^\top X)^{-1} X^\top X v", rf"{DESIGN}; n \ge d"),
+        (r"x + 1 = \frac{x^2 - 1}{x - 1}", REAL),
+        (r"\frac{x}{|x|} = \frac{d}{dx} |x|", REAL),
+        (r"\frac{1}{1 - x} = \sum_{k=0}^\infty x^k", r"x \in (-1, 1)"),
+        (r"x \le \max_{t \in [0, 1]} (x + t^2)", REAL),
+    ],
+)
+def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
+    assert verdict(statement, given) == "proved"
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"),
+    [
+        (r"v = A^{-1} A v", rf"{SQUARE}; \operatorname{{rank}}(A) < n"),
+        (r"v = (A - A^\top)^{-1} (A - A^\top) v", SQUARE),
+        (r"1 = \frac{x - 7}{x - 7}", rf"{REAL}; \mathbb{{1}}[x = 7] > 0"),
+        (r"1 = \frac{x - y}{x - y}", r"x, y \in \mathbb{R}; \operatorname{sign}(x - y)^2 < 1"),
+        (r"1 = \frac{v_1 - v_n}{v_1 - v_n}", SQUARE),
+        (r"1 = \frac{\max(x + 500, 0)}{\max(x + 500, 0)}", REAL),
+        (rf"0 = {KINK} - {KINK}", r"k \in \mathbb{Z}"),
+        (r"x = x + 0 \cdot \left. \frac{d}{dt} |t| \right|_{t = 0}", REAL),
+        (rf"0 = {UNBOUNDED} - {UNBOUNDED}", ""),
+        (r"0 = \mathbb{E}[1/X] - \mathbb{E}[1/X]", r"X \sim \mathcal{N}(0, 1)"),
+        (r"\frac{X}{X} \Pr[X = 0] = 0", RANDOM),
+        (r"\sqrt{X} + \mathbb{E}[|X|] = \sqrt{X}", r"X \sim \mathcal{N}(0, 1)"),
+        (r"0 \cdot \sqrt{x} = 0 \cdot \sqrt{\int x p(x) dx}", DENSITY),
+        (r"0 = 0 \cdot \sum_{k=1}^\infty (-1)^k (\frac{1}{\sqrt{k}} + \frac{(-1)^k}{k})", ""),
+        (r"x \le \max_{k \in \mathbb{N}} (x + 1 - 1/k)", REAL),
+    ],
+)
+def test_a_right_side_that_may_not_exist_is_not_taken_to(statement, given):
+    assert not is_discharged(statement, given)
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"),
+    [
+        (r"v = (X^\top X)^{-1} X^\top X v", rf"{DESIGN}; n \ge 40"),
+        (r"\frac{900}{900 + x} = \sum_{k=0}^\infty (-x/900)^k", REAL),
+        (r"\frac{1}{x + 40} = \int_0^1 t^{x + 39} dt", REAL),
+        (
+            r"x Y \sim \operatorname{Laplace}(0, x)",
+            rf"{REAL}; Y \sim \operatorname{{Laplace}}(0, 1)",
+        ),
+        (
+            r"x U \sim \operatorname{Uniform}(0, x)",
+            rf"{REAL}; U \sim \operatorname{{Uniform}}(0, 1)",
+        ),
+        (r"x^a x^b = x^{a + b}", r"x, a, b \in \mathbb{R}"),
+    ],
+)
+def test_the_lines_that_are_named_complete_the_proof(statement, given):
+    result = derive.check(statement, lines(given), repairs=False)
+    assert result.verdict == "conditional"
+    assert derive.check(statement, [*lines(given), *result.missing]).verdict == "proved"
+
+
+def test_a_boundary_term_vanishes_only_if_both_integrals_converge():
+    together = rf"\mathbb{{E}}_{{p(x)}}[g(x) {SCORE} + g'(x)] = 0"
+    assert not is_proved(together, DENSITY)
+    assert is_proved(together, rf"{DENSITY}; \mathbb{{E}}_{{p(x)}}[|g'(x)|] < \infty")
+    apart = rf"\mathbb{{E}}_{{p(x)}}[g(x) {SCORE}] = -\mathbb{{E}}_{{p(x)}}[g'(x)]"
+    assert is_proved(apart, DENSITY)
+    result = derive.check(together, lines(DENSITY), repairs=False)
+    assert result.verdict in ("conditional", "refuted")
+
+
+@pytest.mark.parametrize(
+    ("statement", "given", "lemma", "its_given"),
+    [
+        (r"\mathbb{E}[X] = X", RANDOM, r"\mathbb{E}[x] = x", REAL),
+        (r"\operatorname{Var}[X] = 0", RANDOM, r"\operatorname{Var}[x] = 0", REAL),
+        (r"\Pr[X > 0] = \mathbb{1}[X > 0]", RANDOM, r"\Pr[x > 0] = \mathbb{1}[x > 0]", REAL),
+        (
+            r"\nabla_S \operatorname{tr}(A S) = A^\top",
+            rf"{SQUARE}; S \in \mathbb{{S}}^n",
+            r"\nabla_S \operatorname{tr}(A S) = A^\top",
+            r"A, S \in \mathbb{R}^{n \times n}",
+        ),
+        (
+            r"\mathbb{E}_{p(x)}[p(x)] = p(x)",
+            DENSITY,
+            r"\mathbb{E}_{p(x)}[c] = c",
+            r"c, x \in \mathbb{R}; p(x) \text{ density}",
+        ),
+        (r"\frac{d}{dx} (x x) = x", REAL, r"\frac{d}{dx} (a x) = a", r"a, x \in \mathbb{R}"),
+        (r"|\operatorname{sign}(x)| = 1", REAL, r"|\operatorname{sign}(x)| = \frac{x}{x}", REAL),
+    ],
+)
+def test_a_lemma_is_not_applied_where_it_means_something_else(statement, given, lemma, its_given):
+    lemmas = read_lemmas({"lemma": Question(lemma, lines(its_given))})
+    assert symbolic.prove(*read(statement, given), lemmas) is None
+
+
+@pytest.mark.parametrize(
+    ("statement", "expected", "words"),
+    [
+        (r"\mathbb{E}[x y] = \mathbb{E}[x] \mathbb{E}[y]", "undecided", "is declared random"),
+        (r"\mathbb{E}[x^2] - \mathbb{E}[x]^2 = 0", "undecided", "is declared random"),
+        (r"\mathbb{E}[x] = x", "proved", "is declared random"),
+        (r"\frac{d}{dx} y^2 = 2 y \frac{d}{dx} y", "undecided", "does not occur"),
+        (r"\frac{d}{dx} y^2 = 2 y", "refuted", "does not occur"),
+    ],
+)
+def test_an_operator_with_nothing_to_act_on_is_named(statement, expected, words):
+    result = derive.check(statement, [r"x, y \in \mathbb{R}"], repairs=False)
+    assert result.verdict == expected
+    assert words in result.message
+
+
+def test_a_failure_says_when_an_assumption_was_taken_at_one_point():
+    given = [r"f : \mathbb{R} \to \mathbb{R}", r"x, y \in \mathbb{R}", "f(x) > 0"]
+    result = derive.check("f(x) + f(y) > 0", given, repairs=False)
+    assert result.verdict == "refuted"
+    assert "at one point only" in result.message
