@@ -19,6 +19,8 @@ Z = r"z \sim \mathcal{N}(0, 1)"
 P = X + r"; p(x) \text{ density}"
 F = r"f : \mathbb{R} \to \mathbb{R}"
 RANDOM = r"Y \in \mathbb{R} \text{ random}"
+BOX = r"v \in (0, 1)^n; p(v) \text{ density}"
+FAR_TERM = r"\sum_{k=1}^\infty (\frac{1}{k!} + e^{-(k - 3000)^2})"
 EACH = r" \text{ for } i = 1, \dots, n"
 
 TRUE = {
@@ -51,6 +53,21 @@ TRUE = {
     "conditions that print alike": (r"Y \perp Y^2 \mid 1 + 10^{-20} Y", RANDOM),
     "tail of a density": (r"\mathbb{E}_{p(x)}[\max(x - 1000, 0)] > 0", P),
     "jump at a tail": (r"\operatorname{sign}(\mathbb{E}_{p(x)}[\mathbb{1}[x > 100]]) = 1", P),
+    "range of a density": (r"\mathbb{E}_{p(x)}[x^2] \le 1", P + r"; |x| \le 1"),
+    "box of a density": (r"\mathbb{E}_{p(v)}[v_1] > 0", BOX),
+    "hole in a mass function": (
+        r"\mathbb{E}_{p(k)}[k^2] \ge 1",
+        r"k \in \mathbb{Z}; k \ne 0; p(k) \text{ density}",
+    ),
+    "bound on a density at each point": (
+        r"\mathbb{E}_{p(x)}[\mathbb{1}[x < 0.001]] \le 0.00001",
+        P + r"; 0 < x < 1; p(x) \le 10 x",
+    ),
+    "estimate in a bound on an integer": ("n > 2", rf"{N}; n \ge {FAR_TERM}"),
+    "estimate in a bound on a mean": (
+        r"\mathbb{E}[Y] > 2",
+        rf"{RANDOM}; \mathbb{{E}}[Y] \ge {FAR_TERM}",
+    ),
     "unbounded ball in a spectrum": (
         r"\frac{d}{da} \int_0^1 \lambda_2(\begin{bmatrix} x & 0 \\ 0 & a \end{bmatrix}) \, dx = a",
         r"a \in (0, 1)",
@@ -108,6 +125,7 @@ HIDDEN = {
         r"\operatorname{Var}[\frac{1}{n} \sum_{i=1}^n Y_i] \le \frac{3}{n}",
         r"Y_i \in [0, 1] \text{ random}" + EACH,
     ),
+    "density on a box": (r"\mathbb{E}_{p(v)}[v_1] > 0.4", BOX),
     "wide density": (r"\operatorname{H}[p(x)] \le 10", P),
     "many classes": (
         r"\operatorname{H}[p(k)] \le 4",

@@ -48,6 +48,7 @@ __all__ = [
     "describe",
     "extreme",
     "is_about_laws",
+    "is_loose",
     "jumps_with_density",
     "lacks_tails",
     "law_truth",
@@ -120,12 +121,14 @@ def _completed(point: Point, statement: Expr, seed: int, style: Style) -> Point 
 
 
 def _holds(instance: Instance, scope: Scope, model: _Model) -> bool:
-    if has_density(instance.statement):
-        return model.densities.holds(instance, scope)
-    statement, scope = instance.statement, scope.binding(instance.indices)
-    if statement.op is Op.INDEPENDENT:
-        return bool(law_truth(statement, scope))
-    return all(inner.truth(statement) for inner in outcomes(statement, scope))
+    statement, own = instance.statement, scope.binding(instance.indices)
+    if has_density(statement):
+        truth = model.densities.holds(instance, scope)
+    elif statement.op is Op.INDEPENDENT:
+        truth = bool(law_truth(statement, own))
+    else:
+        truth = all(inner.truth(statement) for inner in outcomes(statement, own))
+    return truth and not scope.estimated
 
 
 def _name_the_moment(instance: Instance, point: Point, model: _Model) -> bool:
@@ -158,6 +161,11 @@ def lacks_tails(point: Point) -> bool:
     True densities are positive, so they only come arbitrarily close to this one.
     """
     return isinstance(point.model, _Model) and point.model.densities.lacks_tails
+
+
+def is_loose(point: Point) -> bool:
+    """Whether the densities meet some assumption at a few values only, and so refute nothing."""
+    return isinstance(point.model, _Model) and point.model.densities.is_loose
 
 
 def _table(point: Point) -> Outcomes | None:

@@ -25,7 +25,16 @@ from derive.numeric.models import joint
 from derive.numeric.models.bins import Bins, Box, cut
 from derive.numeric.models.factors import Factor, Factors, arguments
 from derive.numeric.models.kernels import Smooth, Tabled
-from derive.numeric.models.keys import Instance, Range, keys_of, label, name_of, range_of, symbol_of
+from derive.numeric.models.keys import (
+    Instance,
+    Range,
+    is_range,
+    keys_of,
+    label,
+    name_of,
+    range_of,
+    symbol_of,
+)
 from derive.numeric.models.steps import Stepped, stepped_calls
 from derive.numeric.models.style import Style
 from derive.numeric.models.survey import (
@@ -34,6 +43,7 @@ from derive.numeric.models.survey import (
     kinked_names,
     needs_smoothness,
     plain_names,
+    pointwise_names,
 )
 from derive.tree import Expr, Op, Shape, build, free_names, substitute, walk
 
@@ -97,9 +107,26 @@ class Densities:
             for key, r in self._ranges.items()
             if name_of(key) in self._plain
         )
+        self.is_loose = self._is_loose(continuous)
         self._bins: dict[Key, Bins] = {}
         self._kernels: dict[Factor, Tabled | Smooth] = {}
         self._open: list[Factor] = []
+
+    def _is_loose(self, continuous: frozenset[str]) -> bool:
+        """Whether an assumption may fail at some values that the densities give mass to."""
+        drawn = self.names
+        if self.smooth:  # the integrals keep to a range themselves, but a normal law does not
+            keys = [
+                k for factor in self.factors.all if not factor.definition for k in factor.variables
+            ]
+            if any(name_of(k) in continuous and self._ranges[k] != Range() for k in keys):
+                return True
+            drawn = (drawn - continuous).union(map(name_of, keys))
+        return any(
+            names & continuous if has_density(a) else not is_range(a, self._scope, self.names)
+            for a in self.context.assumptions
+            if (names := pointwise_names(a) & drawn)
+        )
 
     def pins(self) -> dict[Key, Value]:
         return {_pin(key): _UNPINNED for key in self._keys}
@@ -208,7 +235,10 @@ class Densities:
             if len(bins) == len(factor.keys):
                 self._kernels[factor] = Tabled(factor, bins, seed, self.style.extreme)
             else:
-                if any(k not in bins and self._ranges[k] != Range() for k in factor.variables):
+                scalars = (
+                    k for k in factor.variables if symbol_of(k, self.context).shape.is_scalar
+                )
+                if any(k not in bins and self._ranges[k] != Range() for k in scalars):
                     raise Unsupported(f"no smooth density on the range of {factor.title}")
                 self._kernels[factor] = Smooth(factor, bins, seed, self._is_skewed)
         return self._kernels[factor]

@@ -98,19 +98,16 @@ def range_of(key: Key, scope: Scope, varying: frozenset[str]) -> Range:
     context, name = scope.point.context, name_of(key)
     integer = context.variables[name].integer
     lows, highs = [], []
-    about = [a for a in context.assumptions if free_names(a) & varying == {name}]
+    about = [_as_whole(a) for a in context.assumptions if free_names(a) & varying == {name}]
     for instance in instances(about, scope):
-        statement, inner = instance.statement, scope.binding(instance.indices)
-        options = statement.args if statement.op is Op.OR else (statement,)
-        bounds = [_bound(option, key, inner) for option in options]
-        if statement.op is Op.OR and all(bound and bound[0] == "=" for bound in bounds):
-            return Range(values=tuple(bound[1] for bound in bounds if bound))
-        if len(bounds) == 1 and bounds[0]:
-            relation, value = bounds[0]
+        bounds = _bounds(instance, key, scope)
+        if len(bounds) > 1:
+            return Range(values=tuple(value for _, value in bounds))
+        for relation, value in bounds:
             if relation in (">", ">="):
                 strict = fmpq(floor(value) + 1 if relation == ">" else ceil(value))
                 lows.append(strict if integer else value)
-            elif relation in ("<", "<="):
+            else:
                 strict = fmpq(ceil(value) - 1 if relation == "<" else floor(value))
                 highs.append(strict if integer else value)
     low, high = max(lows, default=None), min(highs, default=None)
@@ -123,6 +120,38 @@ def range_of(key: Key, scope: Scope, varying: frozenset[str]) -> Range:
     if not 0 <= last - first < MOST_VALUES:
         raise Unsupported(f"{label(key)} takes too many values")
     return Range(low, high, tuple(map(fmpq, range(first, last + 1))), None not in (low, high))
+
+
+def is_range(assumption: Expr, scope: Scope, varying: frozenset[str]) -> bool:
+    """Whether `range_of` takes in all that the assumption says of the `varying` names."""
+    name, *others = free_names(assumption) & varying
+    return not others and all(
+        any(_bounds(instance, key, scope) for key in keys_of(name, scope))
+        for instance in instances([_as_whole(assumption)], scope)
+    )
+
+
+def _as_whole(line: Expr) -> Expr:
+    """A relation that holds for each entry of a column, with the column in the entry's place."""
+    if line.op is not Op.FOR_ALL:
+        return line
+    body, index, first, last = line.args
+    if body.op is Op.RELATION and (entry := body.args[0]).op is Op.ENTRY:
+        column, one = entry.args[0], build.number(1)
+        is_each = (*entry.args[1:], first, last) == (index, one, one, build.size(column.shape.rows))
+        whole = body.with_args((column, body.args[1]))
+        if is_each and column.shape.columns.fixed == 1 and index.name not in free_names(whole):
+            return whole
+    return line.with_args((_as_whole(body), index, first, last))
+
+
+def _bounds(instance: Instance, key: Key, scope: Scope) -> list[tuple[str, fmpq]]:
+    """One inequality on `key`, or several values that it may equal, or else nothing."""
+    statement, scope = instance.statement, scope.binding(instance.indices)
+    is_choice = statement.op is Op.OR
+    found = [_bound(part, key, scope) for part in (statement.args if is_choice else (statement,))]
+    bounds = [bound for bound in found if bound and (bound[0] == "=") == is_choice]
+    return bounds if bounds == found else []
 
 
 _TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}

@@ -92,6 +92,14 @@ def plain_names(expr: Expr) -> frozenset[str]:
     return frozenset(own).union(*map(plain_names, expr.args))
 
 
+def pointwise_names(expr: Expr) -> frozenset[str]:
+    """The names that occur outside every density, and every sum or mean over a whole range."""
+    if expr.op in (Op.DENSITY, *OVER_A_RANGE, Op.INDEPENDENT):
+        return frozenset()
+    own = [expr.name] if expr.op in (Op.SYMBOL, Op.SLICE) else []
+    return frozenset(own).union(*map(pointwise_names, expr.args))
+
+
 def kinked_names(texts: Iterable[Expr]) -> frozenset[str]:
     """The names under a function that may be constant on one range and not on another."""
     nodes = (node for text in texts for node in walk(text))

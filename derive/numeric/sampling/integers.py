@@ -63,9 +63,11 @@ class IntegerSampler:
     def allows(self, values: dict[str, int]) -> bool:
         if not all(fmpq(value) in self.fixed[name] for name, value in values.items()):
             return False
-        scope = self._scope(values) if self.others else None
+        if not self.others:
+            return True
+        scope = self._scope(values)
         try:
-            return scope is None or all(scope.truth(other) for other in self.others)
+            return all(map(scope.truth, self.others)) and not scope.estimated
         except NoValue:
             return False
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from dataclasses import replace
 
+from derive.numeric import models
 from derive.numeric.evaluate import SESSION, Imprecise, NoValue, rigorously
 from derive.numeric.sampling import Draft
 from derive.numeric.sampling.draft import BITS
@@ -27,7 +28,7 @@ def decide(statement: Expr, draft: Draft, trial: Trial, bits: int = BITS) -> Rul
             ruling = rule(statement, draft, scope, trial)
         except Imprecise:
             ruling = Ruling(Truth.UNKNOWN)
-        if ruling.truth is Truth.FALSE and draft.approximate:
+        if ruling.truth is Truth.FALSE and (draft.approximate or models.is_loose(draft.point)):
             return replace(ruling, truth=Truth.UNLIKELY)
         if ruling.truth is Truth.FALSE and (draft.is_estimated or SESSION.estimates > estimates):
             return _certified(statement, draft, trial) or _repeated(statement, draft, trial, bits)
