@@ -53,6 +53,14 @@ TRUE = {
     "conditions that print alike": (r"Y \perp Y^2 \mid 1 + 10^{-20} Y", RANDOM),
     "tail of a density": (r"\mathbb{E}_{p(x)}[\max(x - 1000, 0)] > 0", P),
     "jump at a tail": (r"\operatorname{sign}(\mathbb{E}_{p(x)}[\mathbb{1}[x > 100]]) = 1", P),
+    "density cancelled in an exponent": (
+        r"\mathbb{E}_{p(x)}[e^{-(x - 50)^2 - \log p(x)}] = \sqrt{\pi}",
+        P,
+    ),
+    "density cancelled in a maximum": (
+        r"\int p(x) \max(1, \frac{e^{-(x - 50)^2}}{p(x)}) \, dx \ge \sqrt{\pi}",
+        P,
+    ),
     "range of a density": (r"\mathbb{E}_{p(x)}[x^2] \le 1", P + r"; |x| \le 1"),
     "box of a density": (r"\mathbb{E}_{p(v)}[v_1] > 0", BOX),
     "hole in a mass function": (

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import lru_cache
+from math import inf
 
 from derive.tree import Context, Expr, Op, free_names, walk
 
@@ -131,7 +132,7 @@ def needs_smoothness(texts: Iterable[Expr], continuous: frozenset[str], context:
         if node.op in (Op.TOTAL, Op.EXPECTATION_UNDER):
             body, weight = node.args[0], int(node.op is Op.EXPECTATION_UNDER)
             names = {v.name for v in node.args[1].args} & continuous & plain_names(body)
-            if any(weight + _decay(body, name, context) <= 0 for name in names):
+            if not all(weight + _decay(body, name, context) > 0 for name in names):
                 return True
     return False
 
@@ -165,10 +166,14 @@ def _decay(expr: Expr, name: str, context: Context) -> float:
             return min(parts)
         case Op.POWER if expr.args[1].op is Op.NUMBER:
             return parts[0] * float(expr.args[1].value)
+        case Op.POWER | Op.FUNCTION if expr.name in ("", "exp") and has_density(expr):
+            return -inf  # it may be any power of a density
         case Op.FUNCTION if expr.name == "exp":  # an energy may be taken to be endless outside
             return any(n.op is Op.APPLY and _decay(n, name, context) for n in walk(expr))
-        case Op.FUNCTION:
-            return parts[0] if expr.name == "abs" else 0
+        case Op.FUNCTION if expr.name == "abs":
+            return parts[0]
+        case Op.FUNCTION | Op.CASES if expr.name != "log":
+            return min(0, *parts)
         case Op.NEG | Op.TRANSPOSE | Op.NORM | Op.SUM | Op.PRODUCT | Op.TOTAL | Op.DERIVATIVE:
             return parts[0]
     return 0
