@@ -49,6 +49,10 @@ TRUE = {
         r"\int_0^2 \mathbb{1}[\tanh(300) < x] \mathbb{1}[x < \tanh(301)] \, dx > 0",
         "",
     ),
+    "rates that round alike": (
+        r"\lim_{t \to \infty} \frac{\tanh(300)^t}{\tanh(300)^t + \tanh(301)^t} = 0",
+        "",
+    ),
     "conditions that round alike": (r"\mathbb{E}[Y \mid \tanh(Y + 500)] = Y", RANDOM),
     "conditions that print alike": (r"Y \perp Y^2 \mid 1 + 10^{-20} Y", RANDOM),
     "tail of a density": (r"\mathbb{E}_{p(x)}[\max(x - 1000, 0)] > 0", P),
@@ -98,6 +102,8 @@ BOUNDED = {
     "partial sums": (r"\lim_{n \to \infty} \sum_{k=0}^n \frac{x^k}{k!} = e^{-x}", X),
     "partial products": (r"\lim_{n \to \infty} \prod_{k=2}^n (1 - 1/k^2) = 1", ""),
     "averages": (r"\lim_{n \to \infty} \frac{1}{n^3} \sum_{k=1}^n k^2 = \frac{1}{2}", ""),
+    "irrational rates": (r"\lim_{t \to \infty} \frac{3^t}{2^t + 3^t} = \frac{1}{2}", ""),
+    "many trials": (r"\Pr[K > 600] < 10^{-11}", r"K \sim \operatorname{Binomial}(4000, 1/8)"),
     "moments": (r"\tanh(z) \sim \operatorname{Uniform}(-1, 1)", Z),
 }
 DEGENERATE = {

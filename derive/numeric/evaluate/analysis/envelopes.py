@@ -70,25 +70,47 @@ def _falls(growth: Growth) -> bool:
     return bool(growth and growth[max(growth)] < 0)
 
 
+class _Rates:
+    """Exact linear combinations of balls. Each is one object, so that a ball is seen to cancel."""
+
+    def __init__(self) -> None:
+        # By the id of a ball: the ball, which keeps that id, and the weight of each id in it.
+        self._weights: dict[int, tuple[Value, dict[int, Value]]] = {id(ONE): (ONE, {id(ONE): ONE})}
+        self._values: dict[frozenset[tuple[int, Value]], Value] = {}
+
+    def _parts(self, x: Value) -> dict[int, Value]:
+        if isinstance(x, fmpq):
+            return {id(ONE): x}
+        return self._weights.setdefault(id(x), (x, {id(x): ONE}))[1]
+
+    def add(self, a: Value, b: Value, factor: Value) -> Value:
+        """a + b * factor"""
+        if isinstance(b, fmpq):
+            b, factor = factor, b
+        if not isinstance(factor, fmpq):
+            b, factor = b * factor, ONE
+        first, second = self._parts(a), self._parts(b)
+        sums = {k: first.get(k, ZERO) + second.get(k, ZERO) * factor for k in {**first, **second}}
+        weights = {k: weight for k, weight in sums.items() if weight}
+        if (key := frozenset(weights.items())) not in self._values:
+            value = sum((self._weights[k][0] * weight for k, weight in weights.items()), ZERO)
+            self._values[key] = value
+            self._weights[id(value)] = value, weights
+        return self._values[key]
+
+
 class Ray:
     """All t from `start` on, which is at least 16, so that (log L) / L falls."""
 
     def __init__(self, start: Value) -> None:
         self.log_start = arb(start).log()
-        self._rates: dict[tuple[object, ...], tuple[Value, ...]] = {}
+        self._rates = _Rates()
         self.t = self.sum([Term(ONE, {POWER_OF_T: ONE})])
 
     def times(self, a: Growth, b: Growth, exponent: Value = ONE) -> Growth:
         """Of a b^exponent."""
-        rates = {o: self._rate(a.get(o, ZERO), b.get(o, ZERO), exponent) for o in {**a, **b}}
+        rates = {o: self._rates.add(a.get(o, ZERO), b.get(o, ZERO), exponent) for o in {**a, **b}}
         return {order: rate for order, rate in rates.items() if not is_zero(rate)}
-
-    def _rate(self, a: Value, b: Value, exponent: Value) -> Value:
-        """One number stays one object, since only so can a ball be seen to cancel."""
-        if is_zero(b) or (a is b and exponent == -1):
-            return a if is_zero(b) else ZERO
-        key = tuple(x if isinstance(x, fmpq) else (id(x),) for x in (a, b, exponent))
-        return self._rates.setdefault(key, (a + b * exponent, a, b, exponent))[0]
 
     def sum(self, terms: Iterable[Term]) -> Value:
         """Like terms are added up, and the faintest go into the coefficient of another."""

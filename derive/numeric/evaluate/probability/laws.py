@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from math import comb, factorial
 from typing import TYPE_CHECKING
 
-from flint import fmpq, fmpz
+from flint import arb, fmpq, fmpz
 
 from derive.numeric.evaluate.algebra.arithmetic import (
     HALF,
@@ -58,6 +58,8 @@ from derive.tree import Expr
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope
+
+_MOST_EXACT_TRIALS = 64  # with more, the masses are long fractions
 
 
 class Law:
@@ -234,9 +236,12 @@ class Binomial(Law):
     def mean_of(self, function: Linear, scope: Scope) -> Value:
         if shape := polynomial_shape(function):
             return shape.image(lambda degree, _: _from_falling(degree, self._falling))
-        scope.spend(self._trials() ** 2 // 8)
-        counts = map(fmpq, range(self._trials() + 1))
-        return _weighted_sum(function, [(k, self.density(k)) for k in counts])
+        law, trials = self, self._trials()
+        if trials > _MOST_EXACT_TRIALS and isinstance(self.chance, fmpq) and 0 < self.chance < 1:
+            law = Binomial(self.trials, arb(self.chance))
+        scope.spend(trials**2 // (8 if law is self else 4000))
+        counts = map(fmpq, scope.steps(0, trials + 1))
+        return _weighted_sum(function, [(k, law.density(k)) for k in counts])
 
 
 @dataclass
