@@ -15,6 +15,8 @@ RANDOM = r"X \in \mathbb{R} \text{ random}"
 SQUARE = r"A \in \mathbb{R}^{n \times n}; v \in \mathbb{R}^n"
 DESIGN = r"X \in \mathbb{R}^{n \times d}; v \in \mathbb{R}^d"
 DENSITY = r"x \in \mathbb{R}; p(x) \text{ density}; g : \mathbb{R} \to \mathbb{R}"
+AFFINE = r"f : \mathbb{R} \to \mathbb{R} \text{ convex, concave}"
+FAMILY = r"x_i \in \mathbb{R} \text{ for } i = 1, \dots, n"
 SCORE = r"\frac{\partial}{\partial x} \log p(x)"
 KINK = r"\left. \frac{d}{dt} |t| \right|_{t = k}"
 UNBOUNDED = (
@@ -32,6 +34,8 @@ def is_discharged(statement, given):
     [
         (r"v = A^{-1} A v", SQUARE),
         (r"v = (X^\top X)^{-1} X^\top X v", rf"{DESIGN}; n \ge d"),
+        (r"A v = b \implies v = A^{-1} b", rf"{SQUARE}; b \in \mathbb{{R}}^n"),
+        (r"\frac{d}{dx} \sqrt{\log x} = \frac{1}{2 x \sqrt{\log x}}", REAL),
         (r"x + 1 = \frac{x^2 - 1}{x - 1}", REAL),
         (r"\frac{x}{|x|} = \frac{d}{dx} |x|", REAL),
         (r"\frac{1}{1 - x} = \sum_{k=0}^\infty x^k", r"x \in (-1, 1)"),
@@ -59,6 +63,15 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
         (r"\sqrt{X} + \mathbb{E}[|X|] = \sqrt{X}", r"X \sim \mathcal{N}(0, 1)"),
         (r"0 \cdot \sqrt{x} = 0 \cdot \sqrt{\int x p(x) dx}", DENSITY),
         (r"0 = 0 \cdot \sum_{k=1}^\infty (-1)^k (\frac{1}{\sqrt{k}} + \frac{(-1)^k}{k})", ""),
+        (r"1 = \frac{x - 1}{x - 1}", r"x \in [0, 1]; x \ge 2/2"),
+        (r"1 = \frac{x}{x}", rf"{REAL}; k \in \mathbb{{N}}_0; x \ge 0; x \le k"),
+        (r"1 = \frac{x}{x}", rf"{REAL}; \sqrt{{x}} + \sqrt{{-x}} < 1"),
+        (r"1 = \frac{x}{x}", rf"{REAL}; \Gamma(x^2 + 2) \le 1"),
+        (r"1 = \frac{x}{x}", rf"{REAL}; 0^{{x^2}} > 0"),
+        (r"1 = \frac{1 - v_1}{1 - v_1}", r"v \in [0, 1]^n; \sum_{i=1}^n v_i \ge 40"),
+        (r"1 = \frac{f''(x)}{f''(x)}", rf"{REAL}; {AFFINE}"),
+        (r"\mathbb{E}[X / Y] = 0", r"X, Y \sim \mathcal{N}(0, 1)"),
+        (r"0 = \mathbb{E}[X e^{Y^2}]", r"X, Y \sim \mathcal{N}(0, 1)"),
         (r"x \le \max_{k \in \mathbb{N}} (x + 1 - 1/k)", REAL),
     ],
 )
@@ -117,6 +130,12 @@ def test_a_boundary_term_vanishes_only_if_both_integrals_converge():
             r"\mathbb{E}_{p(x)}[c] = c",
             r"c, x \in \mathbb{R}; p(x) \text{ density}",
         ),
+        (
+            r"\frac{\partial}{\partial x_1} (x_1 \cdot x_1) = x_1",
+            FAMILY,
+            r"\frac{\partial}{\partial x_1} (c \cdot x_1) = c",
+            rf"{FAMILY}; c \in \mathbb{{R}}",
+        ),
         (r"\frac{d}{dx} (x x) = x", REAL, r"\frac{d}{dx} (a x) = a", r"a, x \in \mathbb{R}"),
         (r"|\operatorname{sign}(x)| = 1", REAL, r"|\operatorname{sign}(x)| = \frac{x}{x}", REAL),
     ],
@@ -140,6 +159,10 @@ def test_an_operator_with_nothing_to_act_on_is_named(statement, expected, words)
     result = derive.check(statement, [r"x, y \in \mathbb{R}"], repairs=False)
     assert result.verdict == expected
     assert words in result.message
+
+
+def test_a_declaration_is_no_claim():
+    assert verdict(r"\log x \in \mathbb{R}", REAL) == "error"
 
 
 def test_a_failure_says_when_an_assumption_was_taken_at_one_point():

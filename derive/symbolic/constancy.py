@@ -2,42 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from derive.symbolic.form.poly import Atom, Kind, Poly, as_poly, total
-from derive.symbolic.form.rings import cancelled, content, factors
+from derive.symbolic.form.facts import factored
+from derive.symbolic.form.poly import Atom, Kind, Poly, total
+from derive.symbolic.form.rings import cancelled
 from derive.symbolic.form.scalars import log, reciprocal
 from derive.symbolic.form.scope import facts
-from derive.symbolic.order.terms import AVERAGES, conjuncts, contains
+from derive.symbolic.order.terms import conjuncts, gap_of
 from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.translator import Translator
 from derive.tree import Context, Expr, Op, free_names
 
 
-def _tied(names: set[str], context: Context) -> set[str]:
-    """The other variables that assumed equations move when these move."""
-    reals = {v.name for v in context.variables.values() if not v.integer}
-    moving = set(names)
-    equations = list(filter(None, map(_equation, conjuncts(context.assumptions))))
+def _tied(to: Translator) -> set[str]:
+    """The other variables that assumed equations move when those of `wrt` move."""
+    variables, names = to.context.variables, {v.name for v in to.context.wrt}
+    reals = {name for name, v in variables.items() if not (v.integer or v.random)}
+    moving, equations = set(names), list(_equations(to.context))
     for _ in equations:
-        for equation in equations:
-            if moving & free_names(equation):
-                solved = [s for s in equation.args if s.op is Op.SYMBOL and s.name not in names]
-                moving |= {solved[0].name} if solved else reals & free_names(equation)
+        for equation in (e for e in equations if moving & to.depends(e)):
+            solved = [s.name for s in equation.args if s.op is Op.SYMBOL and s.name not in names]
+            moving.update(solved[:1] or reals & free_names(equation))
     return moving - names
 
 
-def _equation(statement: Expr) -> Expr | None:
-    while statement.op is Op.FOR_ALL:
-        statement = statement.args[0]
-    is_equation = statement.op is Op.RELATION and statement.name == "="
-    return statement if is_equation and not contains(statement, {*AVERAGES, Op.DENSITY}) else None
+def _equations(context: Context) -> Iterator[Expr]:
+    """Those that are assumed, also as two inequalities."""
+    statements = list(conjuncts(context.assumptions))
+    for known in statements:
+        while known.op is Op.FOR_ALL:
+            known = known.args[0]
+        is_squeezed = known.name in ("<=", ">=") and any(
+            other.name in ("<=", ">=") and gap_of(other)[0] != gap_of(known)[0]
+            for other in statements
+            if set(other.args) == set(known.args)
+        )
+        if known.op is Op.RELATION and (known.name == "=" or is_squeezed):
+            yield known
 
 
 def _varies(to: Translator) -> Callable[[Atom], bool]:
     whole = {name for v in to.context.wrt if not v.args for name in (v.name, f"~{v.name}")}
-    whole |= _tied(whole, to.context)
+    whole |= _tied(to)
     members = [(v.name, [to.scalar(i) for i in v.args]) for v in to.context.wrt if v.args]
 
     def may_be(atom: Atom, name: str, indices: list[Poly]) -> bool:
@@ -69,17 +77,15 @@ def constant_ratio(pairs: Sequence[tuple[Zero, Zero]], solver: Solver, to: Trans
     if len(pairs) > 1 or not all(side.entry for side in pairs[0]):
         return False
     ((a, b),) = pairs
-    scale, powers, rest = content(cancelled(a.entry * reciprocal(b.entry)))
-    parts = [
-        (as_poly(((atom, 1),)) if atom.kind is not Kind.BASE else atom.args[0], e)
-        for atom, e in powers.items()
-    ]
-    parts += factors(rest)[1]
+    scale, parts = factored(cancelled(a.entry * reciprocal(b.entry)))
     places = {i.name for i in a.places}
     moving = [
         (p, e) for p, e in parts if any(map(varies, p.atoms())) or not places.isdisjoint(p.names)
     ]
-    if not scale or not all(facts().nonzero(p) or e < 0 for p, e in parts if (p, e) not in moving):
+    # What the left side divides by is not zero; what the right side multiplies by may be.
+    divisors = {p for p, e in factored(cancelled(a.entry))[1] if e < 0}
+    fixed = (p for p, e in parts if (p, e) not in moving)
+    if not scale or not all(facts().nonzero(p) or p in divisors for p in fixed):
         return False
     # What varies must keep its sign; then its logarithm decides.
     if not all(

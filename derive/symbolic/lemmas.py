@@ -204,7 +204,11 @@ def _keeps_meaning(lemma: Lemma, match: Match, context: Context) -> bool:
     has_means = any(n.op in (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY) for n in nodes)
     if has_means and any(random & free_names(value) for value in match.values.values()):
         return False
-    varied = (name for n in nodes if n.op is Op.DERIVATIVE for name in free_names(n.args[1]))
+    varied = {name for n in nodes if n.op is Op.DERIVATIVE for name in free_names(n.args[1])}
+    # Substitution keeps a plain variable of a derivative apart, but not a member of a family.
+    families = {name for name in varied if lemma.context.variables.get(name, Variable(name)).ranges}
+    if any(_varies_with(value, families) for value in match.values.values()):
+        return False
     if any(_structure(name, lemma.context) != _structure(name, context) for name in varied):
         return False
     lists = [

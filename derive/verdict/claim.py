@@ -47,6 +47,8 @@ def decide(
     figures: dict[str, str] = {}
     if values is not None:
         narrow, figures = bind(narrow, values)
+    if not links(narrow.statement):
+        raise ReadError("This only declares a real value, and claims nothing of it.")
     rulings = [
         passed.get(link)
         or rule(link, narrow.context, lemmas, may_prove=may_prove and values is None)

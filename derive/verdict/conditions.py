@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from derive.evidence import CONVERGENT
 from derive.tree import Context, Expr, Op, Variable, build, expand, free_names, substitute, walk
+from derive.tree.linear import constant
 from derive.tree.walk import bound_variables, transform
 from derive.verdict.facts import Facts
 from derive.verdict.requirements import of_side, requirements
@@ -57,18 +58,31 @@ def all_conditions(statement: Expr, context: Context) -> list[Condition]:
     """The conditions that are not evident, each once, those of the subject first."""
     found = list(_of_statement(statement, Facts.of(context), owed=True))
     if any(node.op in _MOMENTS for node in walk(statement)):
-        found = [replace(c, owed=c.owed or _is_of_one_draw(c, statement, context)) for c in found]
+        found = [replace(c, owed=c.owed or _is_assumed(c, statement, context)) for c in found]
     unique: dict[Expr, Condition] = {}
     for condition in sorted(found, key=lambda condition: condition.owed):
         unique.setdefault(expand(condition.shown), condition)
     return list(unique.values())
 
 
-def _is_of_one_draw(condition: Condition, statement: Expr, context: Context) -> bool:
-    """Whether it restricts a random variable outside any mean. A proof uses it inside them too."""
+def _is_assumed(condition: Condition, statement: Expr, context: Context) -> bool:
+    """Whether a proof about means relies on it, though it may fail whatever the parameters.
+
+    A restriction of a random variable outside the means is used inside them too. And a mean of a
+    ratio is worked out one variable at a time, which would give a Cauchy variable the mean 0.
+    """
     random = {name for name, variable in context.variables.items() if variable.random}
+    if condition.node.op is Op.EXPECTATION:
+        divisors = filter(None, map(_divisor, walk(expand(condition.node))))
+        return any(random & free_names(divisor) for divisor in divisors)
     is_outside = _without_moments(condition.node) in walk(_without_moments(statement))
     return is_outside and bool(random & free_names(expand(_without_moments(condition.statement))))
+
+
+def _divisor(node: Expr) -> Expr | None:
+    if node.op is Op.POWER and (constant(node.args[1]) or 0) < 0:
+        return node.args[0]
+    return node.args[1] if node.op is Op.DIV else None
 
 
 def _without_moments(expr: Expr) -> Expr:

@@ -98,8 +98,8 @@ def _rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool
         reason = f"`{latex(finding.gaps[0])}` can be undefined where the left side is defined."
         return conditional(reason, lines_of(at_fault or owed))
     if doubts:
-        reason = f"`{latex(doubts[0].node)}` is not shown to be defined wherever the left side is."
-        return conditional(f"Proved only where both sides are defined: {reason}", lines_of(doubts))
+        reason = f"Proved only where `{latex(doubts[0].node)}` is defined, which is not shown."
+        return conditional(reason, lines_of(doubts))
     if proof is not None:
         return replace(ruling(Verdict.PROVED, ""), proof=_with_provisos(proof, statement, context))
     if may_prove:

@@ -93,7 +93,7 @@ class Facts:
         if not self.sign(poly) & ~sign or poly.value is not None:
             return False
         self.signs.clear()
-        scale, parts = _parts(poly)
+        scale, parts = factored(poly)
         if not sign & NULL:
             self.nonzeros.update(part for part, _ in parts)
         if sign == NONZERO:
@@ -149,7 +149,7 @@ class Facts:
             return True
         if not self.continuous or not poly:
             return False
-        scale, parts = _parts(poly)
+        scale, parts = factored(poly)
         return bool(scale) and all(self.nonzero(p) or self._rarely_zero(p) for p, _ in parts)
 
     def _rarely_zero(self, poly: Poly) -> bool:
@@ -213,7 +213,7 @@ class Facts:
             if (strict := self._bounded(poly * direction, [_TRIES], 4)) is not None:
                 sign &= side & NONZERO if strict else side
         if sign not in (ABOVE, BELOW) and 1 < len(poly.terms) < 30:
-            scale, parts = _parts(poly)
+            scale, parts = factored(poly)
             whole = ABOVE if scale > 0 else BELOW if scale else NULL
             for part, e in parts:
                 whole = _times(whole, _raised(sign if part == poly else self.sign(part), e))
@@ -316,7 +316,7 @@ class Facts:
             yield ONE - atom.poly, False
 
 
-def _parts(poly: Poly) -> tuple[Rational, list[tuple[Poly, Rational]]]:
+def factored(poly: Poly) -> tuple[Rational, list[tuple[Poly, Rational]]]:
     """A number, and powers of atoms and of primitive sums."""
     scale, powers, rest = content(poly)
     more, sums = factors(rest)

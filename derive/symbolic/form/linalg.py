@@ -290,7 +290,8 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
     if matrix.is_scalar:
         return scalar(raised(matrix.scalar, exponent))
     known = facts()
-    if not known.nonnegative(exponent) and known.nonnegative(-exponent):
+    is_falling = not known.nonnegative(exponent) and known.nonnegative(-exponent)
+    if is_falling and (known.nonzero(exponent) or may_invert(matrix)):
         return matrix_power(inverse(matrix), -exponent)
     if (count := exponent.value) is not None:
         if count > LARGEST_POWER:

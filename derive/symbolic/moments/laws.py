@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from derive.symbolic.form.derivative import by_entry
@@ -18,6 +18,7 @@ from derive.symbolic.form.matrices import (
     size,
     sum_of_entries,
 )
+from derive.symbolic.form.poles import may_meet_zero, poles
 from derive.symbolic.form.poly import (
     ONE,
     ZERO,
@@ -93,19 +94,9 @@ def _from_generating_function(monomial: Monomial, x: Poly, of: Callable[[Poly], 
 
 def _weighted(value: Poly, chance: Poly) -> Poly:
     """An outcome's share of a mean. That of an impossible outcome is 0, whatever its value."""
-    poles = (pole for pole in _poles(value) if not pole.names.isdisjoint(chance.names))
-    if not facts().nonzero(chance) and not all(map(facts().nonzero, poles)):
+    if any(may_meet_zero(pole, chance) for pole in poles(value)):
         raise Unsupported("an outcome that may be impossible and have no value")
     return value * chance
-
-
-def _poles(poly: Poly) -> Iterator[Poly]:
-    """What it divides by, or raises to a power that may be negative."""
-    for atom, e in (factor for monomial in poly.terms for factor in monomial):
-        yield from [atom.poly] * (e < 0)
-        yield from (pole for arg in atom.args for pole in _poles(arg))
-        if atom.kind is Kind.EXP:
-            yield from (a.args[0] for a in atom.args[0].atoms() if a.kind is Kind.LOG)
 
 
 def _binomial_moment(monomial: Monomial, x: Poly, n: Poly, p: Poly) -> Poly:
@@ -194,7 +185,18 @@ class Distribution:
     def _taken(self, *values: Matrix) -> list[Matrix] | list[Poly]:
         return list(values) if self.family.takes_vectors else [value.scalar for value in values]
 
+    @property
+    def is_positive(self) -> bool:
+        """Whether no outcome is impossible, or none need be by continuity."""
+        if self.name not in ("bernoulli", "binomial", "categorical") or facts().continuous:
+            return True
+        chances = [chance for chance, _, _ in self.parameters[-1].entries()]
+        chances += [ONE - chance for chance in chances if self.name != "categorical"]
+        return all(map(facts().nonzero, chances))
+
     def log_density(self, x: Matrix) -> Poly:
+        if not self.is_positive:
+            raise Unsupported("the logarithm of a chance that may be zero")
         return self.family.log_density(*self._taken(x, *self.parameters))
 
     @property

@@ -6,13 +6,22 @@ from collections.abc import Iterator
 
 from derive.symbolic.analysis import closed_form
 from derive.symbolic.analysis.convergence import Convergence, convergence
-from derive.symbolic.obligations.generic import Prove, almost_everywhere, is_free
+from derive.symbolic.obligations.freedom import is_free
+from derive.symbolic.obligations.generic import Prove, almost_everywhere
 from derive.symbolic.obligations.tails import has_light_tails
 from derive.symbolic.order import core, optima
 from derive.symbolic.order.domain import existence
 from derive.symbolic.order.prover import Search
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import AVERAGES, FALSE, ZERO, contains, equal, is_improper
+from derive.symbolic.order.terms import (
+    AVERAGES,
+    FALSE,
+    ZERO,
+    contains,
+    equal,
+    is_improper,
+    squared_length,
+)
 from derive.tree import Context, Expr, Op, build, free_names, walk
 from derive.tree.walk import SCOPES
 
@@ -36,8 +45,30 @@ def converges(node: Expr, signs: Signs, shows: Prove) -> bool:
     enough = _comparison(node, signs).enough
     if enough != FALSE and shows(enough, signs.context):
         return True
-    # The normal form works out only what it has shown to converge.
+    if node.op is Op.EXPECTATION:
+        return _is_integrable(node, signs)
+    if node.op is Op.COVARIANCE:
+        squares = (squared_length(arg) for arg in node.args[:2])
+        return all(_works_out(Expr(Op.EXPECTATION, (u, *node.args[2:])), signs) for u in squares)
+    return _works_out(node, signs)
+
+
+def _works_out(node: Expr, signs: Signs) -> bool:
+    """The normal form takes one variable at a time, and only where that converges."""
     return not any(_may_diverge(part) for part in walk(core.normal(node, signs)))
+
+
+def _is_integrable(mean: Expr, signs: Signs) -> bool:
+    """Absolutely, since a factor of mean 0 would hide another that has no mean."""
+    body, *conditions = mean.args
+    if signs.nonnegative(body):
+        return _works_out(mean, signs)
+    if body.op in (Op.ADD, Op.NEG):
+        terms = (mean.with_args((term, *conditions)) for term in body.args)
+        if all(has_light_tails(term, signs) or _is_integrable(term, signs) for term in terms):
+            return True
+    sizes = [squared_length(body), *[build.function("abs", body)] * body.shape.is_scalar]
+    return any(_works_out(Expr(Op.EXPECTATION, (size, *conditions)), signs) for size in sizes)
 
 
 def converges_almost_everywhere(node: Expr, signs: Signs, shows: Prove) -> bool:

@@ -12,7 +12,13 @@ from dataclasses import replace
 from fractions import Fraction
 from itertools import combinations
 
-from derive.symbolic.order import contradictory, core, words
+from derive.symbolic.obligations.freedom import (
+    OPEN,
+    is_continuous,
+    solved_variables,
+    unconstrained_names,
+)
+from derive.symbolic.order import core, words
 from derive.symbolic.order.domain import Grade, regularity
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
@@ -22,7 +28,6 @@ from derive.symbolic.order.terms import (
     at_least,
     contains,
     has,
-    has_jumps,
     is_call,
     is_inner_product,
     minus,
@@ -35,10 +40,6 @@ from derive.tree.walk import transform
 Prove = Callable[[Expr, Context], object]
 
 _DEEPEST = 3
-_CONTINUOUS_LAWS = frozenset(
-    {"normal", "gamma", "laplace", "beta", "exponential", "uniform", "chi2"}
-)
-_OPEN = frozenset({Property.INVERTIBLE, Property.FULL_COLUMN_RANK, Property.FULL_ROW_RANK})
 _WORKED_OUT = {*AVERAGES, Op.DERIVATIVE, Op.AT, Op.PDF, Op.INTEGRAL, Op.LIMIT}
 _ANALYTIC_OPS = frozenset(
     {
@@ -71,21 +72,14 @@ def almost_everywhere(statement: Expr, signs: Signs, prove: Prove) -> bool:
     return weaker != statement and (signs.evident(weaker) or bool(prove(weaker, signs.context)))
 
 
-def is_free(name: str, signs: Signs) -> bool:
-    """Whether a variable is real, and the assumptions leave it room in every direction."""
-    variable = signs.context.variables.get(name)
-    is_real = variable is not None and _is_continuous(variable, signs)
-    return is_real and name in _unconstrained(signs, _solved(signs))
-
-
 class _Generic:
     """`signs` also knows what holds of almost every free matrix and vector."""
 
     def __init__(self, signs: Signs, prove: Prove) -> None:
-        self.prove, self.solved = prove, _solved(signs)
-        unconstrained = _unconstrained(signs, self.solved)
+        self.prove, self.solved = prove, solved_variables(signs)
+        unconstrained = unconstrained_names(signs, self.solved)
         variables = signs.context.variables.values()
-        self.free = unconstrained & {v.name for v in variables if _is_continuous(v, signs)}
+        self.free = unconstrained & {v.name for v in variables if is_continuous(v, signs)}
         laws = {v.name for v in variables if v.random and not (v.laws or v.properties)}
         self.arbitrary = unconstrained & {*laws, *signs.context.functions}
         matrices = (v for v in variables if v.name in self.free and not v.shape.is_scalar)
@@ -175,79 +169,6 @@ class _Generic:
             if linear(slope) and not contains(slope, [Op.DERIVATIVE]):
                 return self.is_regular(slope, depth)
         return False
-
-
-def _solved(signs: Signs) -> dict[str, Expr]:
-    """The plain variables that an equation gives in terms of others."""
-    solved: dict[str, Expr] = {}
-    for known in signs.statements:
-        if known.op is Op.RELATION and known.name == "=" and not known.args[0].args:
-            symbol, value = known.args[0], substitute(known.args[1], solved)
-            variable = signs.context.variables.get(symbol.name)
-            is_plain = variable and not (variable.integer or variable.properties or variable.random)
-            if is_plain and symbol.name not in {*solved, *free_names(value)}:
-                solved = {n: substitute(v, {symbol.name: value}) for n, v in solved.items()}
-                solved[symbol.name] = value
-    return solved
-
-
-def _unconstrained(signs: Signs, solved: dict[str, Expr]) -> frozenset[str]:
-    """The real variables and the functions that the assumptions leave room in every direction."""
-    reals = (v.name for v in signs.context.variables.values() if not v.integer)
-    names = {*reals, *signs.context.functions}
-    closed = []
-    for statement in signs.statements:
-        clause = statement
-        while clause.op in (Op.FOR_ALL, Op.IMPLIES):
-            clause = clause.args[clause.op is Op.IMPLIES]
-        plain = substitute(statement, solved)
-        if plain.name == "=" and plain.args[0] == plain.args[1]:
-            continue
-        mentioned = free_names(plain) & names
-        if clause.name in ("<=", ">="):
-            closed += [statement] if mentioned else []
-        elif not _is_open(clause, signs):
-            names -= mentioned
-    if not _leave_room(closed, signs):
-        names.difference_update(*(free_names(substitute(s, solved)) for s in closed))
-    return frozenset(names - solved.keys())
-
-
-def _is_continuous(variable: Variable, signs: Signs) -> bool:
-    if variable.integer or Property.ORTHOGONAL in variable.properties:
-        return False
-    laws = [law.distribution for law in variable.laws]
-    return variable.random <= bool(laws) and all(
-        law.name in _CONTINUOUS_LAWS and (law.name != "normal" or signs.definite(law.args[1]))
-        for law in laws
-    )
-
-
-def _is_open(clause: Expr, signs: Signs) -> bool:
-    if has_jumps(clause):
-        return False
-    if clause.op is Op.INDEPENDENT or clause.name in ("<", ">", "!=", *_OPEN):
-        return True
-    if clause.op is Op.OR:
-        return all(_is_open(part, signs) for part in clause.args)
-    # These say nothing of the directions in which a matrix is symmetric by its form.
-    declared = Signs(replace(signs.context, assumptions=()))
-    is_order = clause.name in ("succ", Property.POSITIVE_DEFINITE, Property.SYMMETRIC)
-    return is_order and all(map(declared.symmetric, clause.args))
-
-
-def _leave_room(inequalities: list[Expr], signs: Signs) -> bool:
-    """Whether they can all be strict, unlike x ≤ y with y ≤ x."""
-
-    def strict(node: Expr) -> Expr:
-        is_weak = node.op is Op.RELATION and node.name in ("<=", ">=")
-        return build.relation(node.name[0], *node.args) if is_weak else node
-
-    relations = (n for s in inequalities for n in walk(s) if n.op is Op.RELATION)
-    ends = [n.args for n in relations if n.args[0].op is Op.SYMBOL and not free_names(n.args[1])]
-    if len(set(ends)) == len(inequalities):  # no two bounds meet
-        return True
-    return not contradictory(signs.context.assuming(*(transform(s, strict) for s in inequalities)))
 
 
 def _size_bounds(signs: Signs) -> Iterator[Expr]:
@@ -354,7 +275,7 @@ def _coordinates(expr: Expr, names: frozenset[str], signs: Signs) -> Iterator[Ex
     """Scalars that can vary by themselves: those that it mentions, and then first entries."""
     nodes = [node for node in walk(expr) if free_names(node) <= free_names(expr)]
     symbols = [node for node in nodes if node.op is Op.SYMBOL and node.name in names]
-    plain = [node for node in symbols if not signs.context.variables[node.name].properties - _OPEN]
+    plain = [node for node in symbols if not signs.context.variables[node.name].properties - OPEN]
     yield from (node for node in symbols if node.shape.is_scalar)
     yield from (node for node in nodes if node.op is Op.ENTRY and node.args[0] in plain)
     yield from (Expr(Op.ENTRY, (node, ONE, ONE)) for node in plain if not node.shape.is_scalar)

@@ -90,7 +90,8 @@ def _of_node(matrix: Expr, signs: Signs) -> Level:
     if op in (Op.TRANSPOSE, Op.PSEUDOINVERSE, Op.EXPECTATION):
         return signs.level(args[0])
     if op is Op.EXPECTATION_UNDER:
-        return signs.under(matrix).level(args[0])
+        inside = signs.under(matrix)
+        return min(inside.level(args[0]), _of_scalar(args[2], inside))
     if op is Op.INVERSE:
         inner = signs.level(args[0])
         return Level.DEFINITE if inner >= Level.SEMIDEFINITE else inner

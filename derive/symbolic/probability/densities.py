@@ -162,7 +162,7 @@ class Calculus:
         over = self.runs(to, node.args[1])
         if any(not names.isdisjoint(e.names) for m in to.bound.values() for e, _, _ in m.entries()):
             raise Unsupported("a bound value that the integral would capture")
-        if node.op is Op.EXPECTATION_UNDER and divides_by_no_mass(node, to.context):
+        if node.op is Op.EXPECTATION_UNDER and divides_by_no_mass(node, to):
             raise Unsupported("an outcome that may be impossible and have no value")
         for term, others in summands(node):
             if integrability(node, term) in self.context.assumptions:

@@ -43,12 +43,15 @@ def bound_of(clause: Expr, names: frozenset[str], context: Context) -> tuple[str
     return None
 
 
-def divides_by_no_mass(mean: Expr, context: Context) -> bool:
+def divides_by_no_mass(mean: Expr, to: Translator) -> bool:
     """Whether a mean's body may divide by its weight at an outcome that the weight rules out."""
+    context = to.context
     signs, weights = Signs(context), _nodes_behind(mean.args[2], context)
     chances = (n.args[-1] for n in weights if n.op is Op.DISTRIBUTION and n.name in _FINITE_LAWS)
     doubtful = [p for p in chances if not _is_interior(p, signs)]
     names = frozenset[str]().union(*map(free_names, doubtful))
+    if not facts().nonzero(to.scalar(mean.args[2])):  # as outside a named law's support
+        names |= {item.name for item in mean.args[1].args}
     parts = (n for d in _divisors(mean.args[0]) for n in _nodes_behind(d, context))
     return bool(names) and any(part.op is Op.SYMBOL and part.name in names for part in parts)
 
@@ -68,7 +71,9 @@ def _is_interior(chance: Expr, signs: Signs) -> bool:
 
 
 def _divisors(expr: Expr) -> Iterator[Expr]:
-    """Outside logarithms, since p log p tends to 0."""
+    """Outside logarithms, since p log p tends to 0, unless an exponential undoes them."""
+    if is_call(expr, "exp"):
+        yield from (node for node in walk(expr) if is_call(node, "log"))
     if expr.op is Op.DIV or (expr.op is Op.POWER and (constant(expr.args[1]) or -1) < 0):
         yield expr.args[expr.op is Op.DIV]
     if not is_call(expr, "log"):

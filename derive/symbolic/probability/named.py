@@ -82,7 +82,7 @@ class NamedDensities:
         domain = self.variables.domains[run.name]
         if law.name == "dirichlet" or domain.is_discrete != (law.name in DISCRETE):
             return None
-        if law.support != (domain.low, domain.high):
+        if law.support != (domain.low, domain.high) or not law.is_positive:
             return None
         named = _Named(law.name, run.name)
         if named not in self._heads:

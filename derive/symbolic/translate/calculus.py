@@ -20,6 +20,7 @@ from derive.symbolic.form.matrices import (
     kept,
     scalar,
 )
+from derive.symbolic.form.poles import may_meet_zero, poles
 from derive.symbolic.form.poly import ONE, ZERO, Head, Kind, Poly, Unsupported, as_poly, product
 from derive.symbolic.form.scope import facts, fresh_name, index
 from derive.symbolic.form.structure import spanned
@@ -28,8 +29,8 @@ from derive.symbolic.form.sums import multiplied, summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.gaussian import over_all_space
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
-from derive.symbolic.order.domain import Grade, regularity
 from derive.symbolic.order.signs import Signs
+from derive.symbolic.order.terms import has_jumps
 from derive.symbolic.rewrite.spectra import product_over_spectrum, spectral_sums
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Property, Variable, build, free_names, walk
@@ -141,10 +142,9 @@ def _repeated(to: Translator, node: Expr) -> Matrix:
     count = to.scalar(last) - to.scalar(first) + 1
     if not facts().is_whole(count):
         raise Unsupported("limits that may not be whole")
-    if not count or not decide_nonnegative(count):
+    if facts().sign(count) == NULL or not decide_nonnegative(count):
         return filled(*to.spaces(node.shape), ZERO if node.op is Op.SUM else ONE)
-    if not facts().positive(count) and _has_pole_in(body, count.names, to):
-        # An empty sum is 0 even there, so its length must not cancel the pole.
+    if not facts().positive(count) and _needs_a_term(node, count, to):
         split_on(Case(count, ABOVE), Case(count, NULL, scalar(count)))
     if any(
         n.op is Op.FUNCTION and n.name == "binomial" and variable.name in free_names(n)
@@ -168,12 +168,16 @@ def _repeated(to: Translator, node: Expr) -> Matrix:
     return scalar(multiplied(factor, i))
 
 
-def _has_pole_in(body: Expr, names: frozenset[str], to: Translator) -> bool:
-    """Whether it may be undefined for some values of these variables alone."""
+def _needs_a_term(node: Expr, count: Poly, to: Translator) -> bool:
+    """Whether a sum's normal form could assume, of an empty sum, what only its terms need."""
+    body, variable, first, last = node.args
     signs = Signs(to.context)
-    conditions = regularity(body, names, Grade.DEFINED, signs).args
-    own = (c for c in conditions if free_names(c) <= to.context.variables.keys())
-    return any(c.name in ("!=", ">") and not signs.evident(c) for c in own)
+    inverses = (n for n in walk(body) if n.op is Op.INVERSE and variable.name not in free_names(n))
+    if not all(signs.invertible(inverse.args[0]) for inverse in inverses):
+        return True
+    inner, i = running(to, variable, first, last)
+    found = (pole for entry, _, _ in inner(body).entries() for pole in poles(entry))
+    return any(i.name not in pole.names and may_meet_zero(pole, count) for pole in found)
 
 
 def _closed_form(to: Translator, node: Expr) -> Matrix:
@@ -198,6 +202,10 @@ def _integral(to: Translator, node: Expr) -> Matrix:
 
 
 def _integrated(to: Translator, body: Expr, variable: Expr, lower: Limit, upper: Limit) -> Matrix:
+    if lower is not None and upper is not None and not facts().positive(upper - lower):
+        fixed = (node for node in walk(body) if variable.name not in free_names(node))
+        if any(has_jumps(node) and free_names(node) & (upper - lower).names for node in fixed):
+            raise Unsupported("an integrand that may jump where its range closes")
     with to.supposing():
         x, context = new_variable(lower, upper), to.context.declaring(Variable(variable.name))
         inner = to.binding({variable.name: scalar(x)}, context)

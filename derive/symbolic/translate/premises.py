@@ -88,6 +88,7 @@ def setting(
     rules: Mapping[Op, Rule] = RULES,
 ) -> Iterator[Setting]:
     given = [clause for statement in context.assumptions for clause in clauses(statement)]
+    given = [clause for clause in given if not _may_be_vacuous(clause, context)]
     with scope(_declared(context, given, goal, cases), explicit=explicit):
         to = Translator(context, rules)
         mentioned = to.depends(goal)
@@ -106,6 +107,16 @@ def setting(
             _learn_definedness(to, clause, set())
         vectors = (free_names(n) for n in walk(goal) if n.op is Op.DIAGONAL_MATRIX)
         yield Setting(to, given, cases, frozenset().union(*vectors))
+
+
+def _may_be_vacuous(clause: Expr, context: Context) -> bool:
+    """Whether it has a `for` whose index it does not use, and whose range may be empty."""
+    if clause.op is not Op.FOR_ALL:
+        return False
+    body, i, first, last = clause.args
+    if i.name in free_names(body):
+        return _may_be_vacuous(body, context)
+    return not Signs(context).at_least(last, first) or _may_be_vacuous(body, context)
 
 
 def _is_short(clause: Expr) -> bool:
@@ -217,7 +228,8 @@ def _learn(to: Translator, clause: Expr, patterns: tuple[Poly, ...]) -> None:
         Property.INVERTIBLE,
         Property.POSITIVE_DEFINITE,
     ):
-        learn_invertible(to(clause.args[0]))
+        if all(facts().nonnegative(i.args[1] - i.args[0]) for i in patterns):
+            learn_invertible(to(clause.args[0]))
     elif clause.op is Op.RELATION and clause.args[0].shape.is_scalar:
         sign = SIGNS.get(clause.name, ABOVE if clause.name == "succ" else NOT_BELOW)
         gap = to.scalar(clause.args[0]) - to.scalar(clause.args[1])

@@ -1,0 +1,152 @@
+"""Which variables the assumptions leave room in every direction, at every size."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
+
+from derive.symbolic.order import contradictory, core, prove_order
+from derive.symbolic.order.domain import needs
+from derive.symbolic.order.signs import Signs
+from derive.symbolic.order.terms import ZERO, contains, equal, has_jumps, minus
+from derive.tree import Expr, Op, Property, Variable, build, free_names, substitute, walk
+from derive.tree.linear import constant
+from derive.tree.walk import transform
+
+OPEN = frozenset({Property.INVERTIBLE, Property.FULL_COLUMN_RANK, Property.FULL_ROW_RANK})
+_CONTINUOUS_LAWS = frozenset(
+    {"normal", "gamma", "laplace", "beta", "exponential", "uniform", "chi2"}
+)
+_AFFINE = {Property.CONVEX, Property.CONCAVE}
+
+
+def is_free(name: str, signs: Signs) -> bool:
+    variable = signs.context.variables.get(name)
+    is_real = variable is not None and is_continuous(variable, signs)
+    return is_real and name in unconstrained_names(signs, solved_variables(signs))
+
+
+def is_continuous(variable: Variable, signs: Signs) -> bool:
+    if variable.integer or Property.ORTHOGONAL in variable.properties:
+        return False
+    laws = [law.distribution for law in variable.laws]
+    return variable.random <= bool(laws) and all(
+        law.name in _CONTINUOUS_LAWS and (law.name != "normal" or signs.definite(law.args[1]))
+        for law in laws
+    )
+
+
+def solved_variables(signs: Signs) -> dict[str, Expr]:
+    """The plain variables that an equation gives in terms of others."""
+    solved: dict[str, Expr] = {}
+    for known in (s for s in signs.statements if s.op is Op.RELATION and s.name == "="):
+        for symbol, other in (known.args, known.args[::-1]):
+            variable, value = signs.context.variables.get(symbol.name), substitute(other, solved)
+            is_plain = variable and not (variable.integer or variable.properties or variable.random)
+            if is_plain and not symbol.args and symbol.name not in {*solved, *free_names(value)}:
+                solved = {n: substitute(v, {symbol.name: value}) for n, v in solved.items()}
+                solved[symbol.name] = value
+                break
+    return solved
+
+
+def unconstrained_names(signs: Signs, solved: dict[str, Expr]) -> frozenset[str]:
+    """The real variables and the functions that the assumptions do not tie down."""
+    context = signs.context
+    reals = (v.name for v in context.variables.values() if not v.integer)
+    names = {*reals, *(f.name for f in context.functions.values() if not f.properties >= _AFFINE)}
+    tied, closed = set(solved), []
+    domains = (need for s in signs.statements for need in needs(s) if not signs.evident(need))
+    for statement in dict.fromkeys(substitute(s, solved) for s in (*signs.statements, *domains)):
+        clause, mentioned = _clause(statement), free_names(statement) & names
+        if not mentioned or (clause.name == "=" and clause.args[0] == clause.args[1]):
+            continue
+        if clause.name in ("<=", ">=") and not _may_jump(statement, signs):
+            closed.append(statement)
+        elif not _is_open(clause, signs):
+            tied |= mentioned
+    # Simple bounds leave room unless they meet, or another inequality presses on their variables.
+    simple = [_simple_bound(statement) for statement in closed]
+    others = [s for s, end in zip(closed, simple, strict=True) if not end or simple.count(end) > 1]
+    if others and not _leave_room(others, closed, names, signs):
+        tied.update(*map(free_names, others))
+    for _ in closed:
+        tied.update(*(free_names(s) for s in others if tied & names & free_names(s)))
+    return frozenset(names - tied)
+
+
+def _clause(statement: Expr) -> Expr:
+    while statement.op in (Op.FOR_ALL, Op.IMPLIES):
+        statement = statement.args[statement.op is Op.IMPLIES]
+    return statement
+
+
+def _may_jump(statement: Expr, signs: Signs) -> bool:
+    powers = (n for n in walk(statement) if n.op is Op.POWER and constant(n.args[1]) is None)
+    return has_jumps(statement) or not all(
+        signs.positive(n.args[0]) or signs.is_integer(n.args[1]) for n in powers
+    )
+
+
+def _is_open(clause: Expr, signs: Signs) -> bool:
+    if _may_jump(clause, signs):
+        return False
+    if clause.op is Op.INDEPENDENT or clause.name in ("<", ">", "!=", *OPEN):
+        return True
+    if clause.op is Op.OR:
+        return all(_is_open(part, signs) for part in clause.args)
+    # These say nothing of the directions in which a matrix is symmetric by its form.
+    declared = Signs(replace(signs.context, assumptions=()))
+    is_order = clause.name in ("succ", Property.POSITIVE_DEFINITE, Property.SYMMETRIC)
+    return is_order and all(map(declared.symmetric, clause.args))
+
+
+def _simple_bound(statement: Expr) -> tuple[str, Fraction] | None:
+    """The variable and the number, if it compares just those."""
+    for side, end in (sides := _clause(statement).args, sides[::-1]):
+        side = side.args[0] if side.op is Op.ENTRY else side
+        if side.op is Op.SYMBOL and (value := constant(end)) is not None:
+            return side.name, value
+    return None
+
+
+def _leave_room(others: list[Expr], closed: list[Expr], reals: set[str], signs: Signs) -> bool:
+    """Whether the inequalities can all be strict, whatever the integers, unlike x ≤ y ≤ x."""
+
+    def strict(node: Expr) -> Expr:
+        is_weak = node.op is Op.RELATION and node.name in ("<=", ">=")
+        return build.relation(node.name[0], *node.args) if is_weak else node
+
+    for statement in others:
+        values = list(_values(_clause(statement)))
+        is_alone = sum(bool(reals & free_names(s) & free_names(statement)) for s in closed) == 1
+        is_sized = any(n.op in (Op.SUM, Op.PRODUCT) or n.shape.letters for n in values)
+        if is_sized and not is_alone:
+            return False
+        # z3 decides only polynomials, and only that some value of the integers leaves room.
+        is_opaque = any(n.op is Op.FUNCTION and n.name != "abs" for n in values)
+        is_opaque |= any(n.op is Op.SYMBOL and n.name not in reals for n in values)
+        if is_opaque and not (is_alone and _is_crossed(statement, reals, signs)):
+            return False
+    return not contradictory(signs.context.assuming(*(transform(s, strict) for s in closed)))
+
+
+def _is_crossed(inequality: Expr, reals: set[str], signs: Signs) -> bool:
+    """Whether the two sides have different slopes wherever they meet."""
+    if inequality.op is not Op.RELATION or not inequality.args[0].shape.is_scalar:
+        return False
+    gap, there = minus(*inequality.args), signs.context.assuming(equal(*inequality.args))
+    scalars = (n for n in _values(gap) if n.op is Op.SYMBOL and n.shape.is_scalar and not n.args)
+    slopes = (core.normal(core.derivative(gap, x), signs) for x in scalars if x.name in reals)
+    plain = (slope for slope in slopes if not contains(slope, [Op.DERIVATIVE]))
+    return any(prove_order(build.relation("!=", slope, ZERO), there) for slope in plain)
+
+
+def _values(node: Expr) -> Iterator[Expr]:
+    """The nodes outside indices and the limits of sums."""
+    yield node
+    if node.op is not Op.SYMBOL:
+        is_indexed = node.op in (Op.SUM, Op.PRODUCT, Op.ENTRY)
+        for arg in node.args[:1] if is_indexed else node.args:
+            yield from _values(arg)
