@@ -43,6 +43,14 @@ class Verdict(StrEnum):
         return "PASS" if self.passes else "FAIL" if self.fails else "OPEN"
 
 
+class Role(StrEnum):
+    """What a statement of a reviewed document does."""
+
+    DEFINITION = "definition"
+    ASSUMPTION = "assumption"
+    STEP = "step"
+
+
 @dataclass(frozen=True)
 class Place:
     """A stretch of one of the texts that the user typed for a claim."""

@@ -11,6 +11,8 @@ from derive.read.tokens.lexer import BLANK, Token, lex
 from derive.read.tokens.source import Source, from_tokens
 from derive.read.tokens.spelling import respell
 
+NOWHERE = -1  # the offsets of a token that was not typed in the text at hand
+
 
 class Splice(NamedTuple):
     """These tokens give way to LaTeX, and to copies of other stretches of the same source."""
@@ -107,4 +109,5 @@ def _is_typed(source: Source, part: range) -> bool:
 @lru_cache(maxsize=256)
 def _tokens(text: str) -> list[Token]:
     tokens = respell(text, lex(text))
-    return [token._replace(gap=BLANK) for token in tokens[:1]] + tokens[1:]
+    gaps = [BLANK, *(token.gap for token in tokens[1:])]
+    return [Token(t.text, NOWHERE, NOWHERE, gap) for t, gap in zip(tokens, gaps, strict=False)]

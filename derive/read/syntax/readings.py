@@ -32,12 +32,16 @@ class Rival(NamedTuple):
     edit: Edit
     likelihood: Likelihood
     site: range  # the tokens that have two readings
+    kind: int = 0  # rivals of one kind come from one habit of writing
 
 
 def rivals(statement: Node) -> list[Rival]:
     """Those of a tree whose calls are made, the likeliest first."""
     found = [
-        rival for node in statement.walk() for rule in _RULES for rival in rule(node, statement)
+        rival._replace(kind=kind)
+        for node in statement.walk()
+        for kind, rule in enumerate(_RULES, 1)
+        for rival in rule(node, statement)
     ]
     found += _powers_of_t(statement)
     return sorted(found, key=lambda rival: -rival.likelihood)

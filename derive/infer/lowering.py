@@ -1,0 +1,82 @@
+"""The state of turning a syntax tree into an expression whose shapes are still open."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+
+from derive.infer.atoms import Atom, Atoms, Binder
+from derive.infer.spelling import Key, key_of, stem
+from derive.infer.usage import Usage
+from derive.read.names.application import resolved
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.parser import parse
+from derive.tree import Expr, Op, build
+
+
+def call(name: str, *args: Expr) -> Expr:
+    """An operation that `shaping` gives its meaning, which may depend on the shapes."""
+    return Expr(Op.FUNCTION, args, name=name)
+
+
+class Lowering(ABC):
+    def __init__(self, statement: Node, usage: Usage, *, is_literal: bool) -> None:
+        self.statement, self.usage = statement, usage
+        # A literal reading takes functions, laws, limits and integrals for what they are.
+        self.is_literal = is_literal
+        self.has_literal_reading = False
+        self.atoms = Atoms()
+        self.binders: list[Binder] = []
+        self.numbers = count(1)
+        self.slopes: dict[Key, Node] = {}  # the variables of the statement's derivatives
+        self.dependents: set[tuple[Key, Key]] = set()  # names, each with a variable of its own
+
+    @abstractmethod
+    def value(self, node: Node) -> Expr: ...
+
+    def script(self, node: Node, part: range) -> Node:
+        return resolved(parse(node.source, part), self.usage)
+
+    def index(self) -> Expr:
+        return build.symbol(f"k#{next(self.numbers) + 100}")
+
+    @contextmanager
+    def binding(self, binder: Binder) -> Iterator[None]:
+        self.binders.append(binder)
+        try:
+            yield
+        finally:
+            self.binders.pop()
+
+    def atom(
+        self, node: Node, tokens: Sequence[str] | None = None, *, is_positive: bool = False
+    ) -> Expr:
+        """The node as an unknown: a function of the variables of derivatives that it mentions."""
+        tokens = node.tokens if tokens is None else tokens
+        key, is_named = key_of(tokens), node.head.kind is Syntax.NAME
+        variables = [
+            variable
+            for name, variable in self.slopes.items()
+            if name != key and ((key, name) in self.dependents or _holds(node, key, name))
+        ]
+        model = Atom("", stem(node) if is_named else "", node, arity=len(variables))
+        model.is_positive = is_positive
+        symbol = self.atoms.member(tokens, self.binders, model)
+        if not variables:
+            return symbol
+        return self.applied(symbol, list(map(self.value, variables)))
+
+    def applied(self, symbol: Expr, arguments: Sequence[Expr]) -> Expr:
+        value = Expr(Op.APPLY, (build.group(*symbol.args), *arguments), name=symbol.name)
+        return call("exp", value) if self.atoms.by_name[symbol.name].is_positive else value
+
+    def is_atom(self, expr: Expr) -> bool:
+        return expr.op in (Op.SYMBOL, Op.APPLY) and expr.name in self.atoms.by_name
+
+
+def _holds(node: Node, key: Key, variable: Key) -> bool:
+    if node.kind is Syntax.NAME:
+        return False
+    return variable[0] in key

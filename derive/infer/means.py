@@ -1,0 +1,102 @@
+"""Expectations, as averages over finitely many outcomes, and which atoms they take to be random."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from derive.infer.atoms import Atom
+from derive.infer.lowering import Lowering, call
+from derive.infer.spelling import script
+from derive.infer.usage import base_of
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.written import joined
+from derive.tree import Expr, IndexRange, Op, build, walk
+
+
+class NothingRandom(Exception):
+    """Every mean of the statement would be that of a constant."""
+
+
+def mean(low: Lowering, node: Node) -> Expr | None:
+    r"""`\langle f \rangle`, perhaps with a subscript."""
+    return moment(low, "E", node, node.unscripted.inside)
+
+
+def moment(low: Lowering, name: str, node: Node, inside: Node) -> Expr | None:
+    main, *conditions = inside.split(r"\mid")
+    items = main.split(",")
+    if len(items) not in {"Cov": (1, 2), "Corr": (2,)}.get(name, (1,)) or main.kind is Syntax.EMPTY:
+        return None
+    # Means with another subscript or condition are under another law.
+    law = joined(
+        [*script(node.head, node.head.sub), *(t for c in conditions for t in ("|", *c.tokens))]
+    )
+    if any(binder.variable[0] in law for binder in low.binders):
+        return None
+
+    def average(body: Expr) -> Expr:
+        return Expr(Op.EXPECTATION, (body,), name=law)
+
+    def covariance(a: Expr, b: Expr) -> Expr:
+        left, right = (Expr(Op.ADD, (x, build.neg(average(x)))) for x in (a, b))
+        return average(Expr(Op.MUL, (left, call("transpose", right))))
+
+    a, b = low.value(items[0]), low.value(items[-1])
+    if name == "Corr":
+        scale = call("sqrt", Expr(Op.MUL, (covariance(a, a), covariance(b, b))))
+        return Expr(Op.DIV, (covariance(a, b), scale))
+    return average(a) if name == "E" else covariance(a, b)
+
+
+def averaged(low: Lowering, statement: Expr, *, by_convention: bool = False) -> Expr:
+    """With each mean as an average. All is random that never stands outside such a mean.
+
+    By convention, a small letter is a constant if the document shows others to be random.
+    """
+    laws = dict.fromkeys(node.name for node in walk(statement) if node.op is Op.EXPECTATION)
+    for law in laws:
+        fixed = set(_outside(low, statement, law))
+        inside = {
+            atom.name: atom
+            for node in walk(statement)
+            if node.op is Op.EXPECTATION and node.name == law
+            for part in walk(node)
+            if low.is_atom(part) and not (atom := low.atoms.by_name[part.name]).is_count
+        }
+        known = {name for name, atom in inside.items() if _is_known_random(low, atom, law)}
+        random = known if by_convention and known else known | (inside.keys() - fixed)
+        if not random:
+            raise NothingRandom
+        statement = _Averaging(low, law, random).of(statement, None)
+    return statement
+
+
+def _is_known_random(low: Lowering, atom: Atom, law: str) -> bool:
+    if atom.is_hidden or atom.node is None:
+        return False
+    names = [node for node in atom.node.walk() if node.kind is Syntax.NAME]
+    if atom.node.kind is Syntax.NAME:
+        return "random" in low.usage.of(atom.stem) and f"|{base_of(atom.stem)}" not in law
+    return any("random" in low.usage.of(name.text) for name in names[1:]) and not atom.is_positive
+
+
+def _outside(low: Lowering, node: Expr, law: str) -> Iterator[str]:
+    if node.op is not Op.EXPECTATION or node.name != law:
+        yield from [node.name] * low.is_atom(node)
+        for arg in node.args:
+            yield from _outside(low, arg, law)
+
+
+class _Averaging:
+    def __init__(self, low: Lowering, law: str, random: set[str]) -> None:
+        self.low, self.law, self.random = low, law, random
+        self.size = low.atoms.count(("mean", law))
+
+    def of(self, node: Expr, span: IndexRange | None) -> Expr:
+        if node.op is Op.EXPECTATION and node.name == self.law:
+            own = IndexRange(self.low.index(), build.number(1), self.size)
+            total = Expr(Op.SUM, (self.of(node.args[0], own), own.index, own.first, own.last))
+            return Expr(Op.DIV, (total, self.size))
+        node = node.with_args(self.of(arg, span) for arg in node.args)
+        is_random = span is not None and self.low.is_atom(node) and node.name in self.random
+        return self.low.atoms.along(node, span) if span and is_random else node

@@ -1,0 +1,141 @@
+"""One relation as a problem for the back ends, under what its document shows of its names."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum, auto
+from functools import cached_property
+
+from derive.infer.atoms import Atom, Transparent
+from derive.infer.means import NothingRandom, averaged
+from derive.infer.ranks import fittings
+from derive.infer.shaping import Shaping
+from derive.infer.terms import TermLowering
+from derive.infer.usage import Usage, base_of
+from derive.read.errors import ReadError
+from derive.read.given.variables import closed
+from derive.read.shapes.sets import for_all
+from derive.read.syntax.nodes import Node
+from derive.tree import (
+    Context,
+    Expr,
+    Function,
+    IndexRange,
+    Op,
+    Property,
+    Variable,
+    build,
+    free_names,
+)
+
+RELATIONS = {"=": "=", r"\le": "<=", "<": "<", r"\ge": ">=", ">": ">"}
+_SPREADS = re.compile(r"\\(?:sigma|tau)\b")
+_SELDOM_SYMMETRIC = re.compile(r"(?:^|\{)(?:[XYZUFGL]|\\Phi)\}*$")
+
+
+class Assuming(IntEnum):
+    """The usual assumptions that authors leave unstated. Each includes the ones before it."""
+
+    NOTHING = auto()
+    POSITIVE = auto()  # every scalar is
+    DEFINITE = auto()  # every square matrix that may well be symmetric is positive definite
+
+
+@dataclass(frozen=True)
+class Outline:
+    """A relation whose atoms have no shapes yet."""
+
+    statement: Expr
+    lowering: TermLowering
+
+    @staticmethod
+    def of(
+        relation: Node, usage: Usage, *, is_literal: bool = False, by_convention: bool = False
+    ) -> Outline | None:
+        low = TermLowering(relation, usage, is_literal=is_literal)
+        try:
+            sides = build.group(*map(low.value, relation.children))
+            left, right = averaged(low, sides, by_convention=by_convention).args
+        except (NothingRandom, Transparent, ReadError):
+            return None
+        return Outline(Expr(Op.RELATION, (left, right), name=RELATIONS[relation.signs[0]]), low)
+
+    def models(self, *, prefers_scalars: bool = False) -> Iterator[Model]:
+        """From the likeliest shapes on. `Clash` if none fit."""
+        low = self.lowering
+        for statement, shaping in fittings(
+            self.statement, low.atoms, low.usage, prefers_scalars=prefers_scalars
+        ):
+            yield Model(statement, shaping)
+
+
+@dataclass(frozen=True)
+class Model:
+    statement: Expr
+    shaping: Shaping
+
+    @cached_property
+    def atoms(self) -> list[Atom]:
+        """Those that it holds, with the counts that their ranges need."""
+        table = self.shaping.atoms.by_name
+        names = set(free_names(self.statement))
+        for name in names & table.keys():
+            names.update(
+                n for r in table[name].ranges for n in free_names(r.first) | free_names(r.last)
+            )
+        return [atom for name, atom in table.items() if name in names]
+
+    @property
+    def has_squares(self) -> bool:
+        return any(map(self.may_be_symmetric, self.atoms))
+
+    def context(self, assuming: Assuming) -> Context:
+        variables, functions, facts = dict[str, Variable](), dict[str, Function](), list[Expr]()
+        shapes = [self.shaping.shape(atom.name) for atom in self.atoms]
+        letters = free_names(self.statement) - self.shaping.atoms.by_name.keys()
+        letters = letters.union(*(shape.letters for shape in shapes))
+        for letter in sorted(letters):
+            variables[letter] = Variable(letter, integer=True)
+            facts.append(build.relation(">=", build.symbol(letter), build.number(1)))
+        for atom, shape in zip(self.atoms, shapes, strict=True):
+            ranges = tuple(map(self._typed, atom.ranges))
+            if atom.arity:
+                given = self.shaping.arguments[atom.name]
+                arguments = tuple(self.shaping.sizing.shape(each.shape) for each in given)
+                functions[atom.name] = Function(atom.name, arguments, shape, ranges=ranges)
+            elif atom.name not in letters:
+                properties = closed(self.properties(atom, assuming), shape)
+                variables[atom.name] = Variable(atom.name, shape, atom.is_count, properties, ranges)
+                member = build.symbol(atom.name, shape, *(span.index for span in ranges))
+                if atom.is_count:
+                    facts.append(for_all(build.relation(">=", member, build.number(1)), ranges))
+                elif self.is_positive(atom, assuming):
+                    facts.append(for_all(build.relation(">", member, build.number(0)), ranges))
+        return Context(variables, functions, assumptions=tuple(facts))
+
+    def _typed(self, span: IndexRange) -> IndexRange:
+        return IndexRange(span.index, self.shaping.typed(span.first), self.shaping.typed(span.last))
+
+    def is_positive(self, atom: Atom, assuming: Assuming) -> bool:
+        if not self.shaping.shape(atom.name).is_scalar:
+            return False
+        is_known = atom.is_positive or "positive" in self.shaping.usage.of(atom.stem)
+        is_spread = bool(_SPREADS.search(base_of(atom.stem)))
+        return is_known or is_spread or assuming >= Assuming.POSITIVE
+
+    def properties(self, atom: Atom, assuming: Assuming) -> set[str]:
+        shape = self.shaping.shape(atom.name)
+        if shape.is_scalar or not shape.is_square:
+            return set()
+        stated = self.shaping.usage.of(atom.stem).keys() & {*Property}
+        if assuming >= Assuming.DEFINITE and self.may_be_symmetric(atom):
+            return {*stated, Property.POSITIVE_DEFINITE}
+        return set(stated)
+
+    def may_be_symmetric(self, atom: Atom) -> bool:
+        shape, known = self.shaping.shape(atom.name), self.shaping.usage.of(atom.stem)
+        is_square = shape.is_square and not shape.is_scalar and not atom.arity
+        is_unlikely = "rectangular" in known or _SELDOM_SYMMETRIC.search(base_of(atom.stem))
+        return is_square and "orthogonal" not in known and not is_unlikely

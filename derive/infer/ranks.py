@@ -1,0 +1,99 @@
+"""Which atoms are scalars, vectors and matrices: the likeliest choices under which shapes fit."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from heapq import heappop, heappush
+from itertools import count
+
+from derive.infer.atoms import Atom, Atoms
+from derive.infer.shaping import Clash, Shaping
+from derive.infer.usage import Rank, Usage, base_of
+from derive.read.syntax.nodes import Syntax
+from derive.tree import Expr, Op, free_names, walk
+
+_MOST_ATTEMPTS = 40
+_DEAREST = 4  # the total cost of departures from the evidence that a reading may have
+_CAPITAL = re.compile(r"(?:^|\{)\\?[A-Z][a-z]*\}*$")
+_BOLD = re.compile(r"\\mathbf|\\boldsymbol|\\vec\{")
+_OF_SQUARES = {"square", "symmetric", "positive definite", "positive semidefinite", "diagonal"}
+_OF_SQUARES |= {"orthogonal", "invertible"}
+_ARRAY_OPERATIONS = ("transpose", "tr", "det", "logdet", "diag", "vec", "inner", "norm")
+
+Costs = Mapping[Rank, int]
+
+
+def fittings(
+    statement: Expr, atoms: Atoms, usage: Usage, *, prefers_scalars: bool = False
+) -> Iterator[tuple[Expr, Shaping]]:
+    """The statement with shapes, in each way that fits. `Clash` if there is none."""
+    names = sorted(free_names(statement) & atoms.by_name.keys())
+    costs = {name: _costs(atoms.by_name[name], usage, prefers_scalars) for name in names}
+    for name in _operands_of_array_operations(statement) & costs.keys():
+        if min(costs[name], key=costs[name].__getitem__) is Rank.SCALAR and usage.has_arrays:
+            costs[name] = _costs(atoms.by_name[name], usage, prefers_scalars, is_array=True)
+    start = {name: min(each, key=each.__getitem__) for name, each in costs.items()}
+    order = count()
+    waiting, seen, first = [(0, next(order), start)], {tuple(start.values())}, None
+    has_fitted = False
+    for _ in range(_MOST_ATTEMPTS):
+        if not waiting:
+            break
+        cost, _, ranks = heappop(waiting)
+        shaping = Shaping(atoms, ranks, usage)
+        try:
+            typed, suspects = shaping.statement(statement), names
+        except Clash as clash:
+            first = first or clash
+            suspects = sorted(free_names(clash.node) & costs.keys())
+        else:
+            has_fitted = True
+            yield typed, shaping
+        for name in suspects:
+            for rank, own in costs[name].items():
+                other, total = {**ranks, name: rank}, cost + own - costs[name][ranks[name]]
+                if cost < total <= _DEAREST and tuple(other.values()) not in seen:
+                    seen.add(tuple(other.values()))
+                    heappush(waiting, (total, next(order), other))
+    if first and not has_fitted:
+        raise first
+
+
+def _operands_of_array_operations(statement: Expr) -> set[str]:
+    calls = (node for node in walk(statement) if node.op is Op.FUNCTION)
+    operands = (arg for node in calls if node.name in _ARRAY_OPERATIONS for arg in node.args)
+    return {arg.name for arg in operands if arg.op in (Op.SYMBOL, Op.APPLY)}
+
+
+def _costs(atom: Atom, usage: Usage, prefers_scalars: bool, *, is_array: bool = False) -> Costs:
+    """How far each rank departs from the evidence. Fonts and capitals are weak evidence."""
+    if atom.is_count or atom.is_hidden or (atom.is_positive and not is_array):
+        return {Rank.SCALAR: 0}
+    known, base = usage.of(atom.stem), base_of(atom.stem)
+    if atom.stem.endswith("_0") and not known.keys() - {"random", "positive"}:
+        known = usage.of(base) if _CAPITAL.search(base) or _BOLD.search(base) else known
+    node = atom.node
+    if node and not atom.stem:  # an unread part is like the names in it
+        is_array |= node.kind is Syntax.GRID and node.text != "cases"
+        is_array |= node.text == r"\nabla" and usage.has_arrays
+    is_capital = bool(_CAPITAL.search(base)) or bool(node and node.kind is Syntax.GRID)
+    likely, other = (Rank.MATRIX, Rank.VECTOR) if is_capital else (Rank.VECTOR, Rank.MATRIX)
+    if shape := known.get("shape"):
+        rank = Rank(Rank.SCALAR + sum(size != "1" for size in shape.sizes))
+        return {**dict.fromkeys(Rank, 3), rank: 0}
+    if known.keys() & _OF_SQUARES and "scalar" not in known:
+        return {Rank.MATRIX: 0, Rank.SCALAR: 3}
+    if is_array or "array" in known or _BOLD.search(base):
+        is_both = "scalar" in known and not is_array and not _BOLD.search(base)
+        if is_both and prefers_scalars:
+            return {Rank.SCALAR: 0, likely: 1, other: 2}
+        return {likely: 0, other: 1 if is_capital else 2, Rank.SCALAR: 1 if is_both else 3}
+    if not usage.has_arrays:
+        return {Rank.SCALAR: 0, likely: 2, other: 3}
+    if "scalar" in known or "positive" in known:
+        return {Rank.SCALAR: 0, likely: 3}
+    is_whole = is_capital and not atom.stem.endswith(("()", "__")) and "mathcal" not in base
+    if is_whole and not prefers_scalars:
+        return {Rank.MATRIX: 0, Rank.SCALAR: 1, Rank.VECTOR: 1}
+    return {Rank.SCALAR: 0, likely: 1, other: 2}

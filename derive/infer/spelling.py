@@ -1,0 +1,76 @@
+"""The text of a part, free of what does not change its meaning."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.written import joined
+from derive.read.tokens.spelling import AT, CELL, CLOSE, END, OPEN, ROW, is_letter, word_of
+from derive.read.tokens.vocabulary import synonyms
+
+Key = tuple[str, ...]
+
+TRANSPOSES = (("T",), (r"\top",))
+_ALIKE = synonyms(
+    {
+        "(": r"[ \{",
+        ")": r"] \}",
+        "|": r"\mid \lvert \rvert ;",
+        r"\|": r"\lVert \rVert",
+        "log": "ln",
+        "E": r"\mathbb{E}",
+        "Pr": r"\mathbb{P}",
+        "": r"{ } \times",
+    }
+)
+_PRINTED = {AT: "|", CELL: "&", ROW: r"\\", END: r"\end{matrix}", OPEN: "", CLOSE: "", "^": "^"}
+_LABELS = re.compile(
+    r"[(\[].*[)\]]|[-+*]|\\(dagger|perp|circ|odot)|\\mathrm\{..+\}|\\mathrm\{[^Tt]\}"
+)
+_INDEX = re.compile(r"[a-z]'?|[A-Z]")
+
+
+def key_of(tokens: Iterable[str]) -> Key:
+    words = (_ALIKE.get(word := word_of(token) or token, word) for token in tokens)
+    return tuple(filter(None, words))
+
+
+def printed(tokens: Iterable[str]) -> str:
+    return joined([text for token in tokens if (text := _PRINTED.get(token, token))])
+
+
+def script(node: Node, part: range | None) -> Key:
+    return key_of(node.source.at(part)) if part else ()
+
+
+def is_label(node: Node) -> bool:
+    """Whether a name's superscript is part of the name, as in `x^{(i)}` and `w^*`."""
+    if not node.sup:
+        return False
+    tokens = node.source.at(node.sup)
+    is_one_bracket = (
+        tokens[0] not in "([" or node.source.partner.get(node.sup.start) == node.sup[-1]
+    )
+    is_word = len(tokens) > 2 and all(len(t) == 1 and t.isalpha() for t in tokens)
+    return is_word or (is_one_bracket and bool(_LABELS.fullmatch("".join(tokens))))
+
+
+def is_transposed(node: Node) -> bool:
+    mark = script(node, node.sup)
+    return (
+        node.kind in (Syntax.NAME, Syntax.SCRIPTS)
+        and mark[-1:] in TRANSPOSES
+        and len(mark) < 6
+        and (len(mark) == 1 or mark[0] in ("-", "(", "*"))
+    )
+
+
+def stem(node: Node) -> str:
+    """What evidence about a name is filed under: `x_i` and `x_{t+1}` go together, apart from `x`."""
+    name = node.head
+    below = [text for text in script(name, name.sub) if is_letter(text)]
+    indices = sum(bool(_INDEX.fullmatch(text)) for text in below)
+    mark = "_" * min(indices, 2) if name.sub and indices else "_0" if name.sub else ""
+    return name.text + mark + "()" * (node.kind is Syntax.CALL)

@@ -1,0 +1,237 @@
+"""Gathering what a document's formulas and sentences show of its names."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from derive.infer.spelling import is_label, is_transposed, script, stem
+from derive.infer.usage import Fact, Usage, holds_arguments, is_plain
+from derive.read.names.application import resolved
+from derive.read.names.built_in import MOMENTS, SPELLINGS
+from derive.read.syntax.lists import with_subject
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.parser import parse
+from derive.read.syntax.properties import property_words
+from derive.read.tokens.source import letter_run
+from derive.read.tokens.spelling import is_letter, upright, word_of
+from derive.read.tokens.vocabulary import INCREMENTS, NUMBER_SETS
+
+_SCALAR_FUNCTIONS = ("log", "exp", "gamma", "digamma", "sin", "cos", "erf")
+_PROPERTIES = re.compile(
+    r"(?<!skew[ -])symmetric|diagonal|orthogonal|invertible|positive[ -]+(?:semi-?)?definite"
+    r"|covariance matri|precision matri|random|matri(?:x|ces)|vector|scalar"
+)
+_SAYS = {"covariance matri": "positive definite", "precision matri": "positive definite"}
+_SAYS |= {"matrix": "array", "matrices": "array", "vector": "array"}
+
+
+def spelling_of(trees: Sequence[Node]) -> Usage:
+    """Which names are functions, and which runs of letters are words. Calls are made with this."""
+    called, bare, runs = set[str](), Counter[str](), Counter[str]()
+    for tree in trees:
+        for node in tree.walk():
+            if node.kind is Syntax.PRODUCT:
+                runs.update(_runs(node.children))
+            for name, following in _names_in_products(node):
+                if following and following.unscripted.is_bracket:
+                    if holds_arguments(following.unscripted) or is_plain(following):
+                        called.add(name.text)
+                elif name is not tree:  # a sentence may mention a function by its bare name
+                    bare[name.text] += 1
+    facts = [Fact(name, "function") for name in sorted(called)]
+    facts += [
+        Fact(run, "word") for run, count in sorted(runs.items()) if _is_word(run, count, bare)
+    ]
+    return Usage(tuple(facts))
+
+
+def with_values(usage: Usage, statement: Node) -> Usage:
+    """In one statement, a name that also stands without a bracket is a value."""
+    values = {
+        name.text
+        for node in statement.walk()
+        for name, following in _names_in_products(node)
+        if not (following and following.unscripted.is_bracket) and "function" in usage.of(name.text)
+    }
+    facts = (*usage.facts, *(Fact(name, "value") for name in sorted(values)))
+    return Usage(facts, usage.has_arrays, usage.primes_transpose) if values else usage
+
+
+def _names_in_products(node: Node) -> Iterator[tuple[Node, Node | None]]:
+    """Each name directly under a node, with the factor after it."""
+    if node.kind is Syntax.DERIVATIVE:
+        return
+    following = (*node.children[1:], None) if node.kind is Syntax.PRODUCT else ()
+    for place, child in enumerate(node.children):
+        if child.kind is Syntax.NAME:
+            yield child, following[place] if following else None
+
+
+def _runs(factors: Sequence[Node]) -> Iterator[str]:
+    end = 0
+    for factor, following in pairwise(factors):
+        if factor.kind is not Syntax.NAME or factor.part.start < end:
+            continue
+        if factor.text in INCREMENTS and following.kind is Syntax.NAME and not factor.has_scripts:
+            yield f"{factor.text} {following.text}"
+        elif len(run := letter_run(factor.source, factor.part.start, factors[-1].part.stop)) > 2:
+            end = factor.part.start + len(run)
+            yield upright(run)
+
+
+def _is_word(run: str, count: int, bare: Counter[str]) -> bool:
+    """Whether some letter of it hardly occurs outside it."""
+    if not (letters := word_of(run)):
+        return run.startswith(r"\Delta") and bare[r"\Delta"] <= 3 * count
+    return (
+        letters[0] != "d"
+        and any(bare[x] <= count * letters.count(x) for x in letters)
+        and (count > 1 or len(letters) > 3)
+    )
+
+
+def shown_by_use(tree: Node) -> Iterator[Fact]:
+    """What a formula, with its calls made, shows of its names."""
+    for node in tree.walk():
+        if is_transposed(node) and not _may_be_a_power(node):
+            yield from _about(node, "array")
+        elif node.kind is Syntax.NAME and script(node, node.sup) == ("-", "1"):
+            yield from _about(node, "square") if _is_capital(node) else ()
+        if node.kind is Syntax.FRACTION:
+            for factor in node.children[1].parts(Syntax.PRODUCT):
+                yield from (
+                    ()
+                    if node.children[1].kind is Syntax.PRODUCT
+                    and any(map(is_transposed, node.children[1].children))
+                    else _about(factor, "scalar")
+                )
+        elif node.kind is Syntax.OPERATOR and node.sup:
+            yield from _about(parse(node.source, node.sup), "scalar")
+        elif node.is_group(r"\|"):
+            yield from _about(node.inside, "array")
+        elif node.kind is Syntax.PRODUCT:
+            yield from _in_products(node.children)
+        elif node.argument and node.head.kind is Syntax.NAME:
+            yield from _in_calls(node.head, node.argument)
+
+
+def _may_be_a_power(node: Node) -> bool:
+    r"""As in `\gamma^T`, where nothing follows."""
+    following = node.source.texts[node.part.stop : node.part.stop + 1]
+    is_followed = any(is_letter(text) or text == "(" for text in following)
+    return script(node, node.sup) == ("T",) and not is_followed and node.text == r"\gamma"
+
+
+def _in_products(factors: Sequence[Node]) -> Iterator[Fact]:
+    for left, right in pairwise(factors):
+        if is_transposed(left) and right.unscripted.kind is Syntax.NAME:
+            yield from _about(right, "array")
+    for a, b in ((a, b) for i, a in enumerate(factors) for b in factors[i + 1 : i + 3]):
+        is_gram = a.kind is b.kind is Syntax.NAME and stem(a) == stem(b)
+        if is_gram and is_transposed(a) != is_transposed(b) and _is_capital(a):
+            yield Fact(stem(a), "rectangular")
+
+
+def _in_calls(head: Node, argument: Node) -> Iterator[Fact]:
+    word = word_of(head.text) or head.text
+    inside = argument.unbraced.inside if argument.is_bracket else argument
+    if SPELLINGS.get(word) in ("tr", "det", "logdet"):
+        yield from _about(inside, "square")
+    elif SPELLINGS.get(word) in _SCALAR_FUNCTIONS:
+        yield from _about(inside, "scalar")
+    elif word in MOMENTS and word != "V":
+        for item in inside.split(r"\mid")[0].split(","):
+            yield from _about(item, "random")
+
+
+def _about(node: Node, says: str) -> Iterator[Fact]:
+    name = node.inside.unbraced if node.kind is Syntax.SCRIPTS else node
+    if name.head.kind is Syntax.NAME:
+        yield Fact(stem(name), says)
+
+
+def _is_capital(name: Node) -> bool:
+    return bool(re.search(r"(?:^|\{)\\?[A-Z][a-z]*\}*$", name.text))
+
+
+def stated(statement: Node) -> Iterator[Fact]:
+    r"""What `x, y \in \mathbb{R}^n`, `a > 0` or `z \sim …` says."""
+    waiting: list[Node] = []
+    for item in (
+        statement.inside.split(",") if statement.kind is Syntax.QUALIFIED else statement.split(",")
+    ):
+        if item.kind not in (Syntax.RELATION, Syntax.DESCRIBED):
+            waiting.append(item)
+            continue
+        for each in (*(with_subject(item, subject) for subject in waiting), item):
+            yield from _stated(each)
+        waiting = []
+
+
+def _stated(item: Node) -> Iterator[Fact]:
+    if item.kind is Syntax.DESCRIBED:
+        subject = item.inside.inside if item.inside.kind is Syntax.RELATION else item.inside
+        if _is_name(subject):
+            names = property_words(item.children[1].tokens) or []
+            yield from (Fact(stem(subject), name, is_stated=True) for name in names)
+        item = item.inside
+    if item.kind is not Syntax.RELATION or not _is_name(subject := item.inside):
+        return
+    name, right = stem(subject), item.children[1]
+    if item.signs == [r"\sim"]:
+        yield Fact(name, "random", is_stated=True)
+    elif item.signs == [">"] and right.tokens == ["0"]:
+        yield Fact(name, "positive", is_stated=True)
+    elif item.signs == [r"\in"] and (kind := NUMBER_SETS.get(right.text)):
+        marks = script(right, right.sub) + script(right, right.sup)
+        if marks in (("+",), ("+", "+"), (">", "0")):
+            yield Fact(name, "positive", is_stated=True)
+        is_sized = right.sup and script(right, right.sup)[0] not in "+>*"
+        parts = right.source.split(right.sup, r"\times") if right.sup and is_sized else []
+        sizes = tuple("".join(script(right, part)) for part in parts)
+        if len(sizes) < 3:
+            yield Fact(name, "shape", sizes * (2 if kind == "S" else 1), is_stated=True)
+
+
+def _is_name(node: Node) -> bool:
+    return node.kind is Syntax.NAME and (not node.sup or is_label(node))
+
+
+def described(name: Node, before: str, after: str) -> Iterator[Fact]:
+    """What the words around an inline name say: "a symmetric matrix $A$", "$A$ is symmetric"."""
+    subject = name.inside if name.kind is Syntax.RELATION else name
+    if not _is_name(subject):
+        return
+    leading = re.search(r"[^.,;:()$]{0,50}$", _without_links(before))
+    following = re.match(r"\s*(?:is|be|are)\b(?:\$[^$]*\$|[^.,;:$]){0,70}", _without_links(after))
+    phrases = [
+        leading[0].rpartition(" of ")[2] if leading else "",
+        following[0] if following else "",
+    ]
+    phrases[0] = " ".join(phrases[0].split()[-4:]) if phrases[0].rstrip().endswith(_NOUNS) else ""
+    phrases[1] = re.split(r" (?:of|with|that|and|which|in|for|from) ", phrases[1])[0]
+    for word in _PROPERTIES.findall(" ".join(phrases).lower()):
+        says = _SAYS.get(word) or (property_words([word.replace(" ", "")]) or [word])[0]
+        yield Fact(stem(subject), says, is_stated=True)
+
+
+_NOUNS = ("matrix", "matrices", "vector", "vectors", "variable", "variables", "scalar")
+
+
+def _without_links(text: str) -> str:
+    return re.sub(r"\]\([^()]*\)|[\[*]", "", text)
+
+
+def gathered(spelling: Usage, trees: Iterable[Node], said: Iterable[Fact]) -> Usage:
+    """All that these formulas show and these facts say. Of two shapes, the later holds."""
+    facts = dict.fromkeys(spelling.facts)
+    primes_transpose = False
+    for tree in trees:
+        facts |= dict.fromkeys(shown_by_use(made := resolved(tree, with_values(spelling, tree))))
+        primes_transpose |= any(n.kind is Syntax.SCRIPTS and n.primes for n in made.walk())
+    facts |= dict.fromkeys(said)
+    has_arrays = any(fact.says in ("array", "square") or fact.sizes for fact in facts)
+    return Usage(tuple(facts), has_arrays, primes_transpose)

@@ -1,0 +1,337 @@
+"""Names, arithmetic and functions. Whatever has no rule is an atom."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+from derive.infer import calculus, means, sums
+from derive.infer.atoms import Atom, Transparent
+from derive.infer.lowering import Lowering, call
+from derive.infer.spelling import TRANSPOSES, is_label, key_of, script, stem
+from derive.infer.usage import Usage
+from derive.read import limits
+from derive.read.names.built_in import INVERSES, MOMENTS, SPELLINGS, WRITTEN_OUT, beta
+from derive.read.shapes.distributions import FAMILIES
+from derive.read.shapes.distributions import SPELLINGS as LAWS
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.terms import JOINTS
+from derive.read.tokens.spelling import word_of
+from derive.read.tokens.vocabulary import words
+from derive.tree import Expr, Op, build
+
+_DENSITIES = words(r"p q P Q Pr Prob \mathbb{P} \pi \tilde{p} \hat{p}")
+_IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}")
+_ONES = (r"\mathbf{1}", r"\mathbb{1}")
+_ONE = build.number(1)
+
+
+class TermLowering(Lowering):
+    def __init__(self, statement: Node, usage: Usage, *, is_literal: bool = False) -> None:
+        super().__init__(statement, usage, is_literal=is_literal)
+        calculus.note_derivatives(self)
+
+    def value(self, node: Node) -> Expr:
+        rule = _RULES.get(node.kind)
+        return (rule and rule(self, node)) or self.atom(node)
+
+
+def _number(_: Lowering, node: Node) -> Expr:
+    return build.number(Fraction(node.text))
+
+
+def _sum(low: Lowering, node: Node) -> Expr | None:
+    terms = [term.inside if term.kind is Syntax.SIGNED else term for term in node.children]
+    if any(term.kind in (Syntax.SIGN, Syntax.EMPTY) for term in terms):
+        return None  # dots stand for terms that it does not show
+    return Expr(Op.ADD, map(low.value, node.children))
+
+
+def _signed(low: Lowering, node: Node) -> Expr:
+    value = low.value(node.inside)
+    if node.text in (r"\pm", r"\mp"):
+        value = Expr(Op.MUL, (low.atom(node, [r"(\pm 1)"]), value))
+    return build.neg(value) if node.text in ("-", r"\mp") else value
+
+
+def _product(low: Lowering, node: Node) -> Expr | None:
+    factors = node.children
+    signs = [place for place, factor in enumerate(factors) if factor.kind is Syntax.SIGN]
+    is_joined = all(factors[place].text in JOINTS and place + 1 not in signs for place in signs)
+    if not is_joined or {0, len(factors) - 1} & {*signs}:
+        return None
+    result, joint = None, ""
+    for start, stop in zip([-1, *signs], [*signs, len(factors)], strict=True):
+        run, joint = list(map(low.value, factors[start + 1 : stop])), factors[start].text
+        if result is None:
+            result = Expr(Op.MUL, run)
+        elif joint == "/":
+            result = Expr(Op.MUL, (Expr(Op.DIV, (result, run[0])), *run[1:]))
+        else:
+            result = call("dot", result, Expr(Op.MUL, run))
+    return result
+
+
+def _tensor(low: Lowering, node: Node) -> Expr:
+    result, *others = map(low.value, node.children)
+    for sign, other in zip(node.signs, others, strict=True):
+        result = Expr(Op.HADAMARD if sign == r"\odot" else Op.KRONECKER, (result, other))
+    return result
+
+
+def _group(low: Lowering, node: Node) -> Expr | None:
+    inside = node.inside
+    if node.text == r"\langle":
+        parts = inside.split(",")
+        return (
+            call("inner", *map(low.value, parts))
+            if parts[1:] == parts[-1:]
+            else means.mean(low, node)
+        )
+    if inside.kind in (Syntax.LIST, Syntax.RELATION, Syntax.EMPTY, Syntax.QUALIFIED):
+        return None
+    if node.text == "|" and inside.text.startswith(r"\mathcal"):
+        return None  # the size of a set
+    name = {"|": "bars", r"\|": "norm", r"\lfloor": "floor", r"\lceil": "ceil"}.get(node.text)
+    return call(name, low.value(inside)) if name else low.value(inside)
+
+
+def _scripts(low: Lowering, node: Node) -> Expr | None:
+    base, below = node.inside, script(node, node.sub)
+    if base.is_group("[") and node.sub and (node.sup or "=" in below):
+        return calculus.evaluated(low, node)
+    if base.is_group(r"\langle") and node.sub and len(base.inside.split(",")) == 1:
+        value = means.mean(low, node)
+    elif below and base.kind is Syntax.NUMBER and base.text in "01":
+        value = build.number(0) if base.text == "0" else _filled(low, Op.ONES, node)
+    elif not below or (base.is_group(r"\|") and below in (("2",), ("F",))):
+        value = low.value(base)
+    else:
+        value = low.atom(node, _unraised(node))
+    if node.primes and base.kind is Syntax.GROUP and not low.usage.has_arrays:
+        return None
+    if value is None or (is_label(node) and node.sup and node.tokens[-2:] != [")", "}"]):
+        return None
+    return _raised(low, node, call("transpose", value) if node.primes % 2 else value)
+
+
+def _unraised(node: Node) -> list[str]:
+    """Its tokens without its superscript."""
+    if not node.sup:
+        return node.tokens
+    texts, start = node.source.texts, node.sup.start
+    while texts[start - 1] == "{":
+        start -= 1
+    stop = node.sup.stop + node.sup.start - start
+    return texts[node.part.start : start - 1] + texts[stop : node.part.stop]
+
+
+def _raised(low: Lowering, node: Node, base: Expr, exponent: range | None = None) -> Expr:
+    if not (exponent := exponent or node.sup):
+        return base
+    mark = script(node, exponent)
+    if mark in TRANSPOSES or node.source.at(exponent) == [r"\mathrm{t}"]:
+        is_power = node.source.at(exponent) == ["T"] and not low.usage.has_arrays
+        if not is_power:
+            return call("transpose", base)
+    if mark[-1:] in TRANSPOSES and mark[:-1] in (("-",), ("-", "1")) and low.usage.has_arrays:
+        return call("transpose", Expr(Op.POWER, (base, build.number(-1))))
+    return Expr(Op.POWER, (base, low.value(low.script(node, exponent))))
+
+
+def _name(low: Lowering, node: Node) -> Expr:
+    if is_label(node):
+        return _unknown(low, node, node.tokens)
+    tokens, sup = _unraised(node), node.sup
+    if sup and len(sup) > 1 and node.source.texts[sup.start] in ("*", "("):  # as in `x^{(i)\top}`
+        middle = node.source.partner.get(sup.start, sup.start) + 1
+        if script(node, range(middle, sup.stop)) in (*TRANSPOSES, ("2",), ("-", "1")):
+            label = ["^", "{", *node.source.at(range(sup.start, middle)), "}"]
+            return _raised(low, node, _unknown(low, node, tokens + label), range(middle, sup.stop))
+    if key_of(tokens) == ("e",) and sup and script(node, sup) not in TRANSPOSES:
+        return call("exp", low.value(low.script(node, sup)))
+    if node.primes == 1 and low.usage.primes_transpose:
+        value = call("transpose", _unknown(low, node, [t for t in tokens if t != "'"]))
+    else:
+        value = _unknown(low, node, tokens)
+    return _raised(low, node, value)
+
+
+def _unknown(low: Lowering, node: Node, tokens: Sequence[str]) -> Expr:
+    key = key_of(tokens)
+    for binder in reversed(low.binders):
+        if binder.variable == key:
+            return binder.value or low.atom(node, tokens)
+    is_constant = not low.usage.of(stem(node)).keys() & {"array", "shape"}
+    if key == (r"\pi",) and is_constant:
+        return build.PI
+    if key == ("e",) and is_constant:
+        return call("exp", _ONE)
+    if node.text == r"\mathbf{0}":
+        return build.number(0)
+    if node.text in _ONES and len(key) < 4:
+        return _filled(low, Op.ONES, node)
+    is_sized = len(key) in (1, 3) and not any(b.variable == key[2:] for b in low.binders)
+    if node.text in _IDENTITIES and is_sized and (low.usage.has_arrays or node.text[1:2] == "m"):
+        return _filled(low, Op.IDENTITY, node)
+    return low.atom(node, tokens)
+
+
+def _filled(low: Lowering, op: Op, node: Node) -> Expr:
+    size = low.value(low.script(node, node.sub)) if node.sub and len(node.sub) == 1 else None
+    if size is not None and size.op is Op.SYMBOL and low.is_atom(size):
+        low.atoms.by_name[size.name].is_count = True
+        return Expr(op, name=size.name)
+    return Expr(op)
+
+
+def _call(low: Lowering, node: Node) -> Expr | None:
+    head, argument = node.children
+    if head.kind is not Syntax.NAME:
+        return None
+    word = word_of(head.text) or head.text
+    inside = argument.unbraced.inside if argument.is_bracket else argument
+    if word in MOMENTS and word not in ("V", r"\mathcal{E}"):
+        value = means.moment(low, MOMENTS[word], node, inside)
+        return value and _raised(low, head, value)
+    items = inside.split(",")
+    if inside.kind is not Syntax.LIST and word in SPELLINGS and not head.primes:
+        return _built_in(low, SPELLINGS[word], head, inside)
+    if inside.kind is not Syntax.LIST and word == r"\Gamma" and head.primes == 1:
+        value = low.value(inside)
+        return Expr(Op.MUL, (call("gamma", value), call("digamma", value)))
+    if word == "B" and len(items) == 2 and not head.has_scripts:
+        return beta(*map(low.value, items))
+    if word in ("max", "min") and len(items) > 1:
+        return call(word, *map(low.value, items))
+    return _law(low, word, inside) or _function(low, node, inside)
+
+
+def _built_in(low: Lowering, name: str, head: Node, inside: Node) -> Expr | None:
+    above = head.sup
+    if script(head, above) == ("-", "1"):
+        if name not in INVERSES:
+            return None
+        name, above = INVERSES[name], None
+    if (head.sub and name != "log") or name in ("softmax", "logsumexp", "rank") or is_label(head):
+        return None
+    value = low.value(inside)
+    value = WRITTEN_OUT[name](value) if name in WRITTEN_OUT else call(name, value)
+    if head.sub:
+        value = Expr(Op.DIV, (value, call("log", low.value(low.script(head, head.sub)))))
+    return _raised(low, head, value) if above else value
+
+
+def _law(low: Lowering, word: str, inside: Node) -> Expr | None:
+    r"""The density of a named law, as in `\mathcal{N}(x \mid m, S)`."""
+    name, parts = LAWS.get(word), inside.split(";", r"\mid")
+    if name is None or len(parts) != 2 or name in ("dirichlet", "categorical", "uniform", "chi2"):
+        return None
+    parameters = parts[1].split(",")
+    if len(parameters) != len(FAMILIES[name].parameters.split()) or parts[0].kind is Syntax.LIST:
+        return None
+    low.has_literal_reading = True
+    if not low.is_literal:
+        return None
+    law = Expr(Op.DISTRIBUTION, map(low.value, parameters), name=name)
+    return Expr(Op.PDF, (low.value(parts[0]), law))
+
+
+def _function(low: Lowering, node: Node, inside: Node) -> Expr:
+    """An unknown function. Only a literal reading looks at its arguments."""
+    head, items = node.head, inside.split(",", ";")
+    word = word_of(head.text) or head.text
+    is_density = word in _DENSITIES or word in LAWS or inside.text == r"\mid"
+    is_power = head.sup and not is_label(head) and script(head, head.sup) != ("-", "1")
+    tokens = _unraised(head) if is_power else head.tokens
+    are_values = all(item.kind not in (Syntax.LIST, Syntax.RELATION, Syntax.SIGN) for item in items)
+    if are_values and not is_density:
+        is_computed = any(item.kind is not Syntax.NAME or item.sup for item in items)
+        low.has_literal_reading |= is_computed or bool(head.primes and low.slopes)
+    if not (low.is_literal and are_values and not is_density):
+        value = low.atom(node, [*tokens, *node.children[1].tokens], is_positive=is_density)
+        return _raised(low, head, value) if is_power else value
+    model = Atom("", stem(node), node, arity=len(items))
+    is_slope = bool(head.primes) and len(items) == 1
+    name = [text for text in tokens if text != "'" or not is_slope]
+    symbol, arguments = low.atoms.member(name, low.binders, model), list(map(low.value, items))
+    if is_slope:
+        variable = low.index()
+        value = low.applied(symbol, [variable])
+        for _ in range(min(head.primes, limits.DERIVATIVE_ORDER)):
+            value = Expr(Op.DERIVATIVE, (value, variable))
+        value = Expr(Op.AT, (value, variable, arguments[0]))
+    else:
+        value = low.applied(symbol, arguments)
+    return _raised(low, head, value) if is_power else value
+
+
+def _root(low: Lowering, node: Node) -> Expr:
+    radicand, degree, *_ = *map(low.value, node.children), build.number(2)
+    return Expr(Op.POWER, (radicand, Expr(Op.DIV, (_ONE, degree))))
+
+
+def _grid(low: Lowering, node: Node) -> Expr | None:
+    rows = [row.children for row in node.children]
+    is_full = all(len(row) == len(rows[0]) for row in rows) and not any(
+        cell.kind in (Syntax.SIGN, Syntax.EMPTY) for row in rows for cell in row
+    )
+    if node.text == "cases" or not is_full:
+        return None
+    matrix = Expr(Op.BLOCKS, (build.group(*map(low.value, row)) for row in rows))
+    return call("det", matrix) if node.text == "vmatrix" else matrix
+
+
+def _operator(low: Lowering, node: Node) -> Expr | None:
+    rule = _OPERATORS.get(node.text)
+    return rule and rule(low, node)
+
+
+def _of_children(op: Op, name: str = "") -> Callable[[Lowering, Node], Expr]:
+    return lambda low, node: Expr(op, map(low.value, node.children), name=name)
+
+
+def _or_finite(
+    literal: Callable[[Lowering, Node], Expr | None],
+    finite: Callable[[Lowering, Node], Expr | None],
+) -> Callable[[Lowering, Node], Expr | None]:
+    """An operator as it is, if no atom hides its variable, and else in the finite model."""
+
+    def rule(low: Lowering, node: Node) -> Expr | None:
+        try:
+            value = literal(low, node)
+        except Transparent:
+            value = None
+        low.has_literal_reading |= value is not None
+        return value if value is not None and low.is_literal else finite(low, node)
+
+    return rule
+
+
+_OPERATORS: dict[str, Callable[[Lowering, Node], Expr | None]] = {
+    r"\sum": _or_finite(sums.series, sums.iterated),
+    r"\prod": sums.iterated,
+    r"\nabla": calculus.derivative,
+    r"\partial": calculus.derivative,
+    "lim": _or_finite(calculus.limit, lambda low, node: None),
+}
+_RULES: dict[Syntax, Callable[[Lowering, Node], Expr | None]] = {
+    Syntax.NUMBER: _number,
+    Syntax.NAME: _name,
+    Syntax.CALL: _call,
+    Syntax.SUM: _sum,
+    Syntax.SIGNED: _signed,
+    Syntax.PRODUCT: _product,
+    Syntax.TENSOR: _tensor,
+    Syntax.GROUP: _group,
+    Syntax.SCRIPTS: _scripts,
+    Syntax.ROOT: _root,
+    Syntax.GRID: _grid,
+    Syntax.FRACTION: _of_children(Op.DIV),
+    Syntax.BINOMIAL: _of_children(Op.FUNCTION, "binomial"),
+    Syntax.FACTORIAL: _of_children(Op.FUNCTION, "factorial"),
+    Syntax.OPERATOR: _operator,
+    Syntax.INTEGRAL: _or_finite(calculus.integral, sums.integral),
+    Syntax.DERIVATIVE: calculus.derivative,
+    Syntax.AT: calculus.evaluated,
+}

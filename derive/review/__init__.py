@@ -1,0 +1,1 @@
+"""Reviewing a document that declares nothing: its statements, and the verdict on each step."""

@@ -1,0 +1,95 @@
+"""A link as a row of tokens that can be rewritten, and that remembers where each was typed."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from derive.infer.spelling import Key, key_of
+from derive.infer.survey import with_values
+from derive.infer.usage import Usage
+from derive.read.names.application import resolved
+from derive.read.syntax import edits
+from derive.read.syntax.edits import NOWHERE, Edit, Splice
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.parser import parse
+from derive.read.tokens.lexer import Token
+from derive.read.tokens.source import Source
+
+_CONSTANTS = ("e", r"\pi", "I", r"\mathbf{I}", r"\mathbf{0}", r"\mathbf{1}", r"\mathrm{e}")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """In place of offsets, its tokens hold their positions in the equation, or NOWHERE."""
+
+    source: Source
+    usage: Usage
+    premises: tuple[int, ...] = ()  # those that have been written in
+
+    @staticmethod
+    def of(left: Iterable[Token], sign: str, right: Iterable[Token], usage: Usage) -> Draft:
+        return Draft(edits.from_pieces(left, [Token(sign, NOWHERE, NOWHERE)], right), usage)
+
+    @cached_property
+    def tree(self) -> Node:
+        tree = parse(self.source)
+        return resolved(tree, with_values(self.usage, tree))
+
+    @cached_property
+    def key(self) -> Key:
+        return tuple(self.source.texts)
+
+    @property
+    def is_link(self) -> bool:
+        return self.tree.kind is Syntax.RELATION and len(self.tree.children) == 2
+
+    @property
+    def is_tautology(self) -> bool:
+        left, right = ([t for t in key_of(s.tokens) if t != r"\cdot"] for s in self.tree.children)
+        return left == right
+
+    @cached_property
+    def lone_names(self) -> list[str]:
+        """Those that occur once. No small edit can make such a one cancel."""
+        names = [node for node in self.tree.walk() if node.kind is Syntax.NAME]
+        counts = Counter(self.source.texts)
+        return [
+            name.text
+            for name in names
+            if counts[name.text] == 1 and name.text not in _CONSTANTS and not self._is_known(name)
+        ]
+
+    def _is_known(self, name: Node) -> bool:
+        return self.usage.is_operator(name) or name.text in (r"\Gamma", r"\psi", "B", r"\mathrm{B}")
+
+    def tokens(self, node: Node) -> list[Token]:
+        return self.source.tokens[node.part.start : node.part.stop]
+
+    def edited(self, edit: Edit) -> Draft:
+        tokens = edits.edited_tokens(self.source, edit, self.source.whole)
+        return replace(self, source=edits.from_pieces(tokens))
+
+    def as_typed(self, edit: Edit) -> Edit | None:
+        """The same edit of the equation itself, unless it touches what was written in."""
+        splices = []
+        for splice in edit:
+            part = splice.part
+            ends = (part.start, part.stop - 1) if part else (part.start - splice.clings_left,) * 2
+            first, last = (self.source.tokens[end] for end in ends)
+            if NOWHERE in (first.start, last.start) or any(
+                isinstance(p, range) for p in splice.new
+            ):
+                return None
+            position = first.end if splice.clings_left else first.start
+            typed = range(first.start, last.end) if part else range(position, position)
+            splices.append(Splice(typed, splice.new, splice.clings_left))
+        return tuple(splices)
+
+
+def numbered(node: Node) -> list[Token]:
+    """The tokens of a part of the equation, for a draft."""
+    tokens = node.source.tokens
+    return [Token(tokens[i].text, i, i + 1, tokens[i].gap) for i in node.part]

@@ -1,0 +1,221 @@
+"""The verdict on one link of a step: a reading under which it holds, or else evidence of a slip."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import islice
+from typing import NamedTuple
+
+from derive.infer.model import Model, Outline
+from derive.infer.shaping import Clash
+from derive.infer.spelling import is_transposed
+from derive.read.syntax.edits import Edit
+from derive.read.syntax.nodes import Syntax
+from derive.read.syntax.readings import Likelihood, rivals
+from derive.review.congruence import insides
+from derive.review.drafts import Draft
+from derive.review.screening import Screen, lone_atoms
+from derive.review.slips import small_edits
+from derive.review.step import Premise
+from derive.review.unfolding import unfoldings
+from derive.tree import Op, walk
+
+_MOST_RIVALS = 16
+_MOST_SHAPES = 3
+_MOST_SEARCHES = 3  # drafts of one link in which a slip is looked for
+_MOST_EDITS = 240  # of one side
+
+
+class Style(NamedTuple):
+    """One way to take a draft."""
+
+    is_literal: bool = False
+    prefers_scalars: bool = False
+    by_convention: bool = False
+
+
+class Reading(NamedTuple):
+    draft: Draft
+    model: Model
+    style: Style
+
+
+class Holds(NamedTuple):
+    """Under these readings, which together make up the link, it passed the screen."""
+
+    readings: Sequence[Reading]
+
+
+class Slip(NamedTuple):
+    edit: Edit  # of the equation as it was typed
+    side: int
+    failing: Reading | Clash
+    mended: Reading
+
+
+@dataclass
+class Link:
+    typed: Draft
+    premises: Sequence[Premise]
+    screen: Screen
+
+    @cached_property
+    def draft(self) -> Draft:
+        """With the brackets that its author most likely meant."""
+        usual = [r for r in rivals(self.typed.tree) if r.likelihood is Likelihood.USUAL]
+        edit = tuple(dict.fromkeys(splice for rival in usual for splice in rival.edit))
+        bracketed = self.typed.edited(edit) if edit else self.typed
+        return bracketed if bracketed.is_link and not bracketed.source.faults else self.typed
+
+    @cached_property
+    def _versions(self) -> list[list[Draft]]:
+        """Each is a list of links that together give this one."""
+        drafts = [self.draft, *unfoldings(self.draft, self.premises)]
+        versions = (each for draft in drafts for each in ([draft], insides(draft)))
+        return [each for each in versions if each and not any(map(_is_hopeless, each))]
+
+    def holding(self) -> Holds | None:
+        for version in self._versions:
+            readings = []
+            for draft in version:
+                if not (reading := self._holding(draft)):
+                    break
+                readings.append(reading)
+            else:
+                return Holds(readings)
+        for draft, *others in self._versions[:_MOST_SEARCHES]:
+            if not others and (reading := self._holding_otherwise(draft)):
+                return Holds([reading])
+        return None
+
+    def _holding(self, draft: Draft, shapes: int = 1) -> Reading | None:
+        for style, outline in _outlines(draft):
+            if lone_atoms(outline):
+                continue
+            seen = []
+            for prefers_scalars in (False, True):
+                for model in _models(outline, prefers_scalars, shapes):
+                    if model.statement not in seen and self.screen.holds(model):
+                        return Reading(
+                            draft, model, style._replace(prefers_scalars=prefers_scalars)
+                        )
+                    seen.append(model.statement)
+                if not draft.usage.has_arrays:
+                    break
+        return None
+
+    def _holding_otherwise(self, draft: Draft) -> Reading | None:
+        """Under another plausible reading of its brackets, its functions or its shapes."""
+        others = [self.typed] * (draft is self.draft and draft is not self.typed)
+        found = rivals(draft.tree)[:_MOST_RIVALS]
+        others += [draft.edited(rival.edit) for rival in found]
+        for kind in dict.fromkeys(rival.kind for rival in found):
+            alike = {rival.site.start: rival.edit for rival in found if rival.kind == kind}
+            if len(alike) > 1:
+                others.append(draft.edited(tuple(s for edit in alike.values() for s in edit)))
+        others += [replace(draft, usage=draft.usage.toggling(name)) for name in _callable(draft)]
+        for other in others:
+            if other.is_link and not other.source.faults and (reading := self._holding(other)):
+                return reading
+        return self._holding(draft, _MOST_SHAPES) if draft.usage.has_arrays else None
+
+    def slip(self, sides: Sequence[int]) -> Slip | None:
+        """One small edit, on one of these sides, that makes the link hold."""
+        searched = 0
+        for version in self._versions:
+            failing = [draft for draft in version if len(version) == 1 or not self._holding(draft)]
+            if len(failing) == 1 and (found := self._slip(failing[0], sides)):
+                return found
+            if (searched := searched + 1) == _MOST_SEARCHES:
+                break
+        return None
+
+    def _slip(self, draft: Draft, sides: Sequence[int]) -> Slip | None:
+        has_arrays = any(map(is_transposed, draft.tree.walk()))
+        for style, outline in _outlines(draft):
+            style = style._replace(prefers_scalars=not has_arrays)
+            if (failing := self._failing(draft, outline, style)) is None:
+                continue
+            has_slopes = any(node.op is Op.DERIVATIVE for node in walk(outline.statement))
+            # A gradient is a row to some authors and a column to others.
+            mark = r"^\top" if draft.usage.has_arrays and not has_slopes else None
+            for side in sides:
+                own, other = draft.tree.children[side], draft.tree.children[1 - side]
+                if style.is_literal and any(node.kind is Syntax.INTEGRAL for node in own.walk()):
+                    continue  # each edit would take a quadrature
+                for edit in islice(small_edits(own, other, mark), _MOST_EDITS):
+                    typed = draft.as_typed(edit)
+                    if typed and (mended := self._mended(draft.edited(edit), style)):
+                        return Slip(typed, side, failing, mended)
+        return None
+
+    def _failing(self, draft: Draft, outline: Outline, style: Style) -> Reading | Clash | None:
+        try:
+            model = next(outline.models(prefers_scalars=style.prefers_scalars))
+        except Clash as clash:
+            return clash
+        return Reading(draft, model, style) if self.screen.holds(model) is False else None
+
+    def _mended(self, draft: Draft, style: Style) -> Reading | None:
+        if not draft.is_link or (draft.is_tautology and not draft.premises):
+            return None
+        outline = _outline(draft, style)
+        if outline is None or lone_atoms(outline):
+            return None
+        model = next(_models(outline, style.prefers_scalars, 1), None)
+        return Reading(draft, model, style) if model and self.screen.holds(model) else None
+
+
+def _is_hopeless(draft: Draft) -> bool:
+    wipes = (Syntax.DERIVATIVE, Syntax.OPERATOR, Syntax.INTEGRAL, Syntax.AT)
+    has_wiper = any(
+        (node.kind in wipes and node.text not in (r"\sum", r"\prod"))
+        or (node.sub and node.sup and node.kind is Syntax.SCRIPTS)
+        for node in draft.tree.walk()
+    )
+    return bool(draft.lone_names) and not has_wiper and not _has_law(draft)
+
+
+def _has_law(draft: Draft) -> bool:
+    return any(node.argument and node.head.text in draft.lone_names for node in draft.tree.walk())
+
+
+def _outline(draft: Draft, style: Style) -> Outline | None:
+    return Outline.of(
+        draft.tree, draft.usage, is_literal=style.is_literal, by_convention=style.by_convention
+    )
+
+
+def _outlines(draft: Draft) -> Iterator[tuple[Style, Outline]]:
+    if (first := _outline(draft, Style())) is None:
+        return
+    yield Style(), first
+    styles = [Style(is_literal=True)] * first.lowering.has_literal_reading
+    styles += [Style(by_convention=True)] * any(
+        a.is_random for a in first.lowering.atoms.by_name.values()
+    )
+    for style in styles:
+        if (outline := _outline(draft, style)) and outline.statement != first.statement:
+            yield style, outline
+
+
+def _models(outline: Outline, prefers_scalars: bool, count: int) -> Iterator[Model]:
+    try:
+        yield from islice(outline.models(prefers_scalars=prefers_scalars), count)
+    except Clash:
+        return
+
+
+def _callable(draft: Draft) -> list[str]:
+    """The names before a round bracket that may be functions or factors."""
+    texts = draft.source.texts
+    names = (
+        node.text
+        for node in draft.tree.walk()
+        if node.kind is Syntax.NAME
+        and texts[node.part.stop : node.part.stop + 1] == ["("]
+        and not draft.usage.is_operator(node)
+    )
+    return list(dict.fromkeys(names))[:3]

@@ -1,0 +1,78 @@
+"""A quick numeric look at a link, under the most generous of the usual assumptions."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from derive import numeric
+from derive.infer.model import Assuming, Model, Outline
+from derive.repair.screen import unless_malformed
+from derive.tree import Context, Expr, Op, build, walk
+from derive.verdict.conditions import assumable, side_conditions
+
+_POINTS = 5  # that are drawn
+_AGREEING = 2  # at which a link must hold
+_USES = 150  # of one point, which allows only so much work
+
+
+@dataclass
+class _Points:
+    points: list[object]
+    uses: int = 0
+
+
+class Screen:
+    """The edits of a link have nearly all their parts in common, so they share their points."""
+
+    def __init__(self) -> None:
+        self._drawn: dict[object, _Points] = {}
+
+    def holds(self, model: Model, assuming: Assuming = Assuming.DEFINITE) -> bool | None:
+        """None if no point shows either way."""
+        context = model.context(assuming)
+        truth = self._holds(model.statement, context)
+        return self._holds(model.statement, defined(model, context)) if truth is None else truth
+
+    def _holds(self, statement: Expr, context: Context) -> bool | None:
+        agreeing = 0
+        for point in self._points(context):
+            truth = unless_malformed(lambda at=point: numeric.holds_at(statement, context, at))  # type: ignore[misc]
+            agreeing += truth is True
+            if truth is False or agreeing == _AGREEING:
+                return truth
+        return None
+
+    def _points(self, context: Context) -> list[object]:
+        variables, functions = (
+            frozenset(t.values()) for t in (context.variables, context.functions)
+        )
+        key = variables, functions, frozenset(context.assumptions)
+        if key not in self._drawn or self._drawn[key].uses > _USES:
+            self._drawn[key] = _Points(
+                [*(unless_malformed(lambda: numeric.points(context, _POINTS)) or ())]
+            )
+        self._drawn[key].uses += 1
+        return self._drawn[key].points
+
+
+def defined(model: Model, context: Context) -> Context:
+    """Also assuming that both sides have a value."""
+    return context.assuming(*assumable(side_conditions(model.statement, context)))
+
+
+def lone_atoms(outline: Outline) -> list[str]:
+    """The atoms that occur once, and so cannot cancel unless something wipes them out."""
+    nodes = list(walk(outline.statement))
+    if any(node.op in (Op.DERIVATIVE, Op.LIMIT) or node == build.number(0) for node in nodes[3:]):
+        return []
+    atoms = outline.lowering.atoms.by_name
+    counts = Counter(name for name in _occurrences(outline.statement) if name in atoms)
+    return [name for name, count in counts.items() if count == 1 and not atoms[name].is_count]
+
+
+def _occurrences(node: Expr) -> Iterator[str]:
+    yield node.name
+    for arg in node.args:
+        yield from _occurrences(arg)

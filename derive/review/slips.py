@@ -1,0 +1,100 @@
+"""The small edits that would mend a slip of the pen. None of them can mend just anything."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from derive.infer.spelling import is_label, key_of, script
+from derive.read.syntax import edits
+from derive.read.syntax.edits import Edit
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.parser import parse
+from derive.repair import rewordings
+from derive.repair.rewordings import Run, raised, superscript
+
+_REMOVABLE = (("2",), ("-", "1"))
+
+
+def small_edits(side: Node, other: Node, mark: str | None) -> Iterator[Edit]:
+    """The likeliest first, in the terms that the other side lacks. `mark` spells a transpose."""
+    shared = {_term_key(term) for term in other.parts(Syntax.SUM)}
+    terms = [term for term in side.parts(Syntax.SUM) if _term_key(term) not in shared]
+    exponents = [exponent for term in terms for exponent in _exponents(term)]
+    nodes = [node for tree in (*terms, *exponents) for node in _values(tree)]
+    runs = [run for tree in (*terms, *exponents) for run in rewordings.runs(tree)]
+    factors = [factor for run in runs for factor in run]
+    yield from (
+        _flipped(node) for node in nodes if node.kind is Syntax.SIGNED and node.text in "+-"
+    )
+    yield from (edit for node in nodes for edit in _halved(node))
+    if mark:
+        yield from (rewordings.toggled(f, mark) for f in factors if f.kind is not Syntax.NUMBER)
+    for power in ("^2", "^{-1}"):
+        yield from (raised(f, power) for f in factors if _can_be_raised(f))
+    yield from _raised_functions(factors)
+    yield from (edits.replacing(part) for f in factors if (part := _removable(f)))
+    yield from _signs_and_factors(runs)
+
+
+def _term_key(term: Node) -> tuple[str, ...]:
+    return key_of(
+        term.inside.tokens if term.kind is Syntax.SIGNED and term.text == "+" else term.tokens
+    )
+
+
+def _values(node: Node) -> Iterator[Node]:
+    yield node
+    is_bound = node.kind in (Syntax.DERIVATIVE, Syntax.INTEGRAL)
+    for child in node.children[:1] if is_bound else node.children:
+        yield from _values(child)
+
+
+def _exponents(tree: Node) -> Iterator[Node]:
+    for node in _values(tree):
+        is_power = node.kind in (Syntax.NAME, Syntax.SCRIPTS) and not is_label(node)
+        if is_power and node.sup and script(node, node.sup) != ("-", "1"):
+            yield (exponent := parse(node.source, node.sup))
+            yield from _exponents(exponent)
+
+
+def _flipped(signed: Node) -> Edit:
+    sign, before = signed.part[:1], signed.source.texts[signed.part.start - 1]
+    if signed.text == "-" and before in ("=", "(", "[", "{", r"\{"):
+        return edits.replacing(sign)
+    return edits.replacing(sign, "-" if signed.text == "+" else "+")
+
+
+def _halved(node: Node) -> Iterator[Edit]:
+    """A number that is off by a factor of two."""
+    if node.kind is Syntax.NUMBER and node.text.isdigit() and 0 < (value := int(node.text)) < 100:
+        for other in (*([value // 2] * (value % 2 == 0)), 2 * value):
+            is_script = node.source.texts[node.part.start - 1] in ("^", "_")
+            if other < 10 or not is_script:
+                yield edits.replacing(node.part, str(other))
+
+
+def _can_be_raised(factor: Node) -> bool:
+    if factor.kind in (Syntax.OPERATOR, Syntax.INTEGRAL, Syntax.ROOT) or factor.text == "1":
+        return False
+    return not factor.sup or (factor.kind is Syntax.NAME and is_label(factor))
+
+
+def _raised_functions(factors: Sequence[Node]) -> Iterator[Edit]:
+    r"""`\sin^2 x`, and `f^{-1}(y)`."""
+    for head in (factor.head for factor in factors if factor.argument and not factor.head.sup):
+        is_built_in = head.text.startswith(r"\mathrm")
+        yield edits.after(head.part, "^2" if is_built_in else "^{-1}")
+
+
+def _removable(factor: Node) -> range | None:
+    return superscript(factor) if script(factor, factor.sup) in _REMOVABLE else None
+
+
+def _signs_and_factors(runs: Sequence[Run]) -> Iterator[Edit]:
+    """A minus sign, a 2 or a half that a term has lost."""
+    for first in (run[0] for run in runs):
+        before = first.source.texts[first.part.start - 1] if first.part.start else "="
+        if before in ("=", "(", "[", "{", r"\{"):
+            yield edits.before(first.part, "-")
+        if before in ("=", "(", "[", "{", r"\{", "+", "-") and first.kind is not Syntax.NUMBER:
+            yield from (edits.before(first.part, factor) for factor in ("2 ", r"\frac{1}{2} "))
