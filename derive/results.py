@@ -37,6 +37,10 @@ class Verdict(StrEnum):
         return self in (Verdict.REFUTED, Verdict.ILL_SHAPED)
 
     @property
+    def is_judged(self) -> bool:
+        return self is not Verdict.REPORTED
+
+    @property
     def outcome(self) -> str:
         if self is Verdict.ERROR:
             return "ERROR"
@@ -49,6 +53,39 @@ class Role(StrEnum):
     DEFINITION = "definition"
     ASSUMPTION = "assumption"
     STEP = "step"
+
+
+class Cause(StrEnum):
+    """Why a review left a step open."""
+
+    NOT_FOLLOWED = "needs more than algebra and what was read"
+    RELATION = "a relation that is not followed"
+    UNSTATED = "holds under an assumption that was not seen stated"
+    UNPROVED = "holds at the points tried, without a proof"
+    NO_RELATION = "states no relation"
+    UNREAD = "could not be read"
+    TOO_HARD = "too large to check"
+
+
+class Basis(StrEnum):
+    """What a line of an inferred reading rests on."""
+
+    STATED = "stated"  # in the text
+    EQUATION = "equation"  # an earlier one
+    USE = "use"
+    CONVENTION = "convention"
+
+
+@dataclass(frozen=True)
+class Origin:
+    basis: Basis
+    about: str = ""  # the name or the premise, by which its place is looked up
+    place: str = ""
+
+    def __str__(self) -> str:
+        if self.basis in (Basis.STATED, Basis.EQUATION):
+            return f"stated at {self.place}" if self.place else "stated"
+        return "forced by use" if self.basis is Basis.USE else "a convention"
 
 
 @dataclass(frozen=True)
@@ -72,6 +109,7 @@ class Link:
 
     statement: str
     verdict: Verdict
+    line: int = 0  # in a review
 
 
 @dataclass(frozen=True)
@@ -116,6 +154,9 @@ class Result:
     closed_form: str = ""  # the answer to a `?`
     unneeded: tuple[str, ...] = ()  # on request, the assumptions that a pass did not need
     measured: bool = False  # for `tested`: all that is unproved is an experiment's figures
+    origins: tuple[Origin, ...] = ()  # of the lines of `given`, where those were inferred
+    follows_from: tuple[str, ...] = ()  # the places of the earlier statements that it used
+    cause: Cause | None = None
     seconds: float = field(default=0.0, compare=False)
 
     @property

@@ -6,7 +6,7 @@ from derive.cli import browsing, checking
 
 app = typer.Typer(
     help="Prove or refute the equations of ML and statistics papers, from their LaTeX.\n\n"
-    "Start with `derive init`, or with `derive init paper.tex`.",
+    "Start with `derive review paper.tex`, or with `derive init`.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
@@ -17,6 +17,7 @@ app = typer.Typer(
 app.command(context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})(
     checking.check
 )
+app.command()(checking.review)
 app.command()(checking.audit)
 app.command()(checking.report)
 app.command()(browsing.cite)

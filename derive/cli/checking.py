@@ -1,4 +1,4 @@
-"""The commands that give verdicts: check, audit and report."""
+"""The commands that give verdicts: check, review, audit and report."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -45,6 +45,41 @@ def check(
         print(audit_json(result))
     else:
         print_lines(outcome_lines(outcome))
+    raise Exit(result.status)
+
+
+def review(
+    paths: Annotated[
+        list[Path],
+        Argument(
+            metavar="PATH",
+            help="Papers and notes (.tex, .md, .qmd, .Rmd, .ipynb), folders of them, and source "
+            "bundles (.tar.gz, .zip).",
+        ),
+    ],
+    as_json: o.Json = False,
+    verbose: Annotated[
+        bool, Option("--verbose", "-v", help="Show every step with its reading.")
+    ] = False,
+    no_cache: o.NoCache = False,
+    jobs: o.Jobs = None,
+    timeout: o.Timeout = None,
+) -> None:
+    """Find the slips in a paper as it is, with nothing declared.
+
+    The exit status is 0 with no finding, 1 with findings, and 2 if a file cannot be read.
+    """
+    from derive.report.review import review_lines
+    from derive.run import reviewing
+
+    with closing(ProgressBar()) as progress:
+        options = run.Options(jobs, timeout, not no_cache, progress=progress)
+        result = reviewing.review(paths, options)
+    if as_json:
+        print(audit_json(result), flush=True)
+    else:
+        print_lines(review_lines(result, verbose=verbose))
+    annotate(result)
     raise Exit(result.status)
 
 

@@ -31,6 +31,7 @@ class Binder:
 @dataclass
 class Atom:
     name: str
+    text: str = ""  # as it first stands in the statement
     stem: str = ""  # under which the document's evidence is filed; empty for what is no name
     node: Node | None = None
     ranges: tuple[IndexRange, ...] = ()
@@ -68,7 +69,9 @@ class Atoms:
         ranges = _closed(spans)
         name = printed(template if template.count(SLOT) == len(spans) else tokens)
         identity = key_of(template), ranges, model.arity, tuple(b.domain for b in used)
-        atom = self.declare(identity, replace(model, name=name, ranges=ranges))
+        atom = self.declare(
+            identity, replace(model, name=name, text=printed(tokens), ranges=ranges)
+        )
         atom.mentions = frozenset(key_of(tokens))
         return build.symbol(atom.name, SCALAR, *(span.index for span in spans))
 

@@ -61,7 +61,7 @@ class Lowering(ABC):
             for name, variable in self.slopes.items()
             if name != key and ((key, name) in self.dependents or _holds(node, key, name))
         ]
-        model = Atom("", stem(node) if is_named else "", node, arity=len(variables))
+        model = Atom("", "", stem(node) if is_named else "", node, arity=len(variables))
         model.is_positive = is_positive
         symbol = self.atoms.member(tokens, self.binders, model)
         if not variables:

@@ -1,4 +1,4 @@
-"""The most general shapes that fit, once each atom is known to be a scalar, a vector or a matrix."""
+"""The most general shapes that fit, given which atoms are scalars, vectors and matrices."""
 
 from __future__ import annotations
 

@@ -68,7 +68,7 @@ def is_transposed(node: Node) -> bool:
 
 
 def stem(node: Node) -> str:
-    """What evidence about a name is filed under: `x_i` and `x_{t+1}` go together, apart from `x`."""
+    """Where evidence about a name is filed: `x_i` and `x_{t+1}` go together, apart from `x`."""
     name = node.head
     below = [text for text in script(name, name.sub) if is_letter(text)]
     indices = sum(bool(_INDEX.fullmatch(text)) for text in below)

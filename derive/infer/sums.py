@@ -1,4 +1,4 @@
-"""Sums, products and integrals. Over a set or an interval, each runs through finitely many points."""
+"""Sums, products and integrals. A set or an interval is modelled by finitely many points."""
 
 from __future__ import annotations
 

@@ -251,7 +251,7 @@ def _function(low: Lowering, node: Node, inside: Node) -> Expr:
     if not (low.is_literal and are_values and not is_density):
         value = low.atom(node, [*tokens, *node.children[1].tokens], is_positive=is_density)
         return _raised(low, head, value) if is_power else value
-    model = Atom("", stem(node), node, arity=len(items))
+    model = Atom("", "", stem(node), node, arity=len(items))
     is_slope = bool(head.primes) and len(items) == 1
     name = [text for text in tokens if text != "'" or not is_slope]
     symbol, arguments = low.atoms.member(name, low.binders, model), list(map(low.value, items))

@@ -28,6 +28,8 @@ def _claim(outcome: Outcome) -> dict[str, Any]:
         "name": outcome.name if outcome.document.name else None,
         "file": outcome.file.as_posix() if claim.line else None,
         "line": claim.line or None,
+        "role": outcome.role,
+        "check": claim.check,
         **_result(outcome.result),
         "location": location and {**vars(location), "line": location.line or None},
         "expect": claim.expect,
@@ -44,6 +46,8 @@ def _claim(outcome: Outcome) -> dict[str, Any]:
 
 def _result(result: Result) -> dict[str, Any]:
     fields = {key: value for key, value in vars(result).items() if key != "place"}
+    fields["origins"] = list(map(str, result.origins))
+    fields["links"] = [{**vars(link), "line": link.line or None} for link in result.links]
     return {**fields, "result": result.outcome, "seconds": round(result.seconds, 6)}
 
 

@@ -105,18 +105,23 @@ def _heading(outcome: Outcome) -> Line:
     words = wording.verdict_words(verdict)
     if not claim.line:
         return [*line, (words, "")]
+    if outcome.role is not None:
+        return [*line, (f"{words:<11}  ", ""), (one_line(_place(outcome)), "bold")]
     line += [(f"{words:<11}  ", ""), (one_line(claim.id), "bold")]
     if outcome.has_error or not outcome.as_expected:
-        where = f"{outcome.file}:{claim.line}"
-        if outcome.location and outcome.location.line:
-            where = f"{outcome.file}:{outcome.location.line}:{outcome.location.column}"
         expected = "" if claim.expect == "pass" else f", expected: {claim.expect}"
-        return line + _aside(where + expected)
+        return line + _aside(_place(outcome) + expected)
     if outcome.corrected is not None:
         return line + _aside(f"as expected; its correction is {outcome.corrected.verdict}")
     if not outcome.result.passes and verdict is not Verdict.REPORTED:
         line += _aside("as expected")
     return line + ([] if is_claim_file(outcome.document) else _aside(f"line {claim.line}"))
+
+
+def _place(outcome: Outcome) -> str:
+    if outcome.location and outcome.location.line:
+        return f"{outcome.file}:{outcome.location.line}:{outcome.location.column}"
+    return f"{outcome.file}:{outcome.claim.line}"
 
 
 def _result_lines(outcome: Outcome, result: Result, derivation: bool) -> Iterator[Line]:
@@ -125,12 +130,16 @@ def _result_lines(outcome: Outcome, result: Result, derivation: bool) -> Iterato
     if outcome.location and (result.place or outcome.claim.error):
         yield from _caret(outcome.location)
     yield from _fields("read as", [result.statement])
-    yield from _fields("given", result.given if derivation else ())
+    if result.origins:
+        for number, (line, origin) in enumerate(zip(result.given, result.origins, strict=True)):
+            yield _field("" if number else "assumed", line) + _aside(str(origin))
+    else:
+        yield from _fields("given", result.given if derivation else ())
     if result.closed_form:
         yield _field("answer", result.closed_form + wording.unless_proved(result))
     yield from _fields("where", result.conditions)
     yield from _fields("add", result.missing)
-    if len(result.links) > 1 and (derivation or not result.passes):
+    if len(result.links) > 1 and (derivation or not (result.passes or outcome.role)):
         for number, link in enumerate(result.links, 1):
             verdict = _verdict(result.of(link))
             yield [*_field(f"link {number}", ""), verdict, *_aside(link.statement)]

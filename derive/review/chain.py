@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from derive.infer.model import RELATIONS
 from derive.infer.spelling import key_of
 from derive.read.errors import ReadError
-from derive.read.syntax.edits import edited_text
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.source import scan
+from derive.results import Cause
 from derive.review.drafts import Draft, numbered
 from derive.review.links import Holds, Link, Slip
 from derive.review.screening import Screen
@@ -29,83 +31,102 @@ class Followed:
     left: Node | None  # None if it stands in the display above
     sign: int  # its position
     right: Node
+    defines: bool = False
     link: Link | None = None
     found: Holds | Slip | None = None
-    reason: str = ""  # why it was not followed
-    is_definition: bool = False
+    cause: Cause = Cause.NOT_FOLLOWED
+    reason: str = ""
 
     @property
-    def is_finding(self) -> bool:
-        return isinstance(self.found, Slip)
+    def holds(self) -> bool:
+        return isinstance(self.found, Holds)
 
     @property
-    def texts(self) -> tuple[str, str]:
-        left, right = (n.source.text[slice(*n.span)] if n else "" for n in (self.left, self.right))
-        return left, right
-
-    def debug(self) -> str:
-        from derive.repair.tokens import in_words
-
-        assert isinstance(self.found, Slip)
+    def row(self) -> int:
         source = self.right.source
-        new = edited_text(source, self.found.edit) or source.text + "?"
-        a, b = (" ".join(t.split())[:260] for t in self.texts)
-        return f"{a} == {b}  >>> side {self.found.side} {in_words(source.text, new)[:150]} {self.found.mended.draft.premises}"
+        return source.text.count("\n", 0, source.tokens[self.sign].start)
 
 
-def findings(step: Step) -> list[Followed]:
+def follow(step: Step) -> list[Followed]:
     relation = parse(scan(step.text, step.macros), step.part)
     members = [numbered(member) for member in relation.children]
     members[0] = members[0] or list(step.continues)
     screen, chain = Screen(), list[Followed]()
     for number, mark in enumerate(relation.marks):
         left, right = relation.children[number : number + 2]
-        followed = Followed(left if left.part else None, mark, right)
-        chain.append(followed)
-        if number == 0 and step.defines:
-            followed.is_definition = True
-        elif not (reason := _obstacle(followed, members[number])):
-            try:
-                _follow(followed, members[number : number + 2], step, screen, chain[:-1])
-            except (ReadError, RecursionError, OverflowError):
-                followed.reason = "It is too large or too deeply nested."
-        else:
-            followed.reason = reason
+        chain.append(Followed(left if left.part else None, mark, right))
+        chain[-1].defines = number == 0 and step.defines
+        if not chain[-1].defines:
+            with _within_limits(chain[-1]):
+                _try(chain[-1], members[number : number + 2], step, screen)
+    for number, followed in enumerate(chain):
+        if followed.link and not followed.found:
+            with _within_limits(followed):
+                followed.found = _slip(chain, number, followed.link)
     return chain
 
 
-def _obstacle(followed: Followed, left: list[Token]) -> str:
-    source, right = followed.right.source, followed.right
-    if source.texts[followed.sign] not in RELATIONS:
-        return f"`{source.quote(range(followed.sign, followed.sign + 1))}` is not followed."
+@contextmanager
+def _within_limits(followed: Followed) -> Iterator[None]:
+    try:
+        yield
+    except (ReadError, RecursionError, OverflowError):
+        followed.link, followed.cause = None, Cause.TOO_HARD
+        followed.reason = "It is too large or too deeply nested."
+
+
+def _try(followed: Followed, sides: Sequence[list[Token]], step: Step, screen: Screen) -> None:
+    source = followed.right.source
+    if (sign := source.texts[followed.sign]) not in RELATIONS:
+        typed = source.quote(range(followed.sign, followed.sign + 1))
+        followed.cause, followed.reason = Cause.RELATION, f"`{typed}` is not followed."
+        return
+    draft = Draft.of(sides[0], sign, sides[1], step.usage)
+    if reason := _fault(followed, sides[0], draft):
+        followed.cause, followed.reason = Cause.UNREAD, reason
+        return
+    followed.link = Link(draft, step.premises, screen)
+    followed.found = followed.link.holding()
+    followed.reason = "It does not follow by algebra from what was read."
+    if not followed.found and draft.lone_names:
+        followed.reason = f"Nothing that was read accounts for `{draft.lone_names[0]}`."
+
+
+def _fault(followed: Followed, left: list[Token], draft: Draft) -> str:
+    right = followed.right
     if not left or not right.part:
         return "A side is missing."
     start, end = (followed.left or right).span.start, right.span.end
-    faults = (f for f in source.faults if f.place is None or start <= f.place.start <= end)
-    return next((fault.message for fault in faults), "")
+    for fault in right.source.faults:
+        if fault.place is None or start <= fault.place.start <= end:
+            return fault.message
+    return "" if draft.is_link else "It could not be read as one relation."
 
 
-def _follow(
-    followed: Followed,
-    sides: list[list[Token]],
-    step: Step,
-    screen: Screen,
-    earlier: list[Followed],
-) -> None:
+def _slip(chain: Sequence[Followed], number: int, link: Link) -> Slip | None:
+    followed, draft = chain[number], link.typed
+    before, after = chain[max(number - 1, 0) : number], chain[number + 1 : number + 2]
+    if not _is_exact(followed, draft) or (
+        number == 0 and draft.tree.inside.head.kind is Syntax.NAME
+    ):
+        return None  # a name may be given another meaning
+    if any(isinstance(each.found, Slip) and each.found.side == 1 for each in before):
+        return None  # its left side is the slip that was just found
+    # A member that agrees with its other neighbour is not where a slip starts.
+    is_sound = [any(each.holds for each in neighbour) for neighbour in (before, after)]
+    sides = (1,) if is_sound[0] else (0, 1) if is_sound[1] else (1, 0)
+    return link.slip(sides) or next((_detour(link, each) for each in after), None)
+
+
+def _detour(link: Link, following: Followed) -> Slip | None:
+    """a = b and b = c both fail, while a = c holds."""
+    if following.link is None or following.found or not _is_exact(following, following.link.typed):
+        return None
+    return link.detour(following.link)
+
+
+def _is_exact(followed: Followed, draft: Draft) -> bool:
     source = followed.right.source
-    draft = Draft.of(sides[0], source.texts[followed.sign], sides[1], step.usage)
-    if not draft.is_link:
-        followed.reason = "It could not be read as one relation."
-        return
-    followed.link = link = Link(draft, step.premises, screen)
-    followed.found = link.holding()
     typed = source.text[slice(*source.span(range(followed.sign, followed.sign + 1)))]
-    is_exact = draft.tree.signs == ["="] and not any(mark in typed for mark in _STIPULATED)
-    if followed.found or not is_exact or _LOOSE & {*key_of(draft.source.texts)}:
-        return
-    left = draft.tree.inside
-    if not earlier and left.head.kind is Syntax.NAME:
-        return  # a name may be given another meaning
-    # A member that follows from the one before it is not where a slip starts.
-    is_sound = bool(earlier) and isinstance(earlier[-1].found, Holds)
-    followed.found = link.slip((1,) if is_sound else (1, 0))
+    is_equation = draft.tree.signs == ["="] and not any(mark in typed for mark in _STIPULATED)
+    return is_equation and not _LOOSE & {*key_of(draft.source.texts)}

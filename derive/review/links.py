@@ -12,7 +12,7 @@ from derive.infer.model import Model, Outline
 from derive.infer.shaping import Clash
 from derive.infer.spelling import is_transposed
 from derive.read.syntax.edits import Edit
-from derive.read.syntax.nodes import Syntax
+from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.readings import Likelihood, rivals
 from derive.review.congruence import insides
 from derive.review.drafts import Draft
@@ -40,6 +40,7 @@ class Reading(NamedTuple):
     draft: Draft
     model: Model
     style: Style
+    narrowing: tuple[str, ...] = ()  # what it needs of its shapes, and nothing showed
 
 
 class Holds(NamedTuple):
@@ -52,7 +53,8 @@ class Slip(NamedTuple):
     edit: Edit  # of the equation as it was typed
     side: int
     failing: Reading | Clash
-    mended: Reading
+    mended: Reading | None
+    why: str = "one small edit mends it"
 
 
 @dataclass
@@ -132,10 +134,29 @@ class Link:
                 break
         return None
 
+    def detour(self, following: Link) -> Slip | None:
+        """Its right side, if the chain holds without it and it has no name of its own."""
+        first = self.typed.tree.inside
+        last = following.typed.tokens(following.typed.tree.children[1])
+        short = Draft.of(self.typed.tokens(first), "=", last, self.typed.usage)
+        outline = _outline(self.draft, Style())
+        if not short.is_link or outline is None or not (holds := self._holding(short)):
+            return None
+        known = {atom.text for atom in holds.model.atoms}
+        failing = self._failing(self.draft, outline, holds.style)
+        if not isinstance(failing, Reading) or known != {a.text for a in failing.model.atoms}:
+            return None
+        return Slip((), 1, failing, None, "the chain holds without this member")
+
     def _slip(self, draft: Draft, sides: Sequence[int]) -> Slip | None:
         has_arrays = any(map(is_transposed, draft.tree.walk()))
         for style, outline in _outlines(draft):
             style = style._replace(prefers_scalars=not has_arrays)
+            # Only an edit inside such a part can make it one with another.
+            atoms = outline.lowering.atoms.by_name
+            lone = [atoms[name].node for name in lone_atoms(outline)]
+            if len(lone) > 2 or any(node and node.kind is Syntax.NAME for node in lone):
+                continue
             if (failing := self._failing(draft, outline, style)) is None:
                 continue
             has_slopes = any(node.op is Op.DERIVATIVE for node in walk(outline.statement))
@@ -145,7 +166,8 @@ class Link:
                 own, other = draft.tree.children[side], draft.tree.children[1 - side]
                 if style.is_literal and any(node.kind is Syntax.INTEGRAL for node in own.walk()):
                     continue  # each edit would take a quadrature
-                for edit in islice(small_edits(own, other, mark), _MOST_EDITS):
+                edits = (e for e in small_edits(own, other, mark) if _touches(e, lone))
+                for edit in islice(edits, _MOST_EDITS):
                     typed = draft.as_typed(edit)
                     if typed and (mended := self._mended(draft.edited(edit), style)):
                         return Slip(typed, side, failing, mended)
@@ -166,6 +188,11 @@ class Link:
             return None
         model = next(_models(outline, style.prefers_scalars, 1), None)
         return Reading(draft, model, style) if model and self.screen.holds(model) else None
+
+
+def _touches(edit: Edit, parts: Sequence[Node | None]) -> bool:
+    at = edit[0].part.start
+    return not parts or any(node and node.part.start <= at <= node.part.stop for node in parts)
 
 
 def _is_hopeless(draft: Draft) -> bool:

@@ -17,7 +17,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.syntax.ranges import is_range
 from derive.read.tokens.source import scan
-from derive.results import Role
+from derive.results import Basis, Cause, Role
 from derive.review.ledger import Ledger
 from derive.review.step import Step, Tokens, detached
 
@@ -42,13 +42,15 @@ _CONTEXT = 200  # characters on each side of a formula in which words may descri
 @dataclass
 class Statement:
     equation: Equation
+    id: str
     line: int
     text: str
-    role: Role
+    role: Role = Role.STEP
     step: Step | None = None
-    reason: str = ""  # why there is no step to check
-    places: list[str] = field(default_factory=list)  # of the step's premises
-    stated: dict[str, str] = field(default_factory=dict)  # where each name was described
+    cause: Cause | None = None  # why there is no step to check
+    reason: str = ""
+    # Where each of the step's names was described, and each of its premises stated.
+    places: dict[tuple[Basis, str], str] = field(default_factory=dict)
 
 
 def statements(paper: Paper) -> list[Statement]:
@@ -178,21 +180,17 @@ class _Reader:
         tree, text = self.trees[id(equation)], " ".join(equation.text.split())
         found = [] if isinstance(tree, ReadError) else list(relations(tree))
         if equation.error or equation.skipped or not found:
-            reason = equation.error or equation.skipped
-            reason = reason or (
-                tree.message if isinstance(tree, ReadError) else "It states no relation."
-            )
-            yield Statement(equation, equation.lines[0], text, Role.STEP, reason=reason)
+            fault = equation.error or (tree.message if isinstance(tree, ReadError) else "")
+            statement = Statement(equation, equation.id, equation.lines[0], text)
+            statement.cause = Cause.UNREAD if fault else Cause.NO_RELATION
+            statement.reason = fault or "It states no relation."
+            yield statement
             self.last = tree if isinstance(tree, Node) and tree.kind is not Syntax.LIST else None
             return
-        for relation, is_restricted in found:
-            offset = relation.span.start
-            statement = Statement(
-                equation,
-                equation.line_at(offset),
-                relation.source.text[slice(*relation.span)],
-                Role.STEP,
-            )
+        for number, (relation, is_restricted) in enumerate(found, 1):
+            offset, name = relation.span.start, equation.id + f".{number}" * (len(found) > 1)
+            typed = equation.text[slice(*relation.span)]
+            statement = Statement(equation, name, equation.line_at(offset), typed)
             self._classify(statement, relation, is_restricted)
             yield statement
             if not is_restricted or relation is found[-1][0]:
@@ -220,13 +218,16 @@ class _Reader:
             equation.text,
             equation.macros,
             relation.part,
+            relation.span,
             usage,
             premises,
             continues,
             defines,
             is_restricted,
         )
-        statement.places, statement.stated = [entry.place for entry in entries], self.stated
+        stems = {fact.stem for fact in usage.facts if fact.is_stated}
+        statement.places = {(Basis.STATED, stem): self.stated[stem] for stem in stems}
+        statement.places |= {(Basis.EQUATION, str(n)): e.place for n, e in enumerate(entries)}
         if len(signs) == 1 and self.sets_up:
             statement.role = Role.ASSUMPTION
 

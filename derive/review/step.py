@@ -5,9 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from derive.infer.spelling import printed
 from derive.infer.usage import Usage
 from derive.read.syntax.edits import NOWHERE
 from derive.read.tokens.lexer import Token
+from derive.tree import Span
 
 Tokens = tuple[Token, ...]
 
@@ -18,12 +20,17 @@ class Premise(NamedTuple):
     left: Tokens
     right: Tokens
 
+    @property
+    def text(self) -> str:
+        return " = ".join(printed(token.text for token in side) for side in (self.left, self.right))
+
 
 @dataclass(frozen=True)
 class Step:
     text: str  # of the equation that holds it
     macros: str
     part: range  # its tokens there
+    span: Span
     usage: Usage
     premises: tuple[Premise, ...] = ()  # the latest first
     continues: Tokens = ()  # the last member of the display above, if it starts with a relation

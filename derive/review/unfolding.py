@@ -12,6 +12,7 @@ from derive.infer.spelling import Key, is_label, key_of
 from derive.infer.usage import Usage
 from derive.read.names.application import resolved
 from derive.read.syntax import edits
+from derive.read.syntax.edits import NOWHERE
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
@@ -19,7 +20,6 @@ from derive.read.tokens.spelling import is_letter
 from derive.repair.rewordings import superscript
 from derive.review.drafts import Draft
 from derive.review.step import Premise
-from derive.read.syntax.edits import NOWHERE
 
 _MOST_DRAFTS = 14
 _DEEPEST = 3

@@ -15,7 +15,18 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from derive.results import Evidence, Link, Place, Repair, Result, Step, Verdict
+from derive.results import (
+    Basis,
+    Cause,
+    Evidence,
+    Link,
+    Origin,
+    Place,
+    Repair,
+    Result,
+    Step,
+    Verdict,
+)
 
 LIBRARIES = {"flint": "python_flint", "z3": "z3_solver"} | {
     name: name for name in ("mpmath", "numpy", "scipy", "sympy")
@@ -24,7 +35,8 @@ KEPT_VERSIONS = 8
 SECONDS_BETWEEN_WRITES = 2.0
 RECORDS = {
     "steps": lambda step: Step(**step),
-    "links": lambda link: Link(link["statement"], Verdict(link["verdict"])),
+    "links": lambda link: Link(link["statement"], Verdict(link["verdict"]), link["line"]),
+    "origins": lambda origin: Origin(Basis(origin["basis"]), origin["about"], origin["place"]),
     "repairs": lambda repair: Repair(**_with_tuples(repair)),
 }
 
@@ -144,6 +156,7 @@ def _with_tuples(fields: dict[str, Any]) -> dict[str, Any]:
 def _decode(stored: dict[str, Any]) -> Result:
     fields = _with_tuples(stored)
     fields["verdict"] = Verdict(fields["verdict"])
+    fields["cause"] = fields["cause"] and Cause(fields["cause"])
     fields["place"] = fields["place"] and Place(**fields["place"])
     fields["evidence"] = fields["evidence"] and Evidence(**_with_tuples(fields["evidence"]))
     for key, record in RECORDS.items():

@@ -7,6 +7,8 @@ import os
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar, Protocol, TypeVar
 
 from derive.claim import Question
 from derive.results import Result, Verdict
@@ -14,21 +16,46 @@ from derive.run.cache import Cache
 from derive.run.outcome import Lost, Options
 
 STATEMENT_SECONDS = 30.0
-# Nearly every claim needs these, so they are imported once for all workers.
-MATHEMATICS = ("derive.judge", "derive.symbolic", "derive.symbolic.order", "sympy")
+
+
+class Task(Protocol):
+    """All that a verdict depends on, and so the cache's key."""
+
+    modules: ClassVar[tuple[str, ...]]  # imported once for all workers
+
+    def run(self) -> Result: ...
+
+
+_Task = TypeVar("_Task", bound=Task)
 
 
 @dataclass(frozen=True)
 class Job:
-    """All that a verdict depends on, and so the cache's key."""
-
     question: Question
     lemmas: tuple[tuple[str, Question], ...] = ()
     values: tuple[tuple[str, float], ...] | None = None
     unneeded: bool = False
+    modules: ClassVar[tuple[str, ...]] = (
+        "derive.judge",
+        "derive.symbolic",
+        "derive.symbolic.order",
+        "sympy",
+    )
+
+    def run(self) -> Result:
+        from derive.judge import judge
+        from derive.run.pool import send_ahead
+
+        return judge(
+            self.question,
+            dict(self.lemmas),
+            unneeded=self.unneeded,
+            values=None if self.values is None else dict(self.values),
+            before_repairs=send_ahead,
+        )
 
 
-def judge_all(jobs: Iterable[Job], options: Options) -> dict[Job, Result]:
+def judge_all(jobs: Iterable[_Task], options: Options) -> dict[_Task, Result]:
     with closing(Cache(enabled=options.cache)) as cache:
         known = {job: cache.get(repr(job)) for job in jobs}
         results = {job: result for job, result in known.items() if result is not None}
@@ -37,11 +64,11 @@ def judge_all(jobs: Iterable[Job], options: Options) -> dict[Job, Result]:
     return results
 
 
-def _judge_in_workers(jobs: list[Job], options: Options, cache: Cache) -> dict[Job, Result]:
+def _judge_in_workers(jobs: list[_Task], options: Options, cache: Cache) -> dict[_Task, Result]:
     from derive.run.pool import run_tasks
 
-    timeout = options.timeout or STATEMENT_SECONDS
-    answers = run_tasks(_judge, jobs, prepare=_import, jobs=options.jobs, timeout=timeout)
+    timeout, prepare = options.timeout or STATEMENT_SECONDS, partial(_import, jobs[0].modules)
+    answers = run_tasks(_judge, jobs, prepare=prepare, jobs=options.jobs, timeout=timeout)
     results = {}
     with closing(answers):
         for index, answer in answers:
@@ -61,25 +88,15 @@ def _salvaged(lost: Lost) -> Result:
     return Result(Verdict.UNDECIDED, lost.reason)
 
 
-def _import() -> None:
-    for module in MATHEMATICS:
+def _import(modules: Iterable[str]) -> None:
+    for module in modules:
         with suppress(Exception):  # the job that needs it will say what is wrong
             importlib.import_module(module)
 
 
-def _judge(job: Job) -> Result | Lost:
-    values = None if job.values is None else dict(job.values)
+def _judge(job: Task) -> Result | Lost:
     try:
-        from derive.judge import judge
-        from derive.run.pool import send_ahead
-
-        return judge(
-            job.question,
-            dict(job.lemmas),
-            unneeded=job.unneeded,
-            values=values,
-            before_repairs=send_ahead,
-        )
+        return job.run()
     except MemoryError:
         return Lost("the worker's memory limit was reached")
     except Exception as error:

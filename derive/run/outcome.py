@@ -8,7 +8,7 @@ from enum import StrEnum
 from pathlib import Path
 
 from derive.claim import Citation, Claim, Document
-from derive.results import Result, Verdict
+from derive.results import Result, Role, Verdict
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,11 @@ class Outcome:
     rests_on: tuple[str, ...] = ()  # the failed claims beneath it, at any depth
     measurement: Measurement | None = None
     location: Location | None = None  # of an error or a misfit
+    role: Role | None = None  # in a review
+
+    @property
+    def is_step(self) -> bool:
+        return self.role is Role.STEP and self.verdict.is_judged
 
     @property
     def name(self) -> str:
@@ -93,6 +98,8 @@ class Outcome:
         verdict, expect = self.verdict, self.claim.expect
         if verdict is Verdict.REPORTED:
             return True
+        if self.role is not None:
+            return not verdict.fails
         if self.corrected is not None:
             mended = verdict.fails and self.is_accepted
             return mended and expect in ("pass", "fail", Verdict.TESTED, verdict)

@@ -1,0 +1,216 @@
+"""The result of a step: its links' proofs, or the counterexample and the mend of its first slip."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from derive.evidence import Counterexample
+from derive.infer.model import Assuming, Model
+from derive.infer.origins import Line, added_by, reading_lines
+from derive.infer.shaping import Clash
+from derive.infer.spelling import printed
+from derive.numeric import Effort
+from derive.read.syntax.edits import edited_text
+from derive.repair.tokens import in_words
+from derive.results import Basis, Cause, Link, Origin, Place, Repair, Result, Verdict
+from derive.review.chain import Followed, follow
+from derive.review.links import Holds, Reading, Slip
+from derive.review.screening import defined
+from derive.review.step import Step
+from derive.tree import Op
+from derive.verdict import backends
+from derive.verdict.link import rule
+from derive.verdict.summary import summarize
+
+_FINITE = "Sums, integrals and means are linear, and are taken to exist."
+_FINITE_POINTS = "Here each integral, mean or sum over a set runs through a few points."
+_USUAL = {
+    Assuming.POSITIVE: "It holds for positive values",
+    Assuming.DEFINITE: "It holds for positive definite matrices",
+}
+
+
+class _Judged(NamedTuple):
+    result: Result
+    lines: Sequence[Line] = ()
+
+
+def judge_step(step: Step) -> Result:
+    """No step is an error: what cannot be read is left open, with the reason."""
+    chain = follow(step)
+    judged = [backends.attempt(lambda f=f: _judged(f, step), _BUG) for f in chain]  # type: ignore[misc]
+    checked = [(n, each.result) for n, each in enumerate(judged, 1) if not chain[n - 1].defines]
+    if not checked:
+        return Result(Verdict.REPORTED)
+    number, weakest = min(checked, key=lambda pair: pair[1].verdict.strength)
+    if weakest.verdict.fails:  # the first slip, whatever its kind
+        number, weakest = next(pair for pair in checked if pair[1].verdict.fails)
+    relevant = judged[number - 1 : number] if weakest.verdict.fails else judged
+    lines = {line.text: line.origin for each in relevant for line in each.lines}
+    results = [each.result for each in judged]
+    return replace(
+        _joined(results) if weakest.passes else weakest,
+        message=f"Step {number}: {weakest.message}"
+        if chain[1:] and weakest.message
+        else weakest.message,
+        statement=weakest.statement if not weakest.passes or not chain[1:] else _whole(chain),
+        given=tuple(lines),
+        origins=tuple(lines.values()),
+        failed_step=number if weakest.verdict.fails else None,
+        links=tuple(
+            Link(_typed(link), result.verdict, link.row)
+            for link, result in zip(chain, results, strict=True)
+        ),
+        repairs=tuple(repair for result in results for repair in result.repairs),
+    )
+
+
+_BUG = _Judged(Result(Verdict.UNDECIDED, "It could not be checked.", cause=Cause.TOO_HARD))
+
+
+def _typed(link: Followed) -> str:
+    source, start = link.right.source, link.left.part.start if link.left else link.sign
+    return printed(source.at(range(start, link.right.part.stop)))
+
+
+def _whole(chain: Sequence[Followed]) -> str:
+    first, last = chain[0], chain[-1].right
+    start = first.left.part.start if first.left else first.sign
+    return printed(last.source.at(range(start, last.part.stop)))
+
+
+def _joined(results: Sequence[Result]) -> Result:
+    """Of proofs that together make one."""
+    proved = [result for result in results if result.passes]
+    return replace(
+        proved[-1],
+        conditions=_once(line for result in proved for line in result.conditions),
+        steps=tuple(step for result in proved for step in result.steps),
+        theorems=_once(name for result in proved for name in result.theorems),
+        provisos=_once(words for result in proved for words in result.provisos),
+    )
+
+
+def _once(texts: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(texts))
+
+
+def _judged(link: Followed, step: Step) -> _Judged:
+    if link.defines:
+        return _Judged(Result(Verdict.REPORTED))
+    if isinstance(link.found, Slip):
+        return _finding(link, link.found, step)
+    if isinstance(link.found, Holds):
+        parts = [_proof(reading, step) for reading in link.found.readings]
+        results = [part.result for part in parts]
+        weakest = min(results, key=lambda result: result.verdict.strength)
+        result = _joined(results) if weakest.passes else weakest
+        return _Judged(result, [line for part in parts for line in part.lines])
+    return _Judged(Result(Verdict.UNDECIDED, link.reason, _typed(link), cause=link.cause))
+
+
+def _lines(reading: Reading, step: Step, assuming: Assuming = Assuming.NOTHING) -> list[Line]:
+    premises = (
+        Line(step.premises[number].text, Origin(Basis.EQUATION, str(number)))
+        for number in reading.draft.premises
+    )
+    return [*reading_lines(reading.model, assuming), *premises]
+
+
+def _proof(reading: Reading, step: Step) -> _Judged:
+    """Under what the document says, or else under the fewest of the usual assumptions."""
+    model, statement = reading.model, printed(reading.draft.source.texts)
+    result = Result(
+        Verdict.TESTED,
+        "Not proved; it holds at the points that were tried.",
+        cause=Cause.UNPROVED,
+    )
+    for assuming in _levels(model):
+        if (found := _proved(model, assuming)) is not None:
+            missing = (*reading.narrowing, *_once(added_by(model, assuming)), *found.missing)
+            result = found
+            if missing and found.verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
+                listed = ", ".join(f"`{line}`" for line in missing)
+                message = f"It holds if {listed}, which the text was not seen to say."
+                result = Result(Verdict.CONDITIONAL, message, missing=missing, cause=Cause.UNSTATED)
+            break
+    if result.passes and any(atom.is_hidden for atom in model.atoms):
+        result = replace(result, provisos=(*result.provisos, _FINITE), steps=())
+    return _Judged(replace(result, statement=statement), _lines(reading, step))
+
+
+def _levels(model: Model) -> Iterator[Assuming]:
+    contexts = []
+    for assuming in Assuming:
+        if (context := model.context(assuming)) not in contexts:
+            contexts.append(context)
+            yield assuming
+
+
+def _proved(model: Model, assuming: Assuming) -> Result | None:
+    context = model.context(assuming)
+    if isinstance(backends.search(model.statement, context, Effort.GLANCE), Counterexample):
+        return None
+    if backends.prove(model.statement, context) is None:
+        return None
+    ruling = rule(model.statement, context, ())
+    is_proved = ruling.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)
+    if ruling.verdict is Verdict.CONDITIONAL and not ruling.missing:
+        return None
+    return summarize([ruling], "") if is_proved else None
+
+
+def _finding(link: Followed, slip: Slip, step: Step) -> _Judged:
+    if isinstance(slip.failing, Clash):
+        result = Result(Verdict.ILL_SHAPED, slip.failing.message, _typed(link))
+        lines = _lines(slip.mended, step) if slip.mended else []
+    else:
+        model = slip.failing.model
+        context = defined(model, model.context(Assuming.DEFINITE))
+        found = backends.search(model.statement, context, Effort.GLANCE)
+        if not isinstance(found, Counterexample):
+            found = backends.search(model.statement, context, Effort.CONFIRM)
+        if not isinstance(found, Counterexample):
+            return _BUG
+        result = _refutation(found, model, slip.why, printed(slip.failing.draft.source.texts))
+        lines = _lines(slip.failing, step, Assuming.DEFINITE)
+    source = link.right.source
+    site = slip.edit[0].part if slip.edit else (link.left or link.right, link.right)[slip.side].part
+    start, end = source.span(site or range(site.start, site.start + 1))
+    first = step.span.start
+    place = Place(source.text[slice(*step.span)], start - first, end - first)
+    return _Judged(replace(result, place=place, repairs=tuple(_repair(link, slip, step))), lines)
+
+
+def _refutation(found: Counterexample, model: Model, why: str, statement: str) -> Result:
+    atoms = {atom.name: atom for atom in model.atoms}
+    values = {
+        atoms[name].text if name in atoms else name: value
+        for name, value in found.values.items()
+        if not (name in atoms and atoms[name].is_hidden)
+    }
+    is_finite = any(atom.is_hidden for atom in atoms.values())
+    return Result(
+        Verdict.REFUTED,
+        f"There is a counterexample, and {why}.",
+        statement,
+        counterexample=values,
+        sides=None if found.left is None else (found.left, found.right),
+        remarks=(_FINITE_POINTS,) * is_finite,
+    )
+
+
+def _repair(link: Followed, slip: Slip, step: Step) -> Iterator[Repair]:
+    source = link.right.source
+    edited = edited_text(source, slip.edit) if slip.edit and slip.mended else None
+    if edited is None or slip.mended is None:
+        return
+    start, end = step.span
+    before, after = source.text[start:end], edited[start : end + len(edited) - len(source.text)]
+    model = slip.mended.model
+    is_proved = model.statement.op is Op.RELATION and backends.prove(
+        model.statement, defined(model, model.context(Assuming.DEFINITE))
+    )
+    yield Repair(after, says=in_words(before, after), proved=bool(is_proved))

@@ -1,0 +1,89 @@
+"""A review: every statement of every paper, with the result of each step."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+
+from derive.claim import Claim, Document
+from derive.files import FileError, load_papers
+from derive.paper import Paper
+from derive.results import Basis, Cause, Result, Role, Verdict
+from derive.review.statements import Statement, statements
+from derive.review.step import Step
+from derive.run.jobs import judge_all
+from derive.run.outcome import Audit, Options, Outcome
+from derive.run.registry import Registry
+
+
+@dataclass(frozen=True)
+class StepJob:
+    step: Step
+    modules: ClassVar[tuple[str, ...]] = ("derive.review.verdicts", "derive.symbolic")
+
+    def run(self) -> Result:
+        from derive.review.verdicts import judge_step
+
+        return judge_step(self.step)
+
+
+def review(paths: Iterable[Path], options: Options) -> Audit:
+    """Follow the steps of notes, folders and source bundles that declare nothing."""
+    papers = load_papers(list(paths))
+    read = [(each, statements(each)) for each in papers if isinstance(each, Paper)]
+    jobs = [StepJob(each.step) for _, found in read for each in found if each.step]
+    results = judge_all(jobs, options)
+    unread = Registry(each for each in papers if isinstance(each, FileError)).entries
+    outcomes = [Outcome(e.document, e.claim, Result(Verdict.ERROR, e.claim.error)) for e in unread]
+    documents = [outcome.document for outcome in outcomes]
+    for paper, found in read:
+        documents.append(Document(paper.path, paper.name, title=paper.title, remarks=paper.remarks))
+        outcomes += _outcomes(documents[-1], found, results)
+    return Audit(tuple(documents), tuple(outcomes))
+
+
+def _outcomes(
+    document: Document, found: Sequence[Statement], results: Mapping[StepJob, Result]
+) -> Iterator[Outcome]:
+    for statement in found:
+        role, result = statement.role, _without_a_step(statement)
+        if statement.step:
+            own = _placed(results[StepJob(statement.step)], statement)
+            # What is introduced as given is a step only if it follows, or has a slip.
+            if role is Role.STEP or own.verdict is not Verdict.UNDECIDED:
+                role, result = Role.STEP, own
+        equation = statement.equation
+        claim = Claim(
+            statement.id,
+            statement.line,
+            statement.text,
+            macros=equation.macros,
+            file=equation.file,
+        )
+        yield Outcome(document, claim, result, role=role)
+
+
+def _without_a_step(statement: Statement) -> Result:
+    if statement.role is not Role.STEP or statement.equation.skipped:
+        return Result(Verdict.REPORTED, statement.equation.skipped)
+    return Result(Verdict.UNDECIDED, statement.reason, cause=statement.cause)
+
+
+def _placed(result: Result, statement: Statement) -> Result:
+    """A step knows no places, so that an edit elsewhere leaves its cached result good."""
+    lines = statement.equation.lines
+    origins = tuple(
+        replace(origin, place=statement.places.get((origin.basis, origin.about), ""))
+        for origin in result.origins
+    )
+    used = (origin.place for origin in origins if origin.basis is Basis.EQUATION)
+    is_lost = result.verdict is Verdict.UNDECIDED and result.cause is None
+    return replace(
+        result,
+        origins=origins,
+        follows_from=tuple(dict.fromkeys(filter(None, used))),
+        links=tuple(replace(k, line=lines[min(k.line, len(lines) - 1)]) for k in result.links),
+        cause=Cause.TOO_HARD if is_lost else result.cause,
+    )
