@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import derive
-from derive.files.starter import init
+from derive.starter import init
 
 pytestmark = pytest.mark.usefixtures("folder")
 

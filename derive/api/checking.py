@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,6 +52,7 @@ def check(
 ) -> Checked:
     """Prove or refute a statement: LaTeX, or a SymPy relation, whose symbols declare themselves.
 
+    With no `given`, the lines are inferred from the use of the names, and the result lists them.
     LaTeX that cannot be read gives the verdict `error`. `unneeded` also finds the assumptions
     that a passing statement does without.
     """
@@ -64,7 +65,9 @@ def check(
         converted = from_sympy(statement)
         statement, lines = converted.check, converted.given + lines
     question = Question(statement, lines, _texts(wrt), macros)
-    result = judge(question, repairs=repairs, unneeded=unneeded)
+    result = judge(question, repairs=repairs, unneeded=unneeded, infers=True)
+    if result.origins:
+        question = replace(question, given=result.given)
     return Checked(**vars(result), question=question)
 
 

@@ -105,7 +105,7 @@ def init(
     ] = None,
 ) -> None:
     """Write a first claim file: an example, or the equations of a paper."""
-    from derive.files import starter
+    from derive import starter
 
     try:
         written = starter.init(source, Path())

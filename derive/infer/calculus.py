@@ -68,8 +68,12 @@ def derivative(low: Lowering, node: Node) -> Expr | None:
     for variable, order in reversed(steps):
         name = _unsquared(variable)
         symbol = low.value(name)
-        is_free = symbol.op is Op.SYMBOL and not symbol.args and key_of(name.tokens) in low.slopes
-        if not is_free or symbol.name not in free_names(value) or _has_kin(name, node.inside):
+        is_entry = symbol.op is Op.FUNCTION and symbol.name == "entry"
+        whole = symbol.args[0] if is_entry else symbol
+        is_free = whole.op is Op.SYMBOL and not whole.args and key_of(name.tokens) in low.slopes
+        if not is_free or whole.name not in free_names(value):
+            return None
+        if not is_entry and _has_kin(name, node.inside):
             return None
         for _ in range(order):
             value = Expr(Op.DERIVATIVE, (value, symbol))

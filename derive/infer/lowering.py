@@ -5,7 +5,9 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from enum import IntEnum, auto
 from itertools import count
+from typing import NamedTuple
 
 from derive.infer.atoms import Atom, Atoms, Binder
 from derive.infer.spelling import Key, key_of, stem
@@ -16,19 +18,38 @@ from derive.read.syntax.parser import parse
 from derive.tree import Expr, Op, build
 
 
+class Depth(IntEnum):
+    """How much of a statement is understood. What is proved of less holds for more."""
+
+    PLAIN = auto()
+    DETAILED = auto()  # subscripts may be entries, and densities obey the rules of probability
+    LITERAL = auto()  # functions, named laws, limits and integrals are what they are
+
+
+class Run(NamedTuple):
+    """One variable of a sum, a product or an integral."""
+
+    variable: Key
+    condition: Sequence[str] = ()  # all that its scripts say of the variable's range
+    first: Node | None = None
+    last: Node | None = None
+    is_integral: bool = False
+
+
 def call(name: str, *args: Expr) -> Expr:
     """An operation that `shaping` gives its meaning, which may depend on the shapes."""
     return Expr(Op.FUNCTION, args, name=name)
 
 
 class Lowering(ABC):
-    def __init__(self, statement: Node, usage: Usage, *, is_literal: bool) -> None:
+    def __init__(self, statement: Node, usage: Usage, depth: Depth) -> None:
         self.statement, self.usage = statement, usage
-        # A literal reading takes functions, laws, limits and integrals for what they are.
-        self.is_literal = is_literal
-        self.has_literal_reading = False
+        self.is_detailed, self.is_literal = depth >= Depth.DETAILED, depth is Depth.LITERAL
+        self.has_detailed_reading = self.has_literal_reading = False
+        self.wholes: dict[str, Node] = {}  # the vectors and matrices that have entries here
         self.atoms = Atoms()
         self.binders: list[Binder] = []
+        self.runs: list[Run] | None = None  # of the whole statement, once they are needed
         self.numbers = count(1)
         self.slopes: dict[Key, Node] = {}  # the variables of the statement's derivatives
         self.dependents: set[tuple[Key, Key]] = set()  # names, each with a variable of its own

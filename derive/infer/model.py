@@ -9,6 +9,7 @@ from enum import IntEnum, auto
 from functools import cached_property
 
 from derive.infer.atoms import Atom, Transparent
+from derive.infer.lowering import Depth
 from derive.infer.means import NothingRandom, averaged
 from derive.infer.ranks import fittings
 from derive.infer.shaping import Shaping
@@ -52,15 +53,24 @@ class Outline:
 
     @staticmethod
     def of(
-        relation: Node, usage: Usage, *, is_literal: bool = False, by_convention: bool = False
+        relation: Node,
+        usage: Usage,
+        depth: Depth = Depth.PLAIN,
+        *,
+        hypothesis: Node | None = None,
+        by_convention: bool = False,
     ) -> Outline | None:
-        low = TermLowering(relation, usage, is_literal=is_literal)
+        low = TermLowering(relation, usage, depth)
+        relations = [hypothesis, relation] if hypothesis else [relation]
         try:
-            sides = build.group(*map(low.value, relation.children))
-            left, right = averaged(low, sides, by_convention=by_convention).args
+            lowered = [
+                Expr(Op.RELATION, map(low.value, each.children), name=RELATIONS[each.signs[0]])
+                for each in relations
+            ]
+            whole = Expr(Op.IMPLIES, lowered) if hypothesis else lowered[0]
+            return Outline(averaged(low, whole, by_convention=by_convention), low)
         except (NothingRandom, Transparent, ReadError):
             return None
-        return Outline(Expr(Op.RELATION, (left, right), name=RELATIONS[relation.signs[0]]), low)
 
     def models(self, *, prefers_scalars: bool = False) -> Iterator[Model]:
         """From the likeliest shapes on. `Clash` if none fit."""
@@ -68,33 +78,35 @@ class Outline:
         for statement, shaping in fittings(
             self.statement, low.atoms, low.usage, prefers_scalars=prefers_scalars
         ):
-            yield Model(statement, shaping)
+            *hypotheses, relation = statement.args if statement.op is Op.IMPLIES else [statement]
+            yield Model(relation, shaping, tuple(hypotheses))
 
 
 @dataclass(frozen=True)
 class Model:
     statement: Expr
     shaping: Shaping
+    hypotheses: tuple[Expr, ...] = ()
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        return free_names(self.statement).union(*map(free_names, self.hypotheses))
 
     @cached_property
     def atoms(self) -> list[Atom]:
         """Those that it holds, with the counts that their ranges need."""
         table = self.shaping.atoms.by_name
-        names = set(free_names(self.statement))
+        names = set(self.names)
         for name in names & table.keys():
             names.update(
                 n for r in table[name].ranges for n in free_names(r.first) | free_names(r.last)
             )
         return [atom for name, atom in table.items() if name in names]
 
-    @property
-    def has_squares(self) -> bool:
-        return any(map(self.may_be_symmetric, self.atoms))
-
     def context(self, assuming: Assuming) -> Context:
         variables, functions, facts = dict[str, Variable](), dict[str, Function](), list[Expr]()
         shapes = [self.shaping.shape(atom.name) for atom in self.atoms]
-        letters = free_names(self.statement) - self.shaping.atoms.by_name.keys()
+        letters = self.names - self.shaping.atoms.by_name.keys()
         letters = letters.union(*(shape.letters for shape in shapes))
         for letter in sorted(letters):
             variables[letter] = Variable(letter, integer=True)
@@ -113,7 +125,9 @@ class Model:
                     facts.append(for_all(build.relation(">=", member, build.number(1)), ranges))
                 elif self.is_positive(atom, assuming):
                     facts.append(for_all(build.relation(">", member, build.number(0)), ranges))
-        return Context(variables, functions, assumptions=tuple(facts))
+        for index, size in dict.fromkeys(self.shaping.bounds):
+            facts.append(build.relation("<=", index, build.size(self.shaping.sizing.size(size))))
+        return Context(variables, functions, assumptions=(*dict.fromkeys(facts), *self.hypotheses))
 
     def _typed(self, span: IndexRange) -> IndexRange:
         return IndexRange(span.index, self.shaping.typed(span.first), self.shaping.typed(span.last))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from heapq import heappop, heappush
-from itertools import count
+from itertools import count, pairwise
 
 from derive.infer.atoms import Atom, Atoms
 from derive.infer.shaping import Clash, Shaping
@@ -19,7 +19,18 @@ _CAPITAL = re.compile(r"(?:^|\{)\\?[A-Z][a-z]*\}*$")
 _BOLD = re.compile(r"\\mathbf|\\boldsymbol|\\vec\{")
 _OF_SQUARES = {"square", "symmetric", "positive definite", "positive semidefinite", "diagonal"}
 _OF_SQUARES |= {"orthogonal", "invertible"}
-_ARRAY_OPERATIONS = ("transpose", "tr", "det", "logdet", "diag", "vec", "inner", "norm")
+_ARRAY_OPERATIONS = (
+    "transpose",
+    "tr",
+    "det",
+    "logdet",
+    "diag",
+    "vec",
+    "inner",
+    "norm",
+    "entry",
+    "row",
+)
 
 Costs = Mapping[Rank, int]
 
@@ -30,7 +41,12 @@ def fittings(
     """The statement with shapes, in each way that fits. `Clash` if there is none."""
     names = sorted(free_names(statement) & atoms.by_name.keys())
     costs = {name: _costs(atoms.by_name[name], usage, prefers_scalars) for name in names}
-    for name in _operands_of_array_operations(statement) & costs.keys():
+
+    def is_matrix(node: Expr) -> bool:
+        own = costs.get(node.name, {}) if node.op is Op.SYMBOL else {}
+        return own.get(Rank.MATRIX) == 0
+
+    for name in _operands_of_array_operations(statement, is_matrix) & costs.keys():
         if min(costs[name], key=costs[name].__getitem__) is Rank.SCALAR and usage.has_arrays:
             costs[name] = _costs(atoms.by_name[name], usage, prefers_scalars, is_array=True)
     start = {name: min(each, key=each.__getitem__) for name, each in costs.items()}
@@ -60,10 +76,19 @@ def fittings(
         raise first
 
 
-def _operands_of_array_operations(statement: Expr) -> set[str]:
+def _operands_of_array_operations(statement: Expr, is_matrix: Callable[[Expr], bool]) -> set[str]:
     calls = (node for node in walk(statement) if node.op is Op.FUNCTION)
-    operands = (arg for node in calls if node.name in _ARRAY_OPERATIONS for arg in node.args)
-    return {arg.name for arg in operands if arg.op in (Op.SYMBOL, Op.APPLY)}
+    operands = (
+        arg
+        for node in calls
+        if node.name in _ARRAY_OPERATIONS
+        for arg in (node.args if node.name == "inner" else node.args[:1])
+    )
+    # A scalar would stand before a matrix, and not after it.
+    products = (node.args for node in walk(statement) if node.op is Op.MUL)
+    pairs = (pair for factors in products for pair in pairwise(factors))
+    after = (b for a, b in pairs if is_matrix(a) and b.op is Op.SYMBOL and not is_matrix(b))
+    return {arg.name for arg in (*operands, *after) if arg.op in (Op.SYMBOL, Op.APPLY)}
 
 
 def _costs(atom: Atom, usage: Usage, prefers_scalars: bool, *, is_array: bool = False) -> Costs:
@@ -85,13 +110,13 @@ def _costs(atom: Atom, usage: Usage, prefers_scalars: bool, *, is_array: bool = 
     if known.keys() & _OF_SQUARES and "scalar" not in known:
         return {Rank.MATRIX: 0, Rank.SCALAR: 3}
     if is_array or "array" in known or _BOLD.search(base):
-        is_both = "scalar" in known and not is_array and not _BOLD.search(base)
-        if is_both and prefers_scalars:
+        is_both = ("scalar" in known or "array" not in known) and not _BOLD.search(base)
+        if is_both and prefers_scalars and not is_array:
             return {Rank.SCALAR: 0, likely: 1, other: 2}
         return {likely: 0, other: 1 if is_capital else 2, Rank.SCALAR: 1 if is_both else 3}
     if not usage.has_arrays:
         return {Rank.SCALAR: 0, likely: 2, other: 3}
-    if "scalar" in known or "positive" in known:
+    if known.keys() & {"scalar", "positive"} or (atom.is_random and not _BOLD.search(base)):
         return {Rank.SCALAR: 0, likely: 3}
     is_whole = is_capital and not atom.stem.endswith(("()", "__")) and "mathcal" not in base
     if is_whole and not prefers_scalars:

@@ -28,6 +28,7 @@ class Shaping(Shaper):
         self.atoms, self.ranks, self.usage = atoms, ranks, usage
         self.shapes: dict[str, Shape] = {}
         self.arguments: dict[str, list[Expr]] = {}
+        self.bounds: list[tuple[Expr, Size]] = []  # of the free indices
         self.done: dict[Expr, Expr] = {}
 
     def is_integer(self, expr: Expr) -> bool:
@@ -150,6 +151,35 @@ def _scalar_function(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
     return build.function(node.name, *(algebra.scalar(p, arg, "An argument") for arg in args))
 
 
+def _index(p: Shaping, node: Expr, index: Expr, last: Expr, size: Size) -> Expr:
+    """An index runs through all of its dimension."""
+    if last.op is Op.NUMBER and not last.value:
+        p.bounds.append((index, size))
+    elif last.op is not Op.SYMBOL or last.args or not p.sizing.same(size, Size.of(last.name)):
+        raise Clash(node, "An index does not run through its dimension.")
+    return index
+
+
+def _entry(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
+    whole, *indices = args
+    rows, columns = whole.shape
+    if rows == ONE or (columns == ONE) != (len(indices) == 2):
+        raise Clash(node, "An entry needs one index for each dimension.")
+    row = _index(p, node, indices[0], indices[1], rows)
+    column = _index(p, node, indices[2], indices[3], columns) if indices[2:] else build.number(1)
+    return Expr(Op.ENTRY, (whole, row, column))
+
+
+def _row(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
+    """As a column, as data points are."""
+    matrix, index, last = args
+    if ONE in matrix.shape:
+        raise Clash(node, "Only a matrix has rows.")
+    vector = build.symbol("e#0", Shape(matrix.shape.rows, ONE))
+    unit = build.unit(vector, _index(p, node, index, last, matrix.shape.rows))
+    return build.mul(build.transpose(matrix), unit)
+
+
 def _dot(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
     if all(arg.shape.columns == ONE and arg.shape.is_vector for arg in args):
         return algebra.inner_product(p, *args)
@@ -204,11 +234,13 @@ _OPS: dict[Op, Rule] = {
     Op.DISTRIBUTION: _law,
     Op.PDF: _density,
     Op.RELATION: _relation,
-    **dict.fromkeys((Op.NEG, Op.AND), _like_first),
+    **dict.fromkeys((Op.NEG, Op.AND, Op.IMPLIES, Op.DELTA), _like_first),
     **dict.fromkeys((Op.SUM, Op.PRODUCT, Op.INTEGRAL, Op.LIMIT, Op.AT), _iterated),
 }
 _FUNCTIONS: dict[str, Rule] = {
     "dot": _dot,
+    "entry": _entry,
+    "row": _row,
     "bars": _bars,
     "norm": _norm,
     "diag": _diag,

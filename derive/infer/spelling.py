@@ -4,15 +4,19 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import cache
 
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.written import joined
 from derive.read.tokens.spelling import AT, CELL, CLOSE, END, OPEN, ROW, is_letter, word_of
-from derive.read.tokens.vocabulary import synonyms
+from derive.read.tokens.vocabulary import synonyms, words
 
 Key = tuple[str, ...]
 
 TRANSPOSES = (("T",), (r"\top",))
+DENSITIES = words(r"p q P Q Pr Prob \mathbb{P} \pi \tilde{p} \hat{p}")
+IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}")
+ONES = (r"\mathbf{1}", r"\mathbb{1}")
 _ALIKE = synonyms(
     {
         "(": r"[ \{",
@@ -26,6 +30,8 @@ _ALIKE = synonyms(
     }
 )
 _PRINTED = {AT: "|", CELL: "&", ROW: r"\\", END: r"\end{matrix}", OPEN: "", CLOSE: "", "^": "^"}
+_COMMANDS = words("log ln exp sin cos tan tanh det max min lim sup inf")
+_SPACED = words(r"= := \le \ge \approx \propto \sim \mid")
 _LABELS = re.compile(
     r"[(\[].*[)\]]|[-+*]|\\(dagger|perp|circ|odot)|\\mathrm\{..+\}|\\mathrm\{[^Tt]\}"
 )
@@ -33,12 +39,33 @@ _INDEX = re.compile(r"[a-z]'?|[A-Z]")
 
 
 def key_of(tokens: Iterable[str]) -> Key:
-    words = (_ALIKE.get(word := word_of(token) or token, word) for token in tokens)
-    return tuple(filter(None, words))
+    return tuple(filter(None, map(_plain, tokens)))
+
+
+@cache
+def _plain(token: str) -> str:
+    return _ALIKE.get(word := word_of(token) or token, word)
 
 
 def printed(tokens: Iterable[str]) -> str:
-    return joined([text for token in tokens if (text := _PRINTED.get(token, token))])
+    return joined([text for token in tokens if (text := _shown(token))]).strip()
+
+
+def _shown(token: str) -> str:
+    if (word := word_of(token)) in _COMMANDS or token in _COMMANDS:
+        return "\\" + (word or token)
+    return f" {token} " if token in _SPACED else _PRINTED.get(token, token)
+
+
+def unraised(node: Node) -> list[str]:
+    """Its tokens without its superscript."""
+    if not node.sup:
+        return node.tokens
+    texts, start = node.source.texts, node.sup.start
+    while texts[start - 1] == "{":
+        start -= 1
+    stop = node.sup.stop + node.sup.start - start
+    return texts[node.part.start : start - 1] + texts[stop : node.part.stop]
 
 
 def script(node: Node, part: range | None) -> Key:

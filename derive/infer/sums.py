@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
-from typing import NamedTuple
+from functools import partial
 
 from derive.infer.atoms import Atom, Binder
-from derive.infer.lowering import Lowering
+from derive.infer.lowering import Lowering, Run
 from derive.infer.spelling import Key, key_of, script
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
@@ -15,30 +16,34 @@ from derive.read.tokens.spelling import is_letter
 from derive.tree import Expr, IndexRange, Op, build, free_names, walk
 
 _INDICES = "ijklmnst"
+_ITERATED = (r"\sum", r"\prod")
+_WHOLE = re.compile(
+    r"(\\int)?(all.*|\\math(cal|bb)\{.\}(\^.+)?:?|\\(Theta|Omega):?|-\\infty:\\infty:)"
+)
 _INTEGER_OPS = (Op.NUMBER, Op.SYMBOL, Op.ADD, Op.NEG, Op.MUL)
 
 
-class _Run(NamedTuple):
-    """One variable of an operator."""
-
-    variable: Key
-    condition: Sequence[str] = ()  # all that its scripts say of the variable's range
-    first: Node | None = None
-    last: Node | None = None
-
-
 def iterated(low: Lowering, node: Node) -> Expr | None:
-    runs = [_stated(low, node, run) for run in _runs(low, node)]
-    return _over(low, Op.SUM if node.text == r"\sum" else Op.PRODUCT, runs, node) if runs else None
+    runs = [_stated(low, run) for run in _runs(low, node)]
+    op = Op.SUM if node.text == r"\sum" else Op.PRODUCT
+    return over(low, op, runs, node, partial(_body, low, node)) if runs else None
 
 
 def integral(low: Lowering, node: Node) -> Expr | None:
-    variable = key_of(node.children[1].tokens)
-    if not variable or variable[0] not in key_of(node.inside.tokens):
+    runs = [_stated(low, run) for run in _runs(low, node)]
+    if not runs or runs[0].variable[0] not in key_of(node.inside.tokens):
         return None  # nothing shows what varies
-    ends = [text for part in (node.sub, node.sup) if part for text in (*node.source.at(part), ":")]
-    ends = [text for text in ends if text != "+"]
-    return _over(low, Op.SUM, [_Run(variable, [r"\int", *(ends or variable)])], node)
+    return over(low, Op.SUM, runs, node, partial(_body, low, node))
+
+
+def _body(low: Lowering, node: Node) -> Expr:
+    return low.value(node.inside) if node.inside.part else build.number(1)
+
+
+def whole_range(low: Lowering, variable: Key) -> Run | None:
+    """The run of a sum or an integral of the statement, over all the values of this variable."""
+    runs = (_stated(low, run) for run in _all_runs(low) if run.variable == variable)
+    return next((run for run in runs if _WHOLE.fullmatch("".join(run.condition))), None)
 
 
 def series(low: Lowering, node: Node) -> Expr | None:
@@ -53,9 +58,14 @@ def series(low: Lowering, node: Node) -> Expr | None:
         return Expr(Op.SUM, (low.value(node.inside), index, lower, build.INFINITY))
 
 
-def _runs(low: Lowering, node: Node) -> list[_Run]:
+def _runs(low: Lowering, node: Node) -> list[Run]:
+    if node.kind is Syntax.INTEGRAL:
+        limits = [t for part in (node.sub, node.sup) if part for t in (*node.source.at(part), ":")]
+        condition = [r"\int", *(text for text in limits if text != "+")] if limits else []
+        variable = key_of(node.children[1].tokens)
+        return [Run(variable, condition, is_integral=True)] if variable else []
     if not node.sub:
-        return [_Run((letter,)) for letter in _only_index(low, node.inside)]
+        return [Run((letter,)) for letter in _only_index(low, node.inside)]
     below = parse(node.source, node.sub)
     *names, last = below.split(",", ";")
     above = node.source.split(node.sup, "=")[-1] if node.sup else None
@@ -63,7 +73,7 @@ def _runs(low: Lowering, node: Node) -> list[_Run]:
     if is_plain and last.signs == ["="] and above and last.inside.kind is Syntax.NAME:
         ends = low.script(node, last.children[1].part), low.script(node, above)
         condition = [*ends[0].tokens, ":", *ends[1].tokens]
-        return [_Run(key_of(name.tokens), condition, *ends) for name in (*names, last.inside)]
+        return [Run(key_of(name.tokens), condition, *ends) for name in (*names, last.inside)]
     if below.kind is Syntax.PRODUCT and all(len(f.part) == 1 for f in below.children):
         names, last = list(below.children[:-1]), below.children[-1]  # as in `\sum_{ij}`
     items = [*names, last]
@@ -72,11 +82,11 @@ def _runs(low: Lowering, node: Node) -> list[_Run]:
     if below.kind is Syntax.LIST and below.text not in ",;":
         variables = dict.fromkeys([key_of(below.inside.tokens[:1])])
     if all(item.kind is Syntax.NAME for item in items):
-        return [_Run(v, ["1", ":", *node.source.at(above)] if above else ()) for v in variables]
+        return [Run(v, ["1", ":", *node.source.at(above)] if above else ()) for v in variables]
     condition = [*below.tokens, *(node.source.at(node.sup) if node.sup else ())]
     if len(items) == 1 and last.signs == [r"\in"]:
         condition = last.children[1].tokens
-    return [_Run(variable, condition) for variable in variables]
+    return [Run(variable, condition) for variable in variables]
 
 
 def _only_index(low: Lowering, body: Node) -> list[str]:
@@ -87,20 +97,32 @@ def _only_index(low: Lowering, body: Node) -> list[str]:
     return list(letters) if len(letters) == 1 else []
 
 
-def _stated(low: Lowering, node: Node, run: _Run) -> _Run:
-    """A sum with no range has that of the statement's other sums over its letter."""
+def _all_runs(low: Lowering) -> list[Run]:
+    if low.runs is None:
+        nodes = low.statement.walk()
+        ranged = (n for n in nodes if n.kind is Syntax.INTEGRAL or (n.sub and n.text in _ITERATED))
+        low.runs = [run for node in ranged for run in _runs(low, node)]
+    return low.runs
+
+
+def _stated(low: Lowering, run: Run) -> Run:
+    """An operator with no range has that of the statement's others over its variable."""
     if run.condition:
         return run
-    others = (n for n in low.statement.walk() if n.kind is Syntax.OPERATOR and n.sub)
-    same = (r for other in others if other.text in (r"\sum", r"\prod") for r in _runs(low, other))
-    found = next((r for r in same if r.variable == run.variable and r.condition), None)
+    same = [other for other in _all_runs(low) if other.variable == run.variable]
+    if run.is_integral:  # an antiderivative has no ends
+        same = [other for other in same if _WHOLE.fullmatch("".join(other.condition) or "all")]
+    if found := next((other for other in same if other.condition), None):
+        return found
     letter = "i" if run.variable[0] in _INDICES else run.variable[0]
-    return found or run._replace(
-        condition=["all", letter] if len(run.variable) < 3 else ["all", *run.variable]
-    )
+    condition = ["all", letter] if len(run.variable) < 3 else ["all", *run.variable]
+    is_summed = not run.is_integral or any(not other.is_integral for other in same)
+    return run._replace(condition=condition if is_summed else [r"\int", "all", *run.variable])
 
 
-def _over(low: Lowering, op: Op, runs: Sequence[_Run], node: Node) -> Expr | None:
+def over(
+    low: Lowering, op: Op, runs: Sequence[Run], node: Node, term: Callable[[], Expr]
+) -> Expr | None:
     spans, weights = [], []
     with ExitStack() as stack:
         for run in runs:
@@ -118,23 +140,22 @@ def _over(low: Lowering, op: Op, runs: Sequence[_Run], node: Node) -> Expr | Non
             )
             spans.append(IndexRange(index, build.number(1), low.atoms.count(domain)))
             stack.enter_context(low.binding(Binder(run.variable, spans[-1], None, domain)))
-            if outer:  # a range that moves is a weight on a fixed one
+            # A range that moves is a weight on a fixed one. An inequality needs a measure too.
+            if outer or (r"\int" in domain and low.statement.signs != ["="]):
                 tokens = ["w", "(", *run.variable, ",", *run.condition, ")"]
                 weights.append(_weight(low, node, tokens))
-        body = Expr(
-            Op.MUL, (*weights, low.value(node.inside) if node.inside.part else build.number(1))
-        )
+        body = Expr(Op.MUL, (*weights, term()))
     for span in reversed(spans):
         body = Expr(op, (body, span.index, span.first, span.last))
     return body
 
 
-def _outer_letters(low: Lowering, run: _Run) -> Iterator[Key]:
+def _outer_letters(low: Lowering, run: Run) -> Iterator[Key]:
     """The running variables, and those of derivatives, on which a range depends."""
     letters = {text for text in key_of(run.condition) if is_letter(text)}
     moving = (*(binder.variable for binder in low.binders), *low.slopes)
     return (
-        v for v in moving if v[0] in letters and v != run.variable and run.condition[0] != "all"
+        v for v in moving if v[0] in letters and v != run.variable and "all" not in run.condition
     )
 
 

@@ -5,10 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from derive.infer import calculus, means, sums
+from derive.infer import calculus, densities, entries, means, sums
 from derive.infer.atoms import Atom, Transparent
-from derive.infer.lowering import Lowering, call
-from derive.infer.spelling import TRANSPOSES, is_label, key_of, script, stem
+from derive.infer.lowering import Depth, Lowering, call
+from derive.infer.spelling import (
+    DENSITIES,
+    IDENTITIES,
+    ONES,
+    TRANSPOSES,
+    is_label,
+    key_of,
+    script,
+    stem,
+    unraised,
+)
 from derive.infer.usage import Usage
 from derive.read import limits
 from derive.read.names.built_in import INVERSES, MOMENTS, SPELLINGS, WRITTEN_OUT, beta
@@ -17,18 +27,15 @@ from derive.read.shapes.distributions import SPELLINGS as LAWS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.terms import JOINTS
 from derive.read.tokens.spelling import word_of
-from derive.read.tokens.vocabulary import words
 from derive.tree import Expr, Op, build
 
-_DENSITIES = words(r"p q P Q Pr Prob \mathbb{P} \pi \tilde{p} \hat{p}")
-_IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}")
-_ONES = (r"\mathbf{1}", r"\mathbb{1}")
 _ONE = build.number(1)
 
 
 class TermLowering(Lowering):
-    def __init__(self, statement: Node, usage: Usage, *, is_literal: bool = False) -> None:
-        super().__init__(statement, usage, is_literal=is_literal)
+    def __init__(self, statement: Node, usage: Usage, depth: Depth) -> None:
+        super().__init__(statement, usage, depth)
+        self.wholes = entries.wholes(statement)
         calculus.note_derivatives(self)
 
     def value(self, node: Node) -> Expr:
@@ -107,23 +114,12 @@ def _scripts(low: Lowering, node: Node) -> Expr | None:
     elif not below or (base.is_group(r"\|") and below in (("2",), ("F",))):
         value = low.value(base)
     else:
-        value = low.atom(node, _unraised(node))
+        value = entries.of_bracket(low, node) or low.atom(node, unraised(node))
     if node.primes and base.kind is Syntax.GROUP and not low.usage.has_arrays:
         return None
     if value is None or (is_label(node) and node.sup and node.tokens[-2:] != [")", "}"]):
         return None
     return _raised(low, node, call("transpose", value) if node.primes % 2 else value)
-
-
-def _unraised(node: Node) -> list[str]:
-    """Its tokens without its superscript."""
-    if not node.sup:
-        return node.tokens
-    texts, start = node.source.texts, node.sup.start
-    while texts[start - 1] == "{":
-        start -= 1
-    stop = node.sup.stop + node.sup.start - start
-    return texts[node.part.start : start - 1] + texts[stop : node.part.stop]
 
 
 def _raised(low: Lowering, node: Node, base: Expr, exponent: range | None = None) -> Expr:
@@ -142,7 +138,7 @@ def _raised(low: Lowering, node: Node, base: Expr, exponent: range | None = None
 def _name(low: Lowering, node: Node) -> Expr:
     if is_label(node):
         return _unknown(low, node, node.tokens)
-    tokens, sup = _unraised(node), node.sup
+    tokens, sup = unraised(node), node.sup
     if sup and len(sup) > 1 and node.source.texts[sup.start] in ("*", "("):  # as in `x^{(i)\top}`
         middle = node.source.partner.get(sup.start, sup.start) + 1
         if script(node, range(middle, sup.stop)) in (*TRANSPOSES, ("2",), ("-", "1")):
@@ -153,7 +149,7 @@ def _name(low: Lowering, node: Node) -> Expr:
     if node.primes == 1 and low.usage.primes_transpose:
         value = call("transpose", _unknown(low, node, [t for t in tokens if t != "'"]))
     else:
-        value = _unknown(low, node, tokens)
+        value = (node.sub and entries.of_name(low, node)) or _unknown(low, node, tokens)
     return _raised(low, node, value)
 
 
@@ -169,10 +165,10 @@ def _unknown(low: Lowering, node: Node, tokens: Sequence[str]) -> Expr:
         return call("exp", _ONE)
     if node.text == r"\mathbf{0}":
         return build.number(0)
-    if node.text in _ONES and len(key) < 4:
+    if node.text in ONES and len(key) < 4:
         return _filled(low, Op.ONES, node)
     is_sized = len(key) in (1, 3) and not any(b.variable == key[2:] for b in low.binders)
-    if node.text in _IDENTITIES and is_sized and (low.usage.has_arrays or node.text[1:2] == "m"):
+    if node.text in IDENTITIES and is_sized and (low.usage.has_arrays or node.text[1:2] == "m"):
         return _filled(low, Op.IDENTITY, node)
     return low.atom(node, tokens)
 
@@ -204,7 +200,7 @@ def _call(low: Lowering, node: Node) -> Expr | None:
         return beta(*map(low.value, items))
     if word in ("max", "min") and len(items) > 1:
         return call(word, *map(low.value, items))
-    return _law(low, word, inside) or _function(low, node, inside)
+    return _law(low, word, inside) or densities.density(low, node) or _function(low, node, inside)
 
 
 def _built_in(low: Lowering, name: str, head: Node, inside: Node) -> Expr | None:
@@ -241,9 +237,9 @@ def _function(low: Lowering, node: Node, inside: Node) -> Expr:
     """An unknown function. Only a literal reading looks at its arguments."""
     head, items = node.head, inside.split(",", ";")
     word = word_of(head.text) or head.text
-    is_density = word in _DENSITIES or word in LAWS or inside.text == r"\mid"
+    is_density = word in DENSITIES or word in LAWS or inside.text == r"\mid"
     is_power = head.sup and not is_label(head) and script(head, head.sup) != ("-", "1")
-    tokens = _unraised(head) if is_power else head.tokens
+    tokens = unraised(head) if is_power else head.tokens
     are_values = all(item.kind not in (Syntax.LIST, Syntax.RELATION, Syntax.SIGN) for item in items)
     if are_values and not is_density:
         is_computed = any(item.kind is not Syntax.NAME or item.sup for item in items)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from types import MappingProxyType
 
 from derive import numeric, repair
 from derive.claim import Question
+from derive.judge.inferring import unreadable
 from derive.judge.readings import other_reading
 from derive.read import ReadError, ShapeError, describe, read_problem
 from derive.results import Result, Verdict
@@ -29,10 +31,12 @@ def judge(
     unneeded: bool = False,
     values: Mapping[str, float] | None = None,
     before_repairs: Callable[[Result], None] = lambda _: None,
+    infers: bool = False,
 ) -> Result:
     """Check one statement. Bad input gives a result too, never an exception.
 
-    `before_repairs` gets a failed claim's bare result, in case the repairs are cut short.
+    `before_repairs` gets a failed claim's bare result, in case the repairs are cut short. With
+    `infers`, a statement that has no `given` lines is checked under inferred ones.
     """
     started = time.perf_counter()
     try:
@@ -45,7 +49,8 @@ def judge(
             before_repairs,
         )
     except ReadError as error:
-        result = Result(Verdict.ERROR, error.message, place=error.place)
+        again = partial(judge, repairs=repairs, unneeded=unneeded) if infers else None
+        result = unreadable(question, error, again)
     except Exception as error:
         result = Result(Verdict.UNDECIDED, f"Could not be checked: {backends.fault(error)}.")
     return replace(result, seconds=time.perf_counter() - started)

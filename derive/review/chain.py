@@ -10,9 +10,7 @@ from derive.infer.model import RELATIONS
 from derive.infer.spelling import key_of
 from derive.read.errors import ReadError
 from derive.read.syntax.nodes import Node, Syntax
-from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
-from derive.read.tokens.source import scan
 from derive.results import Cause
 from derive.review.drafts import Draft, numbered
 from derive.review.links import Holds, Link, Slip
@@ -21,6 +19,7 @@ from derive.review.step import Step
 
 # Where these stand, a step may drop a term or a factor on purpose.
 _LOOSE = {"const", "const.", "constant", "argmax", "argmin", "arg", "O", r"\mathcal{O}", r"\propto"}
+_LEAST_RESTATED = 6  # tokens
 _STIPULATED = ("!", r"\equiv", "set", r"\circ", "≡")
 
 
@@ -48,7 +47,7 @@ class Followed:
 
 
 def follow(step: Step) -> list[Followed]:
-    relation = parse(scan(step.text, step.macros), step.part)
+    relation = step.relation
     members = [numbered(member) for member in relation.children]
     members[0] = members[0] or list(step.continues)
     screen, chain = Screen(), list[Followed]()
@@ -81,11 +80,12 @@ def _try(followed: Followed, sides: Sequence[list[Token]], step: Step, screen: S
         typed = source.quote(range(followed.sign, followed.sign + 1))
         followed.cause, followed.reason = Cause.RELATION, f"`{typed}` is not followed."
         return
+    is_first = sign == "=" and followed.sign == step.relation.marks[0]
     draft = Draft.of(sides[0], sign, sides[1], step.usage)
     if reason := _fault(followed, sides[0], draft):
         followed.cause, followed.reason = Cause.UNREAD, reason
         return
-    followed.link = Link(draft, step.premises, screen)
+    followed.link = Link(draft, step.premises, screen, step.rows if is_first else ())
     followed.found = followed.link.holding()
     followed.reason = "It does not follow by algebra from what was read."
     if not followed.found and draft.lone_names:
@@ -106,16 +106,18 @@ def _fault(followed: Followed, left: list[Token], draft: Draft) -> str:
 def _slip(chain: Sequence[Followed], number: int, link: Link) -> Slip | None:
     followed, draft = chain[number], link.typed
     before, after = chain[max(number - 1, 0) : number], chain[number + 1 : number + 2]
-    if not _is_exact(followed, draft) or (
-        number == 0 and draft.tree.inside.head.kind is Syntax.NAME
-    ):
-        return None  # a name may be given another meaning
+    if not _is_exact(followed, draft):
+        return None
     if any(isinstance(each.found, Slip) and each.found.side == 1 for each in before):
         return None  # its left side is the slip that was just found
     # A member that agrees with its other neighbour is not where a slip starts.
     is_sound = [any(each.holds for each in neighbour) for neighbour in (before, after)]
     sides = (1,) if is_sound[0] else (0, 1) if is_sound[1] else (1, 0)
-    return link.slip(sides) or next((_detour(link, each) for each in after), None)
+    if number == 0 and draft.tree.inside.head.kind is Syntax.NAME:
+        # A name may be given another value, but hardly a long one that is so nearly the same.
+        return link.slip((1,)) if len(followed.right.part) >= _LEAST_RESTATED else None
+    detours = (_detour(link, each) for each in after)
+    return link.slip(sides) or link.miscopy(sides) or next(detours, None)
 
 
 def _detour(link: Link, following: Followed) -> Slip | None:

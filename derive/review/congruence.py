@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from derive.infer.spelling import key_of, script
+from derive.infer.spelling import key_of
 from derive.read.syntax.nodes import Node, Syntax
+from derive.review.alignment import frame
 from derive.review.drafts import Draft
 
 Pair = tuple[Node, Node]
@@ -19,12 +20,10 @@ def insides(draft: Draft) -> list[Draft]:
 
 
 def _pairs(a: Node, b: Node, draft: Draft) -> list[Pair]:
-    if _frame(a) != _frame(b):
+    if frame(a) != frame(b):
         return []
     pairs = zip(a.children, b.children, strict=True)
     differing = [(x, y) for x, y in pairs if key_of(x.tokens) != key_of(y.tokens)]
-    if a.kind is Syntax.CALL and key_of(a.head.tokens) != key_of(b.head.tokens):
-        return []
     if a.kind in (Syntax.DERIVATIVE, Syntax.INTEGRAL) and any(
         x is not a.inside for x, _ in differing
     ):
@@ -32,12 +31,6 @@ def _pairs(a: Node, b: Node, draft: Draft) -> list[Pair]:
     if _is_opaque(a, draft):
         return [pair for x, y in differing for pair in _pairs(x, y, draft) or [(x, y)]]
     return _pairs(*differing[0], draft) if len(differing) == 1 else []
-
-
-def _frame(node: Node) -> object:
-    text = "(" if node.is_group("(", "[", r"\{") else node.text
-    scripts = script(node, node.sub), script(node, node.sup), node.primes
-    return node.kind, text, len(node.children), node.signs, scripts
 
 
 def _is_opaque(node: Node, draft: Draft) -> bool:

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
+from derive.infer.lowering import Depth
+from derive.infer.model import Outline
 from derive.infer.spelling import Key, key_of
 from derive.infer.survey import with_values
 from derive.infer.usage import Usage
@@ -17,6 +20,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.source import Source
+from derive.review.step import Premise
 
 _CONSTANTS = ("e", r"\pi", "I", r"\mathbf{I}", r"\mathbf{0}", r"\mathbf{1}", r"\mathrm{e}")
 
@@ -27,7 +31,8 @@ class Draft:
 
     source: Source
     usage: Usage
-    premises: tuple[int, ...] = ()  # those that have been written in
+    premises: tuple[Premise, ...] = ()  # those that have been written in
+    hypothesis: Premise | None = None  # an equation that it may follow from as a whole
 
     @staticmethod
     def of(left: Iterable[Token], sign: str, right: Iterable[Token], usage: Usage) -> Draft:
@@ -37,6 +42,16 @@ class Draft:
     def tree(self) -> Node:
         tree = parse(self.source)
         return resolved(tree, with_values(self.usage, tree))
+
+    def outline(self, depth: Depth = Depth.PLAIN, *, by_convention: bool = False) -> Outline | None:
+        above = None
+        if given := self.hypothesis:
+            if not (row := Draft.of(given.left, "=", given.right, self.usage)).is_link:
+                return None
+            above = row.tree
+        return Outline.of(
+            self.tree, self.usage, depth, hypothesis=above, by_convention=by_convention
+        )
 
     @cached_property
     def key(self) -> Key:
@@ -55,11 +70,15 @@ class Draft:
     def lone_names(self) -> list[str]:
         """Those that occur once. No small edit can make such a one cancel."""
         names = [node for node in self.tree.walk() if node.kind is Syntax.NAME]
-        counts = Counter(self.source.texts)
+        counts = Counter(map(_letter, self.source.texts))
+        if self.hypothesis:
+            counts.update(_letter(t.text) for t in (*self.hypothesis.left, *self.hypothesis.right))
         return [
             name.text
             for name in names
-            if counts[name.text] == 1 and name.text not in _CONSTANTS and not self._is_known(name)
+            if counts[_letter(name.text)] == 1
+            and name.text not in _CONSTANTS
+            and not self._is_known(name)
         ]
 
     def _is_known(self, name: Node) -> bool:
@@ -87,6 +106,12 @@ class Draft:
             typed = range(first.start, last.end) if part else range(position, position)
             splices.append(Splice(typed, splice.new, splice.clings_left))
         return tuple(splices)
+
+
+@cache
+def _letter(text: str) -> str:
+    """A matrix, its rows and its entries go by one letter."""
+    return re.sub(r"^\\mathbf\{(.)\}$", r"\1", text).lower()
 
 
 def numbered(node: Node) -> list[Token]:

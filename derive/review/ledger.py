@@ -8,7 +8,7 @@ from typing import NamedTuple
 from derive.infer.spelling import Key, key_of
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.spelling import is_letter
-from derive.review.step import Premise, detached
+from derive.review.step import Premise, tokens_of
 
 _MOST_PREMISES = 24  # for one step
 _OF_ONE_NAME = 4
@@ -31,7 +31,7 @@ class Ledger:
         self._count = 0
         self.subjects: set[Key] = set()  # all that has stood on a left side
 
-    def enter(self, left: Node, right: Node, place: str) -> None:
+    def enter(self, left: Node, right: Node, place: str, sign: str = "=") -> None:
         """`left` has its calls made."""
         if left.kind in _NO_SUBJECTS or right.kind in _NO_VALUES or not left.part:
             return
@@ -39,11 +39,13 @@ class Ledger:
         is_recursion = any(texts[i : i + len(key)] == key for i in range(len(texts)))
         if is_recursion and left.kind is Syntax.NAME and left.has_scripts:
             return
-        sides = (detached(n.source.tokens[n.part.start : n.part.stop]) for n in (left, right))
+        own, other = tokens_of(left), tokens_of(right)
         is_named = left.head.kind is Syntax.NAME
         letters = key[:1] if is_named else filter(is_letter, key)
         self._count += 1
-        entry = Entry(self._count, Premise(*sides), place, key, frozenset(letters))
+        entry = Entry(
+            self._count, Premise(own, other, sign, is_named), place, key, frozenset(letters)
+        )
         self._by_head.setdefault(key[0], []).append(entry)
 
     def about(self, tokens: Collection[str]) -> list[Entry]:

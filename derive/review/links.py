@@ -8,13 +8,17 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from derive.infer.lowering import Depth
 from derive.infer.model import Model, Outline
 from derive.infer.shaping import Clash
 from derive.infer.spelling import is_transposed
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.readings import Likelihood, rivals
+from derive.review.alignment import changed_terms
 from derive.review.congruence import insides
+from derive.review.conventions import conventions
+from derive.review.copying import near_copies
 from derive.review.drafts import Draft
 from derive.review.screening import Screen, lone_atoms
 from derive.review.slips import small_edits
@@ -31,7 +35,7 @@ _MOST_EDITS = 240  # of one side
 class Style(NamedTuple):
     """One way to take a draft."""
 
-    is_literal: bool = False
+    depth: Depth = Depth.PLAIN
     prefers_scalars: bool = False
     by_convention: bool = False
 
@@ -62,6 +66,7 @@ class Link:
     typed: Draft
     premises: Sequence[Premise]
     screen: Screen
+    rows: Sequence[Premise] = ()
 
     @cached_property
     def draft(self) -> Draft:
@@ -74,8 +79,14 @@ class Link:
     @cached_property
     def _versions(self) -> list[list[Draft]]:
         """Each is a list of links that together give this one."""
-        drafts = [self.draft, *unfoldings(self.draft, self.premises)]
-        versions = (each for draft in drafts for each in ([draft], insides(draft)))
+        premises = [*self.premises, *conventions([self.draft.tree])]
+        drafts = [self.draft, *unfoldings(self.draft, premises)]
+        drafts += [replace(self.draft, hypothesis=row) for row in self.rows]
+        versions = (
+            each
+            for draft in drafts
+            for each in ([draft], [] if draft.hypothesis else insides(draft))
+        )
         return [each for each in versions if each and not any(map(_is_hopeless, each))]
 
     def holding(self) -> Holds | None:
@@ -125,13 +136,29 @@ class Link:
 
     def slip(self, sides: Sequence[int]) -> Slip | None:
         """One small edit, on one of these sides, that makes the link hold."""
-        searched = 0
-        for version in self._versions:
+        solving = [version for version in self._versions if version[0].hypothesis]
+        others = [version for version in self._versions if not version[0].hypothesis]
+        for version in (*others[:_MOST_SEARCHES], *solving):
             failing = [draft for draft in version if len(version) == 1 or not self._holding(draft)]
             if len(failing) == 1 and (found := self._slip(failing[0], sides)):
                 return found
-            if (searched := searched + 1) == _MOST_SEARCHES:
-                break
+        return None
+
+    def miscopy(self, sides: Sequence[int]) -> Slip | None:
+        """A part that differs from its counterpart by one small edit, and is not equal to it."""
+        draft = self.typed
+        for side in sides:
+            own, other = draft.tree.children[side], draft.tree.children[1 - side]
+            for part, original, edit in islice(near_copies(own, other), _MOST_SEARCHES):
+                pair = Draft.of(draft.tokens(original), "=", draft.tokens(part), draft.usage)
+                outline = _outline(pair, Style()) if pair.is_link else None
+                if outline is None or Link(pair, self.premises, self.screen).holding():
+                    continue
+                style = Style(prefers_scalars=not any(map(is_transposed, pair.tree.walk())))
+                failing, typed = self._failing(pair, outline, style), draft.as_typed(edit)
+                if failing and typed:
+                    why = "this part is otherwise a copy of one on the other side"
+                    return Slip(typed, side, failing, None, why)
         return None
 
     def detour(self, following: Link) -> Slip | None:
@@ -164,14 +191,28 @@ class Link:
             mark = r"^\top" if draft.usage.has_arrays and not has_slopes else None
             for side in sides:
                 own, other = draft.tree.children[side], draft.tree.children[1 - side]
-                if style.is_literal and any(node.kind is Syntax.INTEGRAL for node in own.walk()):
+                if not lone and self._has_more(failing, 1 - side):
+                    continue
+                if style.depth is Depth.LITERAL and any(
+                    node.kind is Syntax.INTEGRAL for node in own.walk()
+                ):
                     continue  # each edit would take a quadrature
-                edits = (e for e in small_edits(own, other, mark) if _touches(e, lone))
+                edits = (
+                    e for e in small_edits(changed_terms(own, other), mark) if _touches(e, lone)
+                )
                 for edit in islice(edits, _MOST_EDITS):
                     typed = draft.as_typed(edit)
                     if typed and (mended := self._mended(draft.edited(edit), style)):
                         return Slip(typed, side, failing, mended)
         return None
+
+    def _has_more(self, failing: Reading | Clash, side: int) -> bool:
+        """Whether this side depends on a name that the other lacks, which no edit there mends."""
+        return (
+            isinstance(failing, Reading)
+            and not failing.model.hypotheses
+            and self.screen.depends_on_its_own(failing.model, side)
+        )
 
     def _failing(self, draft: Draft, outline: Outline, style: Style) -> Reading | Clash | None:
         try:
@@ -210,16 +251,15 @@ def _has_law(draft: Draft) -> bool:
 
 
 def _outline(draft: Draft, style: Style) -> Outline | None:
-    return Outline.of(
-        draft.tree, draft.usage, is_literal=style.is_literal, by_convention=style.by_convention
-    )
+    return draft.outline(style.depth, by_convention=style.by_convention)
 
 
 def _outlines(draft: Draft) -> Iterator[tuple[Style, Outline]]:
     if (first := _outline(draft, Style())) is None:
         return
     yield Style(), first
-    styles = [Style(is_literal=True)] * first.lowering.has_literal_reading
+    styles = [Style(Depth.DETAILED)] * first.lowering.has_detailed_reading
+    styles += [Style(Depth.LITERAL)] * first.lowering.has_literal_reading
     styles += [Style(by_convention=True)] * any(
         a.is_random for a in first.lowering.atoms.by_name.values()
     )

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 from derive import numeric
 from derive.infer.model import Assuming, Model, Outline
+from derive.read.syntax.nodes import Syntax
 from derive.repair.screen import unless_malformed
-from derive.tree import Context, Expr, Op, build, walk
+from derive.tree import Context, Expr, Op, build, free_names, walk
 from derive.verdict.conditions import assumable, side_conditions
 
 _POINTS = 5  # that are drawn
@@ -35,6 +36,17 @@ class Screen:
         truth = self._holds(model.statement, context)
         return self._holds(model.statement, defined(model, context)) if truth is None else truth
 
+    def depends_on_its_own(self, model: Model, side: int) -> bool:
+        """Whether the side's value changes with the names that only it has."""
+        own, other = model.statement.args[side], model.statement.args[1 - side]
+        plain = {a.name for a in model.atoms if a.node and a.node.kind is Syntax.NAME}
+        names = (free_names(own) - free_names(other)) & plain
+        names -= {atom.name for atom in model.atoms if atom.is_count}
+        if not names or any(node.op is Op.DERIVATIVE for node in walk(own)):
+            return False
+        moved = build.relation("=", own, _doubled(own, names))
+        return self._holds(moved, model.context(Assuming.DEFINITE)) is False
+
     def _holds(self, statement: Expr, context: Context) -> bool | None:
         agreeing = 0
         for point in self._points(context):
@@ -55,6 +67,12 @@ class Screen:
             )
         self._drawn[key].uses += 1
         return self._drawn[key].points
+
+
+def _doubled(node: Expr, names: frozenset[str]) -> Expr:
+    if node.op is Op.SYMBOL and node.name in names:
+        return build.mul(build.number(2), node)
+    return node.with_args(_doubled(arg, names) for arg in node.args)
 
 
 def defined(model: Model, context: Context) -> Context:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from derive.infer.spelling import is_label, key_of, script
+from derive.infer.spelling import is_label, script
 from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
@@ -15,10 +15,8 @@ from derive.repair.rewordings import Run, raised, superscript
 _REMOVABLE = (("2",), ("-", "1"))
 
 
-def small_edits(side: Node, other: Node, mark: str | None) -> Iterator[Edit]:
-    """The likeliest first, in the terms that the other side lacks. `mark` spells a transpose."""
-    shared = {_term_key(term) for term in other.parts(Syntax.SUM)}
-    terms = [term for term in side.parts(Syntax.SUM) if _term_key(term) not in shared]
+def small_edits(terms: Sequence[Node], mark: str | None) -> Iterator[Edit]:
+    """The likeliest first. `mark` spells a transpose."""
     exponents = [exponent for term in terms for exponent in _exponents(term)]
     nodes = [node for tree in (*terms, *exponents) for node in _values(tree)]
     runs = [run for tree in (*terms, *exponents) for run in rewordings.runs(tree)]
@@ -34,12 +32,6 @@ def small_edits(side: Node, other: Node, mark: str | None) -> Iterator[Edit]:
     yield from _raised_functions(factors)
     yield from (edits.replacing(part) for f in factors if (part := _removable(f)))
     yield from _signs_and_factors(runs)
-
-
-def _term_key(term: Node) -> tuple[str, ...]:
-    return key_of(
-        term.inside.tokens if term.kind is Syntax.SIGNED and term.text == "+" else term.tokens
-    )
 
 
 def _values(node: Node) -> Iterator[Node]:

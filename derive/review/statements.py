@@ -2,41 +2,26 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from typing import NamedTuple
 
 from derive.infer import survey
 from derive.infer.spelling import key_of
-from derive.infer.usage import Fact, Usage
+from derive.infer.usage import Fact
 from derive.paper import Equation, Paper, Passage, Prose
 from derive.read.errors import ReadError
 from derive.read.names.application import resolved
 from derive.read.syntax.nodes import Node, Syntax
-from derive.read.syntax.parser import parse
 from derive.read.syntax.ranges import is_range
-from derive.read.tokens.source import scan
 from derive.results import Basis, Cause, Role
+from derive.review import prose, solving
 from derive.review.ledger import Ledger
-from derive.review.step import Step, Tokens, detached
+from derive.review.prose import Mark, tree_of
+from derive.review.step import Premise, Step, tokens_of
 
-_INLINE = re.compile(r"(?<!\\)\$((?:[^$\\]|\\.)+)\$", re.DOTALL)
-_NAMED = r"(?:\\begin\s*\{|\*\*|__|^#+ *|\{(?:prf:)?|\\(?:textbf|emph|paragraph)\{|\{\.|\{#)"
-_MARKS = re.compile(
-    rf"{_NAMED}(?P<goal>theorem|lemma|proposition|corollary|claim|thm|lem|prop)\b"
-    rf"|(?:{_NAMED}|[*_])(?:proof|solution)\b|\\end\s*\{{(?:theorem|lemma|proposition|corollary)",
-    re.IGNORECASE | re.MULTILINE,
-)
-_SETS_UP = re.compile(
-    r"\b(?:let|assum\w+|suppos\w+|given an?|consider|where|with|defin\w+|denot\w+)\b[^.]{0,200}$",
-    re.IGNORECASE,
-)
-_CONCLUDES = re.compile(r"\b(?:then|thus|hence|therefore)\b[^.]*$", re.IGNORECASE)
-_EXPLAINS = re.compile(r"[\s,.]*(?:where|with|in which|here)\b", re.IGNORECASE)
 _ASSUMED = (r"\sim", r"\in", r"\perp", r"\notin", r"\subset", r"\subseteq")
 _UPDATES = (r"\leftarrow", r"\gets", r"\longleftarrow", r"\mapsto", r"\eqqcolon")
-_CONTEXT = 200  # characters on each side of a formula in which words may describe it
 
 
 @dataclass
@@ -54,20 +39,11 @@ class Statement:
 
 
 def statements(paper: Paper) -> list[Statement]:
-    return list(_Reader(paper).statements())
+    return _Reader(paper).read()
 
 
 def place(passage: Passage, offset: int = 0) -> str:
     return f"{passage.file.as_posix()}:{passage.line_at(offset)}"
-
-
-def _tree(text: str, macros: str) -> Node | ReadError:
-    try:
-        return parse(scan(text, macros))
-    except ReadError as error:
-        return error
-    except RecursionError:
-        return ReadError("It is nested too deeply.")
 
 
 def relations(node: Node, is_restricted: bool = False) -> Iterator[tuple[Node, bool]]:
@@ -84,91 +60,98 @@ def relations(node: Node, is_restricted: bool = False) -> Iterator[tuple[Node, b
             yield from relations(child, is_restricted or is_consequence)
 
 
+class _Said(NamedTuple):
+    relation: Node
+    place: str
+
+
 class _Reader:
     def __init__(self, paper: Paper) -> None:
         self.parts = [part for part in paper.parts if isinstance(part, Passage)]
-        self.trees = {id(p): _tree(p.text, p.macros) for p in self.parts if isinstance(p, Equation)}
-        self.inlines = {id(p): list(self._inlines(p)) for p in self.parts if isinstance(p, Prose)}
-        self.stated: dict[str, str] = {}
-        self.usage = self._usage()
+        equations = (part for part in self.parts if isinstance(part, Equation))
+        self.trees = {id(part): tree_of(part.text, part.macros) for part in equations}
+        self.inlines = {id(p): [*prose.inlines(p)] for p in self.parts if isinstance(p, Prose)}
+        said = [(fact, where) for part in self.parts for fact, where in self._facts(part)]
+        self.stated = {fact.stem: where for fact, where in said}
+        trees = [tree for tree in self.trees.values() if isinstance(tree, Node)]
+        trees += [inline.tree for each in self.inlines.values() for inline in each]
+        self.usage = survey.gathered(survey.spelling_of(trees), trees, (fact for fact, _ in said))
         self.ledger = Ledger()
         self.last: Node | None = None  # the last member of the statement before
-        self.is_goal = False  # between a theorem's heading and its proof's
+        self.above: _Said | None = None  # that statement, if it is a relation
+        self.is_goal = False  # in the statement of a theorem
+        self.goals: list[tuple[Statement, _Said]] = []  # which wait for the end of their proof
         self.sets_up = False
 
-    def _inlines(self, prose: Prose) -> Iterator[tuple[re.Match[str], Node]]:
-        for found in _INLINE.finditer(prose.text):
-            if isinstance(tree := _tree(found[1], prose.macros), Node) and not tree.source.faults:
-                yield found, tree
-
-    def _usage(self) -> Usage:
-        trees = [tree for tree in self.trees.values() if isinstance(tree, Node)]
-        trees += [tree for each in self.inlines.values() for _, tree in each]
-        said = [(fact, where) for part in self.parts for fact, where in self._said(part)]
-        self.stated = {fact.stem: where for fact, where in said}
-        return survey.gathered(survey.spelling_of(trees), trees, (fact for fact, _ in said))
-
-    def _said(self, part: Passage) -> Iterator[tuple[Fact, str]]:
+    def _facts(self, part: Passage) -> Iterator[tuple[Fact, str]]:
         if isinstance(part, Equation):
-            trees = [self.trees[id(part)], *(_tree(line, part.macros) for line in part.given)]
+            trees = [self.trees[id(part)], *(tree_of(line, part.macros) for line in part.given)]
             for tree in (tree for tree in trees if isinstance(tree, Node)):
                 yield from ((fact, place(part)) for fact in survey.stated(tree))
-        for found, tree in self.inlines.get(id(part), ()):
-            start, end = found.span()
-            words = part.text[max(start - _CONTEXT, 0) : start], part.text[end : end + _CONTEXT]
-            for fact in (*survey.stated(tree), *survey.described(tree, *words)):
-                yield fact, place(part, start)
+        for inline in self.inlines.get(id(part), ()):
+            yield from ((fact, place(part, inline.start)) for fact in prose.facts(part, inline))
 
-    def statements(self) -> Iterator[Statement]:
+    def read(self) -> list[Statement]:
+        found: list[Statement] = []
         for position, part in enumerate(self.parts):
             if isinstance(part, Equation):
-                self._look_ahead(position)
-                yield from self._of_equation(part)
+                self._look_ahead(self.parts[position + 1 : position + 3])
+                found += self._of_equation(part)
             else:
                 self._read_prose(part)
+        self._settle_goals()
+        return found
 
-    def _read_prose(self, prose: Passage) -> None:
-        marks = [(mark.start(), bool(mark["goal"])) for mark in _MARKS.finditer(prose.text)]
-        for found, tree in self.inlines[id(prose)]:
-            self.is_goal = next(
-                (g for at, g in reversed(marks) if at < found.start()), self.is_goal
-            )
-            self.sets_up = _sets_up(prose.text[max(found.start() - _CONTEXT, 0) : found.start()])
-            self._enter_all(tree, place(prose, found.start()))
-        self.is_goal = marks[-1][1] if marks else self.is_goal
-        self.sets_up = _sets_up(prose.text[-_CONTEXT:])
+    def _read_prose(self, part: Passage) -> None:
+        cues: list[tuple[int, Mark | Node]] = [*prose.marks(part)]
+        cues += [(inline.start, inline.tree) for inline in self.inlines[id(part)]]
+        for start, found in sorted(cues, key=lambda cue: cue[0]):
+            if isinstance(found, Mark):
+                if found in (Mark.THEOREM, Mark.PROVED):
+                    self._settle_goals()
+                self.is_goal = found is Mark.THEOREM
+            elif not self.is_goal or prose.sets_up(part, start):
+                for relation, is_restricted in relations(found):
+                    if not is_restricted:
+                        self._enter(_Said(relation, place(part, start)))
+        self.sets_up = prose.sets_up(part, len(part.text))
 
-    def _look_ahead(self, position: int) -> None:
+    def _look_ahead(self, following: Sequence[Passage]) -> None:
         """A display may be followed by "where …", which says what its names are."""
-        for prose, following in pairwise([*self.parts[position + 1 : position + 3], None]):
-            if isinstance(prose, Prose) and _EXPLAINS.match(prose.text):
-                sentence = re.split(r"\.\s", prose.text)[0]
-                for found, tree in self.inlines[id(prose)]:
-                    if found.start() < len(sentence):
-                        self._enter_all(tree, place(prose, found.start()), is_definition=True)
-                is_open = sentence == prose.text and isinstance(following, Equation)
-                if is_open and isinstance(tree_ := self.trees[id(following)], Node):
-                    self._enter_all(tree_, place(following), is_definition=True)  # type: ignore[arg-type]
-            break
-
-    def _enter_all(self, tree: Node, where: str, *, is_definition: bool = False) -> None:
-        for relation, is_restricted in relations(tree):
-            if not is_restricted or is_definition:
-                self._enter(relation, where, is_definition=is_definition)
-
-    def _enter(self, relation: Node, where: str, *, is_definition: bool = False) -> None:
-        """A theorem is the goal of the proof below it, never its premise."""
-        signs, members = relation.signs, list(relation.children)
-        if self.is_goal and not (is_definition or self.sets_up or signs[0] == ":="):
+        if not following or isinstance(words := following[0], Equation):
             return
+        length = prose.explanation(words)
+        inlines = (inline for inline in self.inlines[id(words)] if inline.start < length)
+        trees = [(inline.tree, place(words, inline.start)) for inline in inlines]
+        for equation in following[1:] if length == len(words.text) else ():
+            if isinstance(tree := self.trees.get(id(equation)), Node):
+                trees.append((tree, place(equation)))
+        for tree, where in trees:
+            for relation, _ in relations(tree):
+                self._enter(_Said(relation, where), is_ahead=True)
+
+    def _settle_goals(self) -> None:
+        """A theorem is the goal of the proof below it, never its premise."""
+        goals, self.goals, self.sets_up = self.goals, [], False
+        for statement, said in goals:
+            self._classify(statement, said.relation, None)
+        for _, said in goals:
+            self._enter(said)
+
+    def _enter(self, said: _Said, *, is_ahead: bool = False) -> None:
+        signs, members = said.relation.signs, said.relation.children
+        if signs == [r"\sim"]:
+            self.ledger.enter(self._called(members[0]), members[1], said.place, signs[0])
         equal = next((i for i, sign in enumerate(signs) if sign not in ("=", ":=")), len(signs))
-        if not equal or relation.source.faults:
+        if not equal or said.relation.source.faults:
             return
         first, last = self._called(members[0]), self._called(members[equal])
         for member in dict.fromkeys([members[1], members[equal]]):
-            self.ledger.enter(first, member, where)
-        if last.head.kind is Syntax.NAME:
-            self.ledger.enter(last, members[equal - 1], where)
+            self.ledger.enter(first, member, said.place)
+        if last.head.kind is Syntax.NAME or len(last.part) < len(members[equal - 1].part) // 2:
+            self.ledger.enter(last, members[equal - 1], said.place)
+        if not is_ahead:
+            self.ledger.subjects.add(key_of(members[0].tokens))
 
     def _called(self, member: Node) -> Node:
         try:
@@ -177,43 +160,57 @@ class _Reader:
             return member
 
     def _of_equation(self, equation: Equation) -> Iterator[Statement]:
-        tree, text = self.trees[id(equation)], " ".join(equation.text.split())
+        tree = self.trees[id(equation)]
         found = [] if isinstance(tree, ReadError) else list(relations(tree))
         if equation.error or equation.skipped or not found:
             fault = equation.error or (tree.message if isinstance(tree, ReadError) else "")
-            statement = Statement(equation, equation.id, equation.lines[0], text)
+            statement = Statement(equation, equation.id, equation.lines[0], equation.text)
             statement.cause = Cause.UNREAD if fault else Cause.NO_RELATION
             statement.reason = fault or "It states no relation."
             yield statement
             self.last = tree if isinstance(tree, Node) and tree.kind is not Syntax.LIST else None
+            self.above = None
             return
         for number, (relation, is_restricted) in enumerate(found, 1):
             offset, name = relation.span.start, equation.id + f".{number}" * (len(found) > 1)
             typed = equation.text[slice(*relation.span)]
-            statement = Statement(equation, name, equation.line_at(offset), typed)
-            self._classify(statement, relation, is_restricted)
-            yield statement
-            if not is_restricted or relation is found[-1][0]:
-                self._enter(relation, place(equation, offset))
-            self.ledger.subjects.add(key_of(relation.inside.tokens))
-            self.last = relation.children[-1]
+            yield (statement := Statement(equation, name, equation.line_at(offset), typed))
+            said = _Said(relation, place(equation, offset))
+            if self.is_goal and not self.sets_up and relation.signs[0] == "=":
+                self.goals.append((statement, said))
+            else:
+                self._classify(statement, relation, self.last)
+                if not is_restricted or number == len(found):
+                    self._enter(said)
+            self.last, self.above = relation.children[-1], said
 
-    def _classify(self, statement: Statement, relation: Node, is_restricted: bool) -> None:
-        signs, left = relation.signs, self._called(relation.inside)
-        defines = signs[0] in (":=", *_UPDATES) or (signs[0] == "=" and self._is_new(left))
-        if len(signs) == 1 and (defines or signs[0] in _ASSUMED):
-            statement.role = Role.DEFINITION if defines else Role.ASSUMPTION
-            return
-        continues: Tokens = ()
-        if not left.part and self.last is not None:
-            continues = detached(
-                self.last.source.tokens[self.last.part.start : self.last.part.stop]
-            )
+    def _classify(self, statement: Statement, relation: Node, last: Node | None) -> None:
+        signs, equation = relation.signs, statement.equation
+        defines = signs[0] in (":=", *_UPDATES)
+        is_new = signs[0] == "=" and self._is_new(self._called(relation.inside))
+        is_apart = self.above is None or self.above.relation is relation
+        row = (
+            None
+            if is_apart or not self.above
+            else solving.hypothesis(self.above.relation, relation)
+        )
+        if len(signs) == 1:
+            if defines or is_new:
+                statement.role = Role.DEFINITION
+            elif signs[0] in _ASSUMED or self.sets_up:
+                statement.role = Role.ASSUMPTION
+            if defines or (is_new and not row) or signs[0] in _ASSUMED:
+                return
+        continues = tokens_of(last) if last and not relation.inside.part else ()
         words = {*relation.tokens, *(token.text for token in continues)}
-        entries = self.ledger.about(words)
-        premises = tuple(entry.premise for entry in entries)
+        entries = [
+            e
+            for e in self.ledger.about(words)
+            if not _is_of(e.premise, relation, e.place, statement)
+        ]
+        premises = tuple(e.premise._replace(number=n) for n, e in enumerate(entries))
         words.update(token.text for premise in premises for token in premise.right)
-        equation, usage = statement.equation, self.usage.about(words)
+        usage = self.usage.about(words)
         statement.step = Step(
             equation.text,
             equation.macros,
@@ -222,14 +219,13 @@ class _Reader:
             usage,
             premises,
             continues,
-            defines,
-            is_restricted,
+            (row._replace(number=len(premises)),) if row else (),
+            defines or (is_new and len(signs) > 1),
         )
+        places = [entry.place for entry in entries] + [self.above.place if self.above else ""]
         stems = {fact.stem for fact in usage.facts if fact.is_stated}
         statement.places = {(Basis.STATED, stem): self.stated[stem] for stem in stems}
-        statement.places |= {(Basis.EQUATION, str(n)): e.place for n, e in enumerate(entries)}
-        if len(signs) == 1 and self.sets_up:
-            statement.role = Role.ASSUMPTION
+        statement.places |= {(Basis.EQUATION, str(n)): at for n, at in enumerate(places)}
 
     def _is_new(self, left: Node) -> bool:
         """Whether it is a name, or a function of names, that has stood on no left side yet."""
@@ -238,7 +234,8 @@ class _Reader:
         return is_name and key_of(left.tokens) not in self.ledger.subjects
 
 
-def _sets_up(sentence: str) -> bool:
-    """Whether the words before a formula introduce it as given, and not as a result."""
-    words = _INLINE.sub("", re.sub(r"\]\([^()]*\)", "", sentence))
-    return bool(_SETS_UP.search(words)) and not _CONCLUDES.search(words)
+def _is_of(premise: Premise, relation: Node, where: str, statement: Statement) -> bool:
+    """Whether it is the statement itself, entered early as the "where …" of the one above."""
+    sides = {tokens_of(member) for member in relation.children}
+    is_here = where.rpartition(":")[2] in map(str, statement.equation.lines)
+    return is_here and {premise.left, premise.right} <= sides

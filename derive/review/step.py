@@ -8,7 +8,10 @@ from typing import NamedTuple
 from derive.infer.spelling import printed
 from derive.infer.usage import Usage
 from derive.read.syntax.edits import NOWHERE
+from derive.read.syntax.nodes import Node
+from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
+from derive.read.tokens.source import scan
 from derive.tree import Span
 
 Tokens = tuple[Token, ...]
@@ -19,10 +22,15 @@ class Premise(NamedTuple):
 
     left: Tokens
     right: Tokens
+    sign: str = "="  # or `\\sim`, before a law
+    names: bool = False  # whether the left side is a name, or a function of names
+    number: int | None = None  # among the premises of its step; None for a convention
 
     @property
     def text(self) -> str:
-        return " = ".join(printed(token.text for token in side) for side in (self.left, self.right))
+        return f" {self.sign} ".join(
+            printed(token.text for token in side) for side in (self.left, self.right)
+        )
 
 
 @dataclass(frozen=True)
@@ -34,10 +42,18 @@ class Step:
     usage: Usage
     premises: tuple[Premise, ...] = ()  # the latest first
     continues: Tokens = ()  # the last member of the display above, if it starts with a relation
+    rows: tuple[Premise, ...] = ()  # equations just above, from which it may follow as a whole
     defines: bool = False  # whether its first link is a definition
-    is_restricted: bool = False  # it is claimed only under a condition, or as a consequence
+
+    @property
+    def relation(self) -> Node:
+        return parse(scan(self.text, self.macros), self.part)
 
 
 def detached(tokens: list[Token]) -> Tokens:
     """Without their offsets, so that an edit elsewhere leaves a step as it was."""
     return tuple(Token(token.text, NOWHERE, NOWHERE, token.gap) for token in tokens)
+
+
+def tokens_of(node: Node) -> Tokens:
+    return detached(node.source.tokens[node.part.start : node.part.stop])

@@ -32,7 +32,7 @@ Binding = dict[str, list[Token]]
 class _Use(NamedTuple):
     """A premise that applies to one part of a draft."""
 
-    number: int
+    premise: Premise
     part: range  # what it replaces
     kept: range  # a power or a transpose among those tokens, which stays
     body: list[Token]
@@ -59,9 +59,13 @@ class Rule:
         body = {token.text for token in self.premise.right}
         return (letters | (names if is_function and head.text not in "pqP" else set())) & body
 
-    def use(self, number: int, node: Node) -> _Use | None:
+    def use(self, node: Node) -> _Use | None:
         pattern, binding = self.pattern, Binding()
-        if node.kind is not pattern.kind or node.head.text != pattern.head.text:
+        if (
+            self.premise.sign != "="
+            or node.kind is not pattern.kind
+            or node.head.text != pattern.head.text
+        ):
             return None
         kept = range(0)
         if node.kind is Syntax.NAME and not pattern.sup and not is_label(node):
@@ -70,7 +74,7 @@ class Rule:
             return None
         body = [token for old in self.premise.right for token in binding.get(old.text, [old])]
         key = key_of(node.source.texts[i] for i in node.part if i not in kept)
-        return _Use(number, node.part, kept, body, key)
+        return _Use(self.premise, node.part, kept, body, key)
 
     def _matches(
         self, pattern: Node, node: Node, binding: Binding, is_raised: bool = False
@@ -149,7 +153,7 @@ def _choices(draft: Draft, rules: Sequence[Rule]) -> Iterator[list[_Use]]:
     for side, member in enumerate(draft.tree.children):
         for node in _parts(member):
             for number, rule in enumerate(rules):
-                if number not in draft.premises and (use := rule.use(number, node)):
+                if rule.premise not in draft.premises and (use := rule.use(node)):
                     by_key.setdefault(use.key, {}).setdefault(number, []).append(use)
                     sides.setdefault(use.key, set()).add(side)
     one_sided = [key for key in by_key if len(sides[key]) == 1]
@@ -176,7 +180,7 @@ def _parts(node: Node) -> Iterator[Node]:
 
 
 def _written_in(draft: Draft, uses: Sequence[_Use]) -> Draft:
-    old, tokens, position, numbers = draft.source.tokens, list[Token](), 0, list[int]()
+    old, tokens, position, used = draft.source.tokens, list[Token](), 0, list[Premise]()
     for use in sorted(uses, key=lambda use: (use.part.start, -use.part.stop)):
         if use.part.start < position:
             continue
@@ -185,6 +189,6 @@ def _written_in(draft: Draft, uses: Sequence[_Use]) -> Draft:
         bracketed = [own[0].spelled("("), *use.body, own[-1].spelled(")")]
         tokens += [*old[position : use.part.start], *bracketed, *(old[i] for i in use.kept)]
         position = use.part.stop
-        numbers.append(use.number)
+        used.append(use.premise)
     source = edits.from_pieces([*tokens, *old[position:]])
-    return replace(draft, source=source, premises=(*draft.premises, *dict.fromkeys(numbers)))
+    return replace(draft, source=source, premises=(*draft.premises, *dict.fromkeys(used)))

@@ -19,17 +19,13 @@ from derive.review.chain import Followed, follow
 from derive.review.links import Holds, Reading, Slip
 from derive.review.screening import defined
 from derive.review.step import Step
-from derive.tree import Op
 from derive.verdict import backends
 from derive.verdict.link import rule
 from derive.verdict.summary import summarize
 
 _FINITE = "Sums, integrals and means are linear, and are taken to exist."
 _FINITE_POINTS = "Here each integral, mean or sum over a set runs through a few points."
-_USUAL = {
-    Assuming.POSITIVE: "It holds for positive values",
-    Assuming.DEFINITE: "It holds for positive definite matrices",
-}
+_CONVENTION = Origin(Basis.CONVENTION)
 
 
 class _Judged(NamedTuple):
@@ -103,7 +99,7 @@ def _judged(link: Followed, step: Step) -> _Judged:
     if isinstance(link.found, Slip):
         return _finding(link, link.found, step)
     if isinstance(link.found, Holds):
-        parts = [_proof(reading, step) for reading in link.found.readings]
+        parts = [_proof(reading) for reading in link.found.readings]
         results = [part.result for part in parts]
         weakest = min(results, key=lambda result: result.verdict.strength)
         result = _joined(results) if weakest.passes else weakest
@@ -111,15 +107,16 @@ def _judged(link: Followed, step: Step) -> _Judged:
     return _Judged(Result(Verdict.UNDECIDED, link.reason, _typed(link), cause=link.cause))
 
 
-def _lines(reading: Reading, step: Step, assuming: Assuming = Assuming.NOTHING) -> list[Line]:
-    premises = (
-        Line(step.premises[number].text, Origin(Basis.EQUATION, str(number)))
-        for number in reading.draft.premises
-    )
-    return [*reading_lines(reading.model, assuming), *premises]
+def _lines(reading: Reading, assuming: Assuming = Assuming.NOTHING) -> list[Line]:
+    draft, lines = reading.draft, reading_lines(reading.model, assuming)
+    for premise in filter(None, (*draft.premises, draft.hypothesis)):
+        is_stated = premise.number is not None
+        origin = Origin(Basis.EQUATION, str(premise.number)) if is_stated else _CONVENTION
+        lines.append(Line(premise.text, origin))
+    return lines
 
 
-def _proof(reading: Reading, step: Step) -> _Judged:
+def _proof(reading: Reading) -> _Judged:
     """Under what the document says, or else under the fewest of the usual assumptions."""
     model, statement = reading.model, printed(reading.draft.source.texts)
     result = Result(
@@ -138,7 +135,7 @@ def _proof(reading: Reading, step: Step) -> _Judged:
             break
     if result.passes and any(atom.is_hidden for atom in model.atoms):
         result = replace(result, provisos=(*result.provisos, _FINITE), steps=())
-    return _Judged(replace(result, statement=statement), _lines(reading, step))
+    return _Judged(replace(result, statement=statement), _lines(reading))
 
 
 def _levels(model: Model) -> Iterator[Assuming]:
@@ -165,7 +162,7 @@ def _proved(model: Model, assuming: Assuming) -> Result | None:
 def _finding(link: Followed, slip: Slip, step: Step) -> _Judged:
     if isinstance(slip.failing, Clash):
         result = Result(Verdict.ILL_SHAPED, slip.failing.message, _typed(link))
-        lines = _lines(slip.mended, step) if slip.mended else []
+        lines = _lines(slip.mended) if slip.mended else []
     else:
         model = slip.failing.model
         context = defined(model, model.context(Assuming.DEFINITE))
@@ -175,7 +172,7 @@ def _finding(link: Followed, slip: Slip, step: Step) -> _Judged:
         if not isinstance(found, Counterexample):
             return _BUG
         result = _refutation(found, model, slip.why, printed(slip.failing.draft.source.texts))
-        lines = _lines(slip.failing, step, Assuming.DEFINITE)
+        lines = _lines(slip.failing, Assuming.DEFINITE)
     source = link.right.source
     site = slip.edit[0].part if slip.edit else (link.left or link.right, link.right)[slip.side].part
     start, end = source.span(site or range(site.start, site.start + 1))
@@ -204,13 +201,12 @@ def _refutation(found: Counterexample, model: Model, why: str, statement: str) -
 
 def _repair(link: Followed, slip: Slip, step: Step) -> Iterator[Repair]:
     source = link.right.source
-    edited = edited_text(source, slip.edit) if slip.edit and slip.mended else None
-    if edited is None or slip.mended is None:
+    if not slip.edit or (edited := edited_text(source, slip.edit)) is None:
         return
     start, end = step.span
     before, after = source.text[start:end], edited[start : end + len(edited) - len(source.text)]
-    model = slip.mended.model
-    is_proved = model.statement.op is Op.RELATION and backends.prove(
+    model = slip.mended and slip.mended.model
+    is_proved = model and backends.prove(
         model.statement, defined(model, model.context(Assuming.DEFINITE))
     )
     yield Repair(after, says=in_words(before, after), proved=bool(is_proved))

@@ -49,7 +49,9 @@ def check(question: Question, options: Options = DEFAULTS) -> Outcome:
     claim = Claim("check", 0, **vars(question))
     if not question.check.strip():
         claim = replace(claim, error="the statement is empty")
-    return audit_documents([Document(Path(), "", (claim,))], options).outcomes[0]
+    return audit_documents(
+        [Document(Path(), "", (claim,))], replace(options, infers=True)
+    ).outcomes[0]
 
 
 def decide(registry: Registry, wanted: Iterable[Entry], options: Options) -> dict[Entry, Outcome]:
@@ -92,7 +94,9 @@ def _jobs(
     values = tuple(measurement.values.items()) if measurement else None
     lemmas = lemmas_of(entry, outcomes)
     questions = [claim.question, entry.statement] if claim.corrected else [claim.question]
-    return [Job(question, lemmas, values, options.unneeded) for question in questions]
+    return [
+        Job(question, lemmas, values, options.unneeded, options.infers) for question in questions
+    ]
 
 
 def _outcome(

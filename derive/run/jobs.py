@@ -35,6 +35,7 @@ class Job:
     lemmas: tuple[tuple[str, Question], ...] = ()
     values: tuple[tuple[str, float], ...] | None = None
     unneeded: bool = False
+    infers: bool = False
     modules: ClassVar[tuple[str, ...]] = (
         "derive.judge",
         "derive.symbolic",
@@ -52,6 +53,7 @@ class Job:
             unneeded=self.unneeded,
             values=None if self.values is None else dict(self.values),
             before_repairs=send_ahead,
+            infers=self.infers,
         )
 
 

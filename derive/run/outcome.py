@@ -20,6 +20,7 @@ class Options:
     unneeded: bool = False
     claims: Path | None = None  # the registry; `claims` if there is such a folder
     progress: Callable[[int, int], None] | None = None  # told the jobs done, and their number
+    infers: bool = False  # the lines of a statement that has none
 
 
 @dataclass(frozen=True)

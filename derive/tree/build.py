@@ -30,6 +30,12 @@ def identity(size: Size) -> Expr:
     return number(1) if shape.is_scalar else Expr(Op.IDENTITY, shape=shape)
 
 
+def unit(vector: Expr, index: Expr) -> Expr:
+    """The column with a 1 at this index, as the derivative of a bound vector by its entry."""
+    slope = Expr(Op.DERIVATIVE, (vector, Expr(Op.ENTRY, (vector, index, number(1)))), vector.shape)
+    return Expr(Op.AT, (slope, vector, zero(vector.shape)), vector.shape)
+
+
 def size(value: Size) -> Expr:
     """A dimension as a scalar expression."""
     terms = [

@@ -171,7 +171,7 @@ def not_declared(p: Reader, written: Written) -> ReadError:
     elif word_of(base):
         mend = "It is no built-in function either. Declare or define it in `given`."
     else:
-        mend = rf"Add a `given` line such as `{name} \in \mathbb{{R}}`."
+        mend = "Declare it in `given`."
     if len(run) > 3:
         mend += f" The letters of `{run}` are read as a product."
     return UnknownNameError(f"`{name}` is not declared. {mend}", p.source.place(written.part))

@@ -95,13 +95,7 @@ def entry(p: Reader, expr: Expr, parts: list[range]) -> Expr:
 
 
 def _unit_vector(p: Reader, size: Size, index: Expr) -> Expr:
-    """As the derivative of a vector by one of its entries, which needs no node of its own."""
-    if size == ONE:
-        return build.number(1)
-    shape = Shape(size, ONE)
-    vector = p.fresh("e", shape)
-    slope = Expr(Op.DERIVATIVE, (vector, Expr(Op.ENTRY, (vector, index, build.number(1)))), shape)
-    return Expr(Op.AT, (slope, vector, build.zero(shape)), shape)
+    return build.number(1) if size == ONE else build.unit(p.fresh("e", Shape(size, ONE)), index)
 
 
 def _index(p: Reader, owner: Expr, part: range, size: Size) -> Expr:

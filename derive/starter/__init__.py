@@ -10,7 +10,8 @@ from pathlib import Path
 
 from derive.files import SUFFIXES
 from derive.files.errors import FileError
-from derive.files.starter.drafting import Draft, draft
+from derive.run import Options
+from derive.starter.drafting import Draft, draft
 
 _REVIEW = """\
 # Lines marked REVIEW are proposals. A verdict means nothing until they say what the source does:
@@ -25,7 +26,7 @@ def init(source: Path | None, folder: Path) -> list[Path]:
     name = re.sub(r"[^\w.-]+", "-", source.stem).lstrip(".") if source else "example"
     target = folder / "claims" / f"{name}.toml"
     if source:
-        text = _REVIEW + "\n".join(_lines(draft(source), source)) + "\n"
+        text = _REVIEW + "\n".join(_lines(draft(source, Options()), source)) + "\n"
     else:
         text = files(__name__).joinpath("example.toml").read_text(encoding="utf-8")
     try:
@@ -43,20 +44,15 @@ def _lines(paper: Draft, source: Path) -> Iterator[str]:
     yield f"title = {_quoted(paper.title or source.stem)}"
     yield f"source = {_quoted(source.name)}"
     yield from _array("macros", paper.macros.splitlines(), {})
-    # A section's own declarations may clash with the proposed ones, which then cannot be shared.
-    is_shared = all(set(claim.given) <= paper.proposed.keys() for claim in paper.claims)
-    if is_shared:
-        yield from _array("given", paper.proposed, paper.proposed)
+    yield from _array("given", paper.shared, paper.origins)
     for claim in paper.claims:
         yield "\n[[claim]]"
         yield f"id = {_quoted(claim.id)}"
         yield f"ref = {_quoted(f'{(claim.file or source).name}, line {claim.line}')}"
-        if not is_shared:
-            yield from _array("given", claim.given, paper.proposed)
+        own = (line for line in claim.given if line not in paper.shared)
+        yield from _array("given", own, paper.origins)
         yield f"check = {_quoted(claim.check)}"
         yield from _array("wrt", claim.wrt, {})
-        if claim.expect != "pass":
-            yield f"expect = {_quoted(claim.expect)}"
         if claim.reason:
             yield f"reason = {_quoted(claim.reason)}  # REVIEW: remove this line to check it"
 

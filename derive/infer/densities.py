@@ -1,0 +1,77 @@
+"""Densities as ratios of joint weights, so that the rules of probability are plain algebra.
+
+p(x | y) is P(x, y) / P(y), and P(y) is the sum of P(x, y) if the statement sums over x.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import partial
+
+from derive.infer import sums
+from derive.infer.lowering import Lowering, Run
+from derive.infer.spelling import DENSITIES, key_of, script
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.tokens.spelling import word_of
+from derive.tree import Expr, Op
+
+Item = tuple[str, ...]
+
+_SELDOM = ("Q", r"\pi")  # these are densities only with a condition
+_MOST_SUMMED = 3
+
+
+def density(low: Lowering, node: Node) -> Expr | None:
+    if not is_density(node):
+        return None
+    kin = [n for n in low.statement.walk() if is_density(n) and _head(n) == _head(node)]
+    summed = {
+        item: run
+        for each in kin
+        for item in _items(each)[0]
+        if (
+            run := sums.whole_range(
+                low, key_of(item[item.index("=") + 1 :] if "=" in item else item)
+            )
+        )
+    }
+    is_related = bool(summed) or len({key_of(each.tokens) for each in kin}) > 2
+    low.has_detailed_reading |= is_related
+    if not (low.is_detailed and is_related) or len(summed) > _MOST_SUMMED:
+        return None
+    own, conditions = _items(node)
+    weight = partial(_weight, low, node, summed)
+    if not conditions and not summed:
+        return weight(own)
+    return Expr(Op.DIV, (weight([*own, *conditions]), weight(conditions)))
+
+
+def is_density(node: Node) -> bool:
+    if not node.argument or not node.argument.is_bracket or node.head.kind is not Syntax.NAME:
+        return False
+    head, has_condition = node.head, r"\mid" in node.tokens
+    word = word_of(head.text) or head.text
+    is_of_variable = word == "f" and "".join(script(head, head.sub)).isupper()
+    is_named = word in DENSITIES and (word not in _SELDOM or has_condition)
+    return (is_named or is_of_variable) and script(head, head.sup) not in (("2",), ("-", "1"))
+
+
+def _head(node: Node) -> tuple[str, ...]:
+    return key_of(node.head.tokens)
+
+
+def _items(node: Node) -> tuple[list[Item], list[Item]]:
+    """Its variables, and its conditions and parameters."""
+    own, *others = node.children[1].unbraced.inside.split(r"\mid", ";")
+    first, *rest = ([tuple(i.tokens) for i in part.split(",")] for part in (own, *others))
+    return first, [item for part in rest for item in part]
+
+
+def _weight(low: Lowering, node: Node, summed: dict[Item, Run], items: Sequence[Item]) -> Expr:
+    def joint() -> Expr:
+        ordered = sorted({*items, *summed}, key=key_of)
+        listed = [text for item in ordered for text in (",", *item)][1:]
+        return low.atom(node, [*node.head.tokens, "(", *listed, ")"], is_positive=True)
+
+    runs = [run for item, run in summed.items() if item not in items]
+    return sums.over(low, Op.SUM, runs, node, joint) or joint()

@@ -1,0 +1,58 @@
+"""Names that nothing declares: the lines to offer for them, or a check under those lines."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from derive.claim import Question
+from derive.infer.declarations import missing_lines
+from derive.infer.origins import Line
+from derive.read import ReadError, read_problem
+from derive.read.errors import UnknownNameError
+from derive.results import Result, Verdict
+from derive.verdict import backends
+
+_ARBITRARY = frozenset("fghuvFG")
+
+
+def unreadable(
+    question: Question, error: ReadError, check: Callable[[Question], Result] | None
+) -> Result:
+    """With `check`, a statement that has no `given` lines is checked under inferred ones."""
+    result = Result(Verdict.ERROR, error.message, place=error.place)
+    lines = backends.attempt(lambda: _offer(question), list[Line]()) if _lacks_names(error) else []
+    texts = tuple(line.text for line in lines)
+    if not lines:
+        return result
+    if check is None or question.given:
+        listed = ", ".join(f"'{text}'" for text in texts)
+        message = f"{error.message} From their use, the lines to add are: {listed}"
+        return replace(result, message=message, missing=texts)
+    result = check(replace(question, given=texts))
+    # A name such as `\zeta` or `\sigma` may well mean one function, and not any.
+    functions = (text.partition(" : ")[0] for text in texts if " : " in text)
+    special = [name for name in functions if name[0] not in _ARBITRARY]
+    if special and result.verdict is Verdict.REFUTED:
+        message = f"It is false for some functions `{special[0]}`. Define the one that is meant."
+        result = Result(Verdict.UNDECIDED, message, result.statement)
+    return replace(result, given=texts, origins=tuple(line.origin for line in lines))
+
+
+def _lacks_names(error: ReadError) -> bool:
+    return any(isinstance(cause, UnknownNameError) for cause in error.causes)
+
+
+def _offer(question: Question) -> list[Line]:
+    """None, unless they leave no name undeclared."""
+    try:
+        lines = missing_lines(question)
+    except ReadError:
+        return []
+    given = (*question.given, *(line.text for line in lines))
+    try:
+        read_problem(replace(question, given=given))
+    except ReadError as error:
+        is_ours = error.place is not None and error.place.text in given[len(question.given) :]
+        return [] if is_ours or _lacks_names(error) else lines
+    return lines

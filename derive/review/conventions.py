@@ -1,0 +1,131 @@
+"""The usual meaning of the usual quantities, as premises for the ones that a link mentions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+
+from derive.infer.densities import is_density
+from derive.infer.spelling import key_of, script
+from derive.read.names.built_in import MOMENTS
+from derive.read.syntax import edits
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.parser import parse
+from derive.read.tokens.lexer import Token
+from derive.read.tokens.spelling import word_of
+from derive.review.step import Premise, detached
+
+Pieces = Sequence[str | Node]
+Meaning = Callable[[Node, Sequence[Node]], Pieces | None]  # also gets all the nodes of the link
+
+
+def conventions(trees: Sequence[Node]) -> Iterator[Premise]:
+    nodes = [node for tree in trees for node in tree.walk()]
+    seen = set[tuple[str, ...]]()
+    for node in nodes:
+        for meaning in _MEANINGS if node.head.kind is Syntax.NAME or node.sub else ():
+            if (key := key_of(node.tokens)) not in seen and (pieces := meaning(node, nodes)):
+                seen.add(key)
+                left = _tokens(node) if node.kind is not Syntax.NAME else _tokens(node)[:1]
+                right = edits.from_pieces(
+                    *(p if isinstance(p, str) else _tokens(p) for p in pieces)
+                )
+                yield Premise(detached(left), detached(right.tokens))
+
+
+def _tokens(node: Node) -> list[Token]:
+    return node.source.tokens[node.part.start : node.part.stop]
+
+
+def _word(node: Node) -> str:
+    return word_of(node.head.text) or node.head.text
+
+
+def _inside(call: Node) -> Node:
+    argument = call.children[1]
+    return argument.unbraced.inside if argument.is_bracket else argument
+
+
+def _variables(density: Node) -> list[Node]:
+    items = _inside(density).split(r"\mid", ";")[0].split(",")
+    return items if all(item.kind is Syntax.NAME for item in items) else []
+
+
+def _integral(density: Node, *body: str | Node) -> Pieces | None:
+    """The mean of the body under the density."""
+    if not (variables := _variables(density)):
+        return None
+    ends = (piece for variable in variables for piece in (r"\, \mathrm{d}", variable))
+    return [*[r"\int "] * len(variables), density, r"\cdot (", *body, ")", *ends]
+
+
+def _called(name: Node, nodes: Sequence[Node]) -> Node | None:
+    """The density that is written here, or that goes by this name elsewhere in the link."""
+    if name.argument or name.kind is not Syntax.NAME:
+        return name if name.argument and name.argument.is_bracket else None
+    calls = (n for n in nodes if is_density(n) and key_of(n.head.tokens) == key_of(name.tokens))
+    return next(calls, None)
+
+
+def _sample_mean(node: Node, nodes: Sequence[Node]) -> Pieces | None:
+    if node.kind is not Syntax.NAME or not node.text.startswith(r"\bar{") or node.sub:
+        return None
+    letter = node.text[5:-1]
+    for total in (n for n in nodes if n.text == r"\sum" and n.sup and n.kind is Syntax.OPERATOR):
+        index, *start = script(total, total.sub) or ("",)
+        members = (n for n in total.walk() if n.text == letter and script(n, n.sub) == (index,))
+        if start == ["=", "1"] and total.sup and any(members):
+            last = parse(total.source, total.sup)
+            return [r"\frac{1}{", last, rf"}} \sum_{{{index}=1}}^{{", last, f"}} {letter}_{index}"]
+    return None
+
+
+def _logistic(node: Node, _: Sequence[Node]) -> Pieces | None:
+    is_sigmoid = node.argument and node.head.tokens == [r"\sigma"]
+    return [r"\frac{1}{1 + \exp(-(", _inside(node), "))}"] if is_sigmoid else None
+
+
+def _divergence(node: Node, nodes: Sequence[Node]) -> Pieces | None:
+    is_named = "KL" in "".join(key_of(node.head.tokens))
+    sides = _inside(node).split(r"\|", r"\mid", ",") if node.argument and is_named else []
+    p, q = (_called(side, nodes) for side in sides) if len(sides) == 2 else (None, None)
+    return _integral(p, r"\log \frac{", p, "}{", q, "}") if p and q else None
+
+
+def _entropy(node: Node, nodes: Sequence[Node]) -> Pieces | None:
+    if not node.argument or _word(node) not in ("H", "h", r"\mathbb{H}", r"\mathcal{H}"):
+        return None
+    inside = _inside(node)
+    names = tuple(text.lower() for text in key_of(inside.tokens))
+    of_names = (n for n in nodes if is_density(n) and key_of(_inside(n).tokens) == names)
+    if not (p := _called(inside, nodes) or next(of_names, None)):
+        return None
+    joint: Node | None = p
+    if r"\mid" in inside.tokens and not inside.argument:  # a conditional entropy is a mean too
+        letters = {*names} - {"|"} | {","}
+        joints = (n for n in nodes if is_density(n) and {*key_of(_inside(n).tokens)} == letters)
+        joint = next(joints, None)
+    logarithm = next((n.head for n in nodes if n.argument and _word(n) in ("log", "ln")), r"\log")
+    mean = _integral(joint, logarithm, " ", p) if joint else None
+    return mean and ["-", *mean]
+
+
+def _mean(node: Node, nodes: Sequence[Node]) -> Pieces | None:
+    r"""`\mathbb{E}_{q(z)}[f]`, in a link that also writes such a mean out."""
+    is_angled = node.kind is Syntax.SCRIPTS and node.inside.is_group(r"\langle") and not node.sup
+    if not (is_angled or (node.argument and MOMENTS.get(_word(node)) == "E")) or not node.head.sub:
+        return None
+    if not any(
+        n.kind is Syntax.INTEGRAL or n.text == r"\sum" or _divergence(n, nodes) for n in nodes
+    ):
+        return None
+    law = parse(node.source, node.source.split(node.head.sub, r"\sim")[-1])
+    written = key_of(law.tokens)
+    calls = (
+        n for n in nodes if is_density(n) and written in (key_of(n.tokens), key_of(n.head.tokens))
+    )
+    density = next(calls, None)
+    body = node.inside.inside if is_angled else _inside(node)
+    return _integral(density, body) if density else None
+
+
+_MEANINGS: tuple[Meaning, ...] = (_sample_mean, _logistic, _divergence, _entropy, _mean)

@@ -1,0 +1,84 @@
+"""What the sentences between displays say: their formulas, and the cues to a formula's role."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from derive.infer import survey
+from derive.infer.usage import Fact
+from derive.paper import Passage
+from derive.read.errors import ReadError
+from derive.read.syntax.nodes import Node
+from derive.read.syntax.parser import parse
+from derive.read.tokens.source import scan
+
+_INLINE = re.compile(r"(?<!\\)\$((?:[^$\\]|\\.)+)\$", re.DOTALL)
+_NAMED = r"(?:\\begin\s*\{|\*\*|__|^#+ *|\{(?:prf:)?|\\(?:textbf|emph|paragraph)\{|\{\.|\{#)"
+_MARKS = re.compile(
+    rf"{_NAMED}(?P<THEOREM>theorem|lemma|proposition|corollary|claim|thm|lem|prop)\b"
+    rf"|(?P<PROOF>(?:{_NAMED}|[*_])(?:proof|solution)\b)"
+    r"|(?P<STATED>\\end\s*\{(?:theorem|lemma|proposition|corollary|claim|thm|lem|prop))"
+    r"|(?P<PROVED>\\end\s*\{proof)",
+    re.IGNORECASE | re.MULTILINE,
+)
+_SETS_UP = re.compile(
+    r"\b(?:let|assum\w+|suppos\w+|given an?|consider|where|with|defin\w+|denot\w+)\b[^.]{0,200}$",
+    re.IGNORECASE,
+)
+_CONCLUDES = re.compile(r"\b(?:then|thus|hence|therefore)\b[^.]*$", re.IGNORECASE)
+_EXPLAINS = re.compile(r"[\s,.]*(?:where|with|in which|here)\b", re.IGNORECASE)
+_CONTEXT = 200  # characters on each side of a formula in which words may describe it
+
+
+class Mark(Enum):
+    THEOREM = auto()  # its statement starts
+    STATED = auto()  # and ends
+    PROOF = auto()
+    PROVED = auto()
+
+
+class Inline(NamedTuple):
+    start: int
+    end: int
+    tree: Node
+
+
+def tree_of(text: str, macros: str) -> Node | ReadError:
+    try:
+        return parse(scan(text, macros))
+    except ReadError as error:
+        return error
+    except RecursionError:
+        return ReadError("It is nested too deeply.")
+
+
+def inlines(prose: Passage) -> Iterator[Inline]:
+    for found in _INLINE.finditer(prose.text):
+        if isinstance(tree := tree_of(found[1], prose.macros), Node) and not tree.source.faults:
+            yield Inline(*found.span(), tree)
+
+
+def marks(prose: Passage) -> Iterator[tuple[int, Mark]]:
+    return ((found.start(), Mark[found.lastgroup or ""]) for found in _MARKS.finditer(prose.text))
+
+
+def facts(prose: Passage, inline: Inline) -> Iterator[Fact]:
+    """What a formula and the words around it say of its names."""
+    before = prose.text[max(inline.start - _CONTEXT, 0) : inline.start]
+    yield from survey.stated(inline.tree)
+    yield from survey.described(inline.tree, before, prose.text[inline.end : inline.end + _CONTEXT])
+
+
+def sets_up(prose: Passage, end: int) -> bool:
+    """Whether the words up to here introduce a formula as given, and not as a result."""
+    sentence = prose.text[max(end - _CONTEXT, 0) : end]
+    words = _INLINE.sub("", re.sub(r"\]\([^()]*\)", "", sentence))
+    return bool(_SETS_UP.search(words)) and not _CONCLUDES.search(words)
+
+
+def explanation(prose: Passage) -> int:
+    """The length of its first sentence, if that is a "where …" about the display above."""
+    return len(re.split(r"\.\s", prose.text)[0]) if _EXPLAINS.match(prose.text) else 0

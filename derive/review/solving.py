@@ -1,0 +1,39 @@
+"""Rows of equations, as in solving for an estimate: what one row may follow from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from derive.infer.spelling import key_of
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.tokens.lexer import Token
+from derive.read.tokens.spelling import is_letter
+from derive.review.step import Premise, Tokens, detached, tokens_of
+
+_ZERO = detached([Token("0", 0, 0)])
+_CONSTANTS = {"e", r"\pi", "I", "i", "j", "k", "T", "d"}
+
+
+def hypothesis(above: Node, row: Node) -> Premise | None:
+    """The equation above, if it has all the row's names. A derivative may be set to zero."""
+    if set(above.signs) != {"="} or row.signs[0] != "=" or not above.inside.part:
+        return None
+    left, right = tokens_of(above.inside), tokens_of(above.children[-1])
+    is_slope = above.inside.kind is Syntax.DERIVATIVE or above.inside.text == r"\nabla"
+    has_slope = any(n.kind is Syntax.DERIVATIVE or n.text == r"\nabla" for n in row.walk())
+    if is_slope and not has_slope:
+        is_set = above.children[-1].tokens == ["0"] and len(above.children) > 2
+        left, right = _ZERO, tokens_of(above.children[-1 - is_set])
+    left, right = (tuple(_as_estimates(side, above, row)) for side in (left, right))
+    known = {*key_of(token.text for token in (*left, *right))} | _CONSTANTS
+    names = {t for member in row.children[:2] for t in key_of(member.tokens) if is_letter(t)}
+    is_other = key_of(row.inside.tokens) != key_of(token.text for token in left) or left == _ZERO
+    return Premise(left, right) if is_other and len(names) > 1 and names <= known else None
+
+
+def _as_estimates(tokens: Tokens, above: Node, row: Node) -> Iterator[Token]:
+    r"""The solution for `\mu` is often written `\hat{\mu}`."""
+    for token in tokens:
+        hatted = rf"\hat{{{token.text}}}"
+        is_renamed = hatted in row.tokens and hatted not in above.tokens
+        yield token._replace(text=hatted) if is_renamed and token.text not in row.tokens else token
