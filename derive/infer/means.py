@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from derive.infer.atoms import Atom
@@ -11,6 +12,8 @@ from derive.infer.usage import base_of
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.written import joined
 from derive.tree import Expr, IndexRange, Op, build, walk
+
+_VARIABLES = re.compile(r"^[^|]*(?=\\sim)|(?<=^.\()[^|)]+")  # as in `z \sim q` or `q(z | x)`
 
 
 class NothingRandom(Exception):
@@ -74,6 +77,8 @@ def averaged(low: Lowering, statement: Expr, *, by_convention: bool = False) -> 
 def _is_known_random(low: Lowering, atom: Atom, law: str) -> bool:
     if atom.is_hidden or atom.node is None:
         return False
+    if variables := _VARIABLES.search(law):
+        return not atom.mentions.isdisjoint(re.findall(r"\\?[a-zA-Z]+", variables[0]))
     names = [node for node in atom.node.walk() if node.kind is Syntax.NAME]
     if atom.node.kind is Syntax.NAME:
         return "random" in low.usage.of(atom.stem) and f"|{base_of(atom.stem)}" not in law

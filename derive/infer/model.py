@@ -13,6 +13,7 @@ from derive.infer.lowering import Depth
 from derive.infer.means import NothingRandom, averaged
 from derive.infer.ranks import fittings
 from derive.infer.shaping import Shaping
+from derive.infer.spelling import CAPITAL
 from derive.infer.terms import TermLowering
 from derive.infer.usage import Usage, base_of
 from derive.read.errors import ReadError
@@ -152,4 +153,5 @@ class Model:
         shape, known = self.shaping.shape(atom.name), self.shaping.usage.of(atom.stem)
         is_square = shape.is_square and not shape.is_scalar and not atom.arity
         is_unlikely = "rectangular" in known or _SELDOM_SYMMETRIC.search(base_of(atom.stem))
-        return is_square and "orthogonal" not in known and not is_unlikely
+        is_capital = CAPITAL.search(base_of(atom.stem)) or not atom.stem
+        return is_square and bool(is_capital) and "orthogonal" not in known and not is_unlikely

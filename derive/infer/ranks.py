@@ -9,13 +9,13 @@ from itertools import count, pairwise
 
 from derive.infer.atoms import Atom, Atoms
 from derive.infer.shaping import Clash, Shaping
+from derive.infer.spelling import CAPITAL
 from derive.infer.usage import Rank, Usage, base_of
 from derive.read.syntax.nodes import Syntax
 from derive.tree import Expr, Op, free_names, walk
 
 _MOST_ATTEMPTS = 40
 _DEAREST = 4  # the total cost of departures from the evidence that a reading may have
-_CAPITAL = re.compile(r"(?:^|\{)\\?[A-Z][a-z]*\}*$")
 _BOLD = re.compile(r"\\mathbf|\\boldsymbol|\\vec\{")
 _OF_SQUARES = {"square", "symmetric", "positive definite", "positive semidefinite", "diagonal"}
 _OF_SQUARES |= {"orthogonal", "invertible"}
@@ -57,14 +57,13 @@ def fittings(
         if not waiting:
             break
         cost, _, ranks = heappop(waiting)
-        shaping = Shaping(atoms, ranks, usage)
         try:
-            typed, suspects = shaping.statement(statement), names
+            typed, shaping = _fitted(statement, atoms, ranks, usage)
         except Clash as clash:
             first = first or clash
             suspects = sorted(free_names(clash.node) & costs.keys())
         else:
-            has_fitted = True
+            has_fitted, suspects = True, names
             yield typed, shaping
         for name in suspects:
             for rank, own in costs[name].items():
@@ -74,6 +73,20 @@ def fittings(
                     heappush(waiting, (total, next(order), other))
     if first and not has_fitted:
         raise first
+
+
+def _fitted(
+    statement: Expr, atoms: Atoms, ranks: Mapping[str, Rank], usage: Usage
+) -> tuple[Expr, Shaping]:
+    """With the stated sizes if those fit: a letter may have changed its meaning since."""
+    shaping = Shaping(atoms, ranks, usage)
+    try:
+        return shaping.statement(statement), shaping
+    except Clash:
+        if not shaping.has_stated_sizes:
+            raise
+    shaping = Shaping(atoms, ranks, usage, takes_stated_sizes=False)
+    return shaping.statement(statement), shaping
 
 
 def _operands_of_array_operations(statement: Expr, is_matrix: Callable[[Expr], bool]) -> set[str]:
@@ -97,12 +110,12 @@ def _costs(atom: Atom, usage: Usage, prefers_scalars: bool, *, is_array: bool = 
         return {Rank.SCALAR: 0}
     known, base = usage.of(atom.stem), base_of(atom.stem)
     if atom.stem.endswith("_0") and not known.keys() - {"random", "positive"}:
-        known = usage.of(base) if _CAPITAL.search(base) or _BOLD.search(base) else known
+        known = usage.of(base) if CAPITAL.search(base) or _BOLD.search(base) else known
     node = atom.node
     if node and not atom.stem:  # an unread part is like the names in it
         is_array |= node.kind is Syntax.GRID and node.text != "cases"
         is_array |= node.text == r"\nabla" and usage.has_arrays
-    is_capital = bool(_CAPITAL.search(base)) or bool(node and node.kind is Syntax.GRID)
+    is_capital = bool(CAPITAL.search(base)) or bool(node and node.kind is Syntax.GRID)
     likely, other = (Rank.MATRIX, Rank.VECTOR) if is_capital else (Rank.VECTOR, Rank.MATRIX)
     if shape := known.get("shape"):
         rank = Rank(Rank.SCALAR + sum(size != "1" for size in shape.sizes))

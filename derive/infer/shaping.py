@@ -23,8 +23,16 @@ class Clash(Exception):
 
 
 class Shaping(Shaper):
-    def __init__(self, atoms: Atoms, ranks: Mapping[str, Rank], usage: Usage) -> None:
+    def __init__(
+        self,
+        atoms: Atoms,
+        ranks: Mapping[str, Rank],
+        usage: Usage,
+        *,
+        takes_stated_sizes: bool = True,
+    ) -> None:
         super().__init__("")
+        self.takes_stated_sizes, self.has_stated_sizes = takes_stated_sizes, False
         self.atoms, self.ranks, self.usage = atoms, ranks, usage
         self.shapes: dict[str, Shape] = {}
         self.arguments: dict[str, list[Expr]] = {}
@@ -84,7 +92,8 @@ class Shaping(Shaper):
 
     def _array(self, name: str, rank: Rank) -> Shape:
         atom = self.atoms.by_name[name]
-        stated = self.usage.of(atom.stem).get("shape")
+        stated = self.usage.of(atom.stem).get("shape") if self.takes_stated_sizes else None
+        self.has_stated_sizes |= stated is not None
         texts = stated.sizes if stated and len(stated.sizes) == rank - Rank.SCALAR else ("", "")
         rows, *columns = map(self.size, texts[: rank - Rank.SCALAR])
         return Shape(rows, columns[0] if columns else ONE)
@@ -138,6 +147,9 @@ def _law(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
 
 
 def _density(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
+    point, law = args
+    if law.name == "binomial" and law.args[0].op is Op.SYMBOL and not law.args[0].args:
+        p.bounds.append((point, Size.of(law.args[0].name)))  # a formula is for its support
     return Expr(Op.PDF, algebra.alike(p, "A point has the shape of its law", args))
 
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from functools import cache
+from itertools import accumulate
 
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.written import joined
@@ -14,6 +16,8 @@ from derive.read.tokens.vocabulary import synonyms, words
 Key = tuple[str, ...]
 
 TRANSPOSES = (("T",), (r"\top",))
+CAPITAL = re.compile(r"(?:^|\{)\\?[A-Z][a-z]*\}*$")
+INDICES = frozenset("ijklmnst")
 DENSITIES = words(r"p q P Q Pr Prob \mathbb{P} \pi \tilde{p} \hat{p}")
 IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}")
 ONES = (r"\mathbf{1}", r"\mathbb{1}")
@@ -31,6 +35,7 @@ _ALIKE = synonyms(
 )
 _PRINTED = {AT: "|", CELL: "&", ROW: r"\\", END: r"\end{matrix}", OPEN: "", CLOSE: "", "^": "^"}
 _COMMANDS = words("log ln exp sin cos tan tanh det max min lim sup inf")
+_NO_VARIABLES = _COMMANDS | words(r"T I d e i j tr \pi \Gamma")
 _SPACED = words(r"= := \le \ge \approx \propto \sim \mid")
 _LABELS = re.compile(
     r"[(\[].*[)\]]|[-+*]|\\(dagger|perp|circ|odot)|\\mathrm\{..+\}|\\mathrm\{[^Tt]\}"
@@ -45,6 +50,29 @@ def key_of(tokens: Iterable[str]) -> Key:
 @cache
 def _plain(token: str) -> str:
     return _ALIKE.get(word := word_of(token) or token, word)
+
+
+def names_in(tokens: Sequence[str]) -> Counter[Key]:
+    """Each letter with its subscript, less the indices there. It takes no parse."""
+    names, position = Counter[Key](), 0
+    while position < len(tokens):
+        start, position = position, position + 1
+        if tokens[position : position + 1] == ["_"]:
+            position = _group_end(tokens, position + 1)
+        if _is_variable(tokens[start]):
+            below = (text for text in key_of(tokens[start + 2 : position]) if text not in INDICES)
+            names[(_plain(tokens[start]), *below)] += 1
+    return names
+
+
+def _group_end(tokens: Sequence[str], start: int) -> int:
+    depths = accumulate((text == "{") - (text == "}") for text in tokens[start:])
+    return next((end for end, depth in enumerate(depths, start + 1) if depth <= 0), len(tokens))
+
+
+@cache
+def _is_variable(token: str) -> bool:
+    return is_letter(token) and _plain(token) not in _NO_VARIABLES
 
 
 def printed(tokens: Iterable[str]) -> str:
@@ -80,8 +108,16 @@ def is_label(node: Node) -> bool:
     is_one_bracket = (
         tokens[0] not in "([" or node.source.partner.get(node.sup.start) == node.sup[-1]
     )
-    is_word = len(tokens) > 2 and all(len(t) == 1 and t.isalpha() for t in tokens)
+    if tokens[0] == "(" and (node.text == "e" or not all(map(_may_label, tokens))):
+        return False
+    is_word = (
+        len(tokens) > 2 and node.text != "e" and all(len(t) == 1 and t.isalpha() for t in tokens)
+    )
     return is_word or (is_one_bracket and bool(_LABELS.fullmatch("".join(tokens))))
+
+
+def _may_label(token: str) -> bool:
+    return not is_letter(token) or bool(re.fullmatch(r"[b-tK-NT]|\\(ell|tau|mathrm.+)", token))
 
 
 def is_transposed(node: Node) -> bool:

@@ -33,7 +33,22 @@ def integral(low: Lowering, node: Node) -> Expr | None:
     runs = [_stated(low, run) for run in _runs(low, node)]
     if not runs or runs[0].variable[0] not in key_of(node.inside.tokens):
         return None  # nothing shows what varies
+    ranges = {tuple(run.condition) for run in _all_runs(low) if run.condition.count(":") == 2}
+    if len(ranges) > 2 and node.sub and node.sup and low.statement.signs == ["="]:
+        line = runs[0]._replace(condition=[r"\int", "all"])
+        return over(low, Op.SUM, [line], node, partial(_between, low, node, line.variable))
     return over(low, Op.SUM, runs, node, partial(_body, low, node))
+
+
+def _between(low: Lowering, node: Node, variable: Key) -> Expr:
+    """Each end is a weight on the whole line, so that adjacent ranges add up."""
+    lower, upper = (
+        _weight(
+            low, node, ["w", "(", *variable, ",", *(t for t in script(node, end) if t != "+"), ")"]
+        )
+        for end in (node.sub, node.sup)
+    )
+    return Expr(Op.MUL, (Expr(Op.ADD, (upper, build.neg(lower))), _body(low, node)))
 
 
 def _body(low: Lowering, node: Node) -> Expr:
@@ -169,6 +184,12 @@ def _integer(low: Lowering, end: Node) -> Expr | None:
     """The end of a range, if it is a polynomial. Its names are then counts."""
     if any(node.kind not in _PLAIN or node.sup or "." in node.text for node in end.walk()):
         return None
+    if any(
+        binder.variable[0] in script(node, node.sub)
+        for node in end.walk()
+        for binder in low.binders
+    ):
+        return None  # a ragged range
     value = low.value(end)
     steps = {
         binder.span.index.name for binder in low.binders if binder.value is None and binder.span

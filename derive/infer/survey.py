@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from derive.infer.spelling import is_label, is_transposed, script, stem
+from derive.infer.spelling import CAPITAL, is_label, is_transposed, script, stem
 from derive.infer.usage import Fact, Usage, holds_arguments, is_plain
 from derive.read.names.application import resolved
 from derive.read.names.built_in import MOMENTS, SPELLINGS
@@ -99,7 +99,7 @@ def shown_by_use(tree: Node) -> Iterator[Fact]:
         if is_transposed(node) and not _may_be_a_power(node):
             yield from _about(node, "array")
         elif node.kind is Syntax.NAME and script(node, node.sup) == ("-", "1"):
-            yield from _about(node, "square") if _is_capital(node) else ()
+            yield from _about(node, "square") if CAPITAL.search(node.text) else ()
         if node.kind is Syntax.FRACTION:
             for factor in node.children[1].parts(Syntax.PRODUCT):
                 yield from (
@@ -131,7 +131,7 @@ def _in_products(factors: Sequence[Node]) -> Iterator[Fact]:
             yield from _about(right, "array")
     for a, b in ((a, b) for i, a in enumerate(factors) for b in factors[i + 1 : i + 3]):
         is_gram = a.kind is b.kind is Syntax.NAME and stem(a) == stem(b)
-        if is_gram and is_transposed(a) != is_transposed(b) and _is_capital(a):
+        if is_gram and is_transposed(a) != is_transposed(b) and CAPITAL.search(a.text):
             yield Fact(stem(a), "rectangular")
 
 
@@ -151,10 +151,10 @@ def _about(node: Node, says: str) -> Iterator[Fact]:
     name = node.inside.unbraced if node.kind is Syntax.SCRIPTS else node
     if name.head.kind is Syntax.NAME:
         yield Fact(stem(name), says)
-
-
-def _is_capital(name: Node) -> bool:
-    return bool(re.search(r"(?:^|\{)\\?[A-Z][a-z]*\}*$", name.text))
+    elif says == "array" and name.is_bracket:  # so is each term of a sum
+        for term in name.inside.parts(Syntax.SUM):
+            if (term := term.inside if term.kind is Syntax.SIGNED else term).kind is Syntax.NAME:
+                yield Fact(stem(term), says)
 
 
 def stated(statement: Node) -> Iterator[Fact]:

@@ -141,7 +141,8 @@ def _name(low: Lowering, node: Node) -> Expr:
     tokens, sup = unraised(node), node.sup
     if sup and len(sup) > 1 and node.source.texts[sup.start] in ("*", "("):  # as in `x^{(i)\top}`
         middle = node.source.partner.get(sup.start, sup.start) + 1
-        if script(node, range(middle, sup.stop)) in (*TRANSPOSES, ("2",), ("-", "1")):
+        is_short = middle - sup.start < 4 or script(node, sup)[-1:] in TRANSPOSES
+        if is_short and script(node, range(middle, sup.stop)) in (*TRANSPOSES, ("2",), ("-", "1")):
             label = ["^", "{", *node.source.at(range(sup.start, middle)), "}"]
             return _raised(low, node, _unknown(low, node, tokens + label), range(middle, sup.stop))
     if key_of(tokens) == ("e",) and sup and script(node, sup) not in TRANSPOSES:
@@ -159,8 +160,11 @@ def _unknown(low: Lowering, node: Node, tokens: Sequence[str]) -> Expr:
         if binder.variable == key:
             return binder.value or low.atom(node, tokens)
     is_constant = not low.usage.of(stem(node)).keys() & {"array", "shape"}
-    if key == (r"\pi",) and is_constant:
-        return build.PI
+    if key == (r"\pi",) and is_constant:  # as often a probability
+        low.has_literal_reading |= not {r"\Gamma", r"\int", r"\mathcal{N}"}.isdisjoint(
+            node.source.texts
+        )
+        return build.PI if low.is_literal else low.atom(node, tokens, is_positive=True)
     if key == ("e",) and is_constant:
         return call("exp", _ONE)
     if node.text == r"\mathbf{0}":
@@ -229,8 +233,12 @@ def _law(low: Lowering, word: str, inside: Node) -> Expr | None:
     low.has_literal_reading = True
     if not low.is_literal:
         return None
-    law = Expr(Op.DISTRIBUTION, map(low.value, parameters), name=name)
-    return Expr(Op.PDF, (low.value(parts[0]), law))
+    point, *values = map(low.value, (parts[0], *parameters))
+    kinds = ["count" * FAMILIES[name].is_discrete, *FAMILIES[name].parameters.split()]
+    for value, kind in zip((point, *values), kinds, strict=True):
+        if kind == "count" and low.is_atom(value):
+            low.atoms.by_name[value.name].is_count = True
+    return Expr(Op.PDF, (point, Expr(Op.DISTRIBUTION, values, name=name)))
 
 
 def _function(low: Lowering, node: Node, inside: Node) -> Expr:

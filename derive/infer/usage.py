@@ -11,9 +11,11 @@ from typing import NamedTuple
 from derive.read.names.application import Takes
 from derive.read.names.built_in import MOMENTS, SPELLINGS
 from derive.read.syntax.nodes import Node, Syntax
+from derive.read.tokens.lexer import WIDE
 from derive.read.tokens.spelling import word_of
 from derive.read.tokens.vocabulary import RELATIONS, words
 
+APART = WIDE + 1  # the gap before a bracket that was written in, and so is no argument
 _NOT_OPERATORS = (r"\Gamma", r"\psi", "V", r"\mathcal{E}", r"\mathbb{C}", "rank", "sign")
 _WORDS = words("max min sup inf Pr KL")
 _CONVENTIONAL = words(r"f g h F \ell \mathcal{L} \Phi \phi \varphi \Gamma \psi")
@@ -77,7 +79,7 @@ class Usage:
         word = word_of(name.text) or name.text
         if self.is_operator(name) and word not in _WORDS:
             return Takes.OPERAND
-        if following is None or not following.unscripted.is_bracket:
+        if following is None or not following.unscripted.is_bracket or following.gap == APART:
             return Takes.NOTHING
         if word in _WORDS or word in SPELLINGS or word == "E":
             return Takes.BRACKET

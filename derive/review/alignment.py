@@ -10,6 +10,7 @@ from derive.infer.spelling import Key, key_of, script
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.terms import JOINTS
 
+_OPEN = (Syntax.SUM, Syntax.SIGNED, Syntax.PRODUCT)  # an edit may stand at the edge of these
 _ALIKE = 0.45  # the share of their tokens that two parts must have in common to be counterparts
 
 
@@ -39,16 +40,23 @@ def rows(a: Node, b: Node) -> Iterator[Row]:
                 yield from rows(x, y)
 
 
-def changed_terms(own: Node, other: Node) -> list[Node]:
-    """Its terms but those that the other side has just as often."""
-    terms, others = (_items(node, Syntax.SUM) for node in (own, other))
-    unsigned = [Counter(item_key(_unsigned(term)) for term in each) for each in (terms, others)]
-    changed = _without(terms, others)
-    return changed + [
-        term
-        for term in terms
-        if term not in changed and len({each[item_key(_unsigned(term))] for each in unsigned}) > 1
+def carried(own: Node, other: Node) -> list[range]:
+    """The largest parts of a side that the other has just as often. No slip starts inside one."""
+    counts = [
+        Counter(item_key(node) for node in side.walk() if node.children) for side in (own, other)
     ]
+    parts, waiting = [], [own]
+    while waiting:
+        node = waiting.pop()
+        if (
+            node.children
+            and counts[0][key := item_key(node)] == counts[1][key]
+            and node.kind not in _OPEN
+        ):
+            parts.append(node.part)
+        else:
+            waiting += node.children
+    return parts
 
 
 def frame(node: Node) -> object:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -20,7 +21,7 @@ from derive.review.step import Step
 # Where these stand, a step may drop a term or a factor on purpose.
 _LOOSE = {"const", "const.", "constant", "argmax", "argmin", "arg", "O", r"\mathcal{O}", r"\propto"}
 _LEAST_RESTATED = 6  # tokens
-_STIPULATED = ("!", r"\equiv", "set", r"\circ", "≡")
+_STIPULATED = re.compile(r"(?<!\\)!|\\equiv|\bset\b|\\circ|≡")
 
 
 @dataclass
@@ -130,5 +131,5 @@ def _detour(link: Link, following: Followed) -> Slip | None:
 def _is_exact(followed: Followed, draft: Draft) -> bool:
     source = followed.right.source
     typed = source.text[slice(*source.span(range(followed.sign, followed.sign + 1)))]
-    is_equation = draft.tree.signs == ["="] and not any(mark in typed for mark in _STIPULATED)
+    is_equation = draft.tree.signs == ["="] and not _STIPULATED.search(typed)
     return is_equation and not _LOOSE & {*key_of(draft.source.texts)}

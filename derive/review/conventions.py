@@ -12,6 +12,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.spelling import word_of
+from derive.repair.rewordings import superscript
 from derive.review.step import Premise, detached
 
 Pieces = Sequence[str | Node]
@@ -25,7 +26,8 @@ def conventions(trees: Sequence[Node]) -> Iterator[Premise]:
         for meaning in _MEANINGS if node.head.kind is Syntax.NAME or node.sub else ():
             if (key := key_of(node.tokens)) not in seen and (pieces := meaning(node, nodes)):
                 seen.add(key)
-                left = _tokens(node) if node.kind is not Syntax.NAME else _tokens(node)[:1]
+                power = superscript(node) if node.kind is Syntax.NAME else None
+                left = [node.source.tokens[i] for i in node.part if i not in (power or ())]
                 right = edits.from_pieces(
                     *(p if isinstance(p, str) else _tokens(p) for p in pieces)
                 )
@@ -79,6 +81,15 @@ def _sample_mean(node: Node, nodes: Sequence[Node]) -> Pieces | None:
     return None
 
 
+def _group_size(node: Node, nodes: Sequence[Node]) -> Pieces | None:
+    """The end of a ragged range is the number of its terms."""
+    totals = (n for n in nodes if n.text == r"\sum" and n.sub and n.sup and node.sub)
+    total = next((n for n in totals if script(n, n.sup) == key_of(node.tokens)), None)
+    if total is None or script(total, total.sub)[1:] != ("=", "1"):
+        return None
+    return [rf"\sum_{{{script(total, total.sub)[0]}=1}}^{{", node, "} 1"]
+
+
 def _logistic(node: Node, _: Sequence[Node]) -> Pieces | None:
     is_sigmoid = node.argument and node.head.tokens == [r"\sigma"]
     return [r"\frac{1}{1 + \exp(-(", _inside(node), "))}"] if is_sigmoid else None
@@ -128,4 +139,11 @@ def _mean(node: Node, nodes: Sequence[Node]) -> Pieces | None:
     return _integral(density, body) if density else None
 
 
-_MEANINGS: tuple[Meaning, ...] = (_sample_mean, _logistic, _divergence, _entropy, _mean)
+_MEANINGS: tuple[Meaning, ...] = (
+    _sample_mean,
+    _group_size,
+    _logistic,
+    _divergence,
+    _entropy,
+    _mean,
+)

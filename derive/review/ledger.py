@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection
 from typing import NamedTuple
 
-from derive.infer.spelling import Key, key_of
+from derive.infer.spelling import INDICES, Key, key_of, printed
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.spelling import is_letter
 from derive.review.step import Premise, tokens_of
@@ -33,6 +33,9 @@ class Ledger:
 
     def enter(self, left: Node, right: Node, place: str, sign: str = "=") -> None:
         """`left` has its calls made."""
+        condition = ""
+        if right.kind is Syntax.GRID and right.text == "cases" and (row := _main_case(right)):
+            right, condition = row.inside, printed(t for c in row.children[1:] for t in c.tokens)
         if left.kind in _NO_SUBJECTS or right.kind in _NO_VALUES or not left.part:
             return
         key, texts = key_of(left.tokens), key_of(right.tokens)
@@ -41,10 +44,15 @@ class Ledger:
             return
         own, other = tokens_of(left), tokens_of(right)
         is_named = left.head.kind is Syntax.NAME
-        letters = key[:1] if is_named else filter(is_letter, key)
+        named = (key[0], *(t for t in key_of(left.head.tokens) if t not in INDICES))
+        letters = filter(is_letter, named if is_named else key)
         self._count += 1
         entry = Entry(
-            self._count, Premise(own, other, sign, is_named), place, key, frozenset(letters)
+            self._count,
+            Premise(own, other, sign, is_named, condition),
+            place,
+            key,
+            frozenset(letters),
         )
         self._by_head.setdefault(key[0], []).append(entry)
 
@@ -62,3 +70,11 @@ class Ledger:
                     found.setdefault(entry.premise, entry)
             words.update(key_of(token.text for premise in found for token in premise.right))
         return sorted(found.values(), key=lambda entry: -entry.number)
+
+
+def _main_case(cases: Node) -> Node | None:
+    """The one row that is not 0, as a density has on its support."""
+    rows = [row for row in cases.children if row.children and row.inside.tokens[:1] != ["0"]]
+    if len(rows) != 1 or len(rows[0].children) < 2:
+        return None
+    return rows[0].with_children(rows[0].inside.split(",")[0], *rows[0].children[1:])

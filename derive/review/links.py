@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple
 
 from derive.infer.lowering import Depth
@@ -15,7 +15,7 @@ from derive.infer.spelling import is_transposed
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.readings import Likelihood, rivals
-from derive.review.alignment import changed_terms
+from derive.review.alignment import carried
 from derive.review.congruence import insides
 from derive.review.conventions import conventions
 from derive.review.copying import near_copies
@@ -77,10 +77,13 @@ class Link:
         return bracketed if bracketed.is_link and not bracketed.source.faults else self.typed
 
     @cached_property
+    def _unfolded(self) -> list[Draft]:
+        return unfoldings(self.draft, [*self.premises, *conventions([self.draft.tree])])
+
+    @cached_property
     def _versions(self) -> list[list[Draft]]:
         """Each is a list of links that together give this one."""
-        premises = [*self.premises, *conventions([self.draft.tree])]
-        drafts = [self.draft, *unfoldings(self.draft, premises)]
+        drafts = [self.draft, *self._unfolded]
         drafts += [replace(self.draft, hypothesis=row) for row in self.rows]
         versions = (
             each
@@ -122,12 +125,7 @@ class Link:
     def _holding_otherwise(self, draft: Draft) -> Reading | None:
         """Under another plausible reading of its brackets, its functions or its shapes."""
         others = [self.typed] * (draft is self.draft and draft is not self.typed)
-        found = rivals(draft.tree)[:_MOST_RIVALS]
-        others += [draft.edited(rival.edit) for rival in found]
-        for kind in dict.fromkeys(rival.kind for rival in found):
-            alike = {rival.site.start: rival.edit for rival in found if rival.kind == kind}
-            if len(alike) > 1:
-                others.append(draft.edited(tuple(s for edit in alike.values() for s in edit)))
+        others += _rebracketed(draft, Likelihood.LOOSE)
         others += [replace(draft, usage=draft.usage.toggling(name)) for name in _callable(draft)]
         for other in others:
             if other.is_link and not other.source.faults and (reading := self._holding(other)):
@@ -138,7 +136,8 @@ class Link:
         """One small edit, on one of these sides, that makes the link hold."""
         solving = [version for version in self._versions if version[0].hypothesis]
         others = [version for version in self._versions if not version[0].hypothesis]
-        for version in (*others[:_MOST_SEARCHES], *solving):
+        rival = _rebracketed(others[0][0], Likelihood.PLAUSIBLE)[:1] if others else []
+        for version in (*others[:_MOST_SEARCHES], *filter(None, [rival]), *solving):
             failing = [draft for draft in version if len(version) == 1 or not self._holding(draft)]
             if len(failing) == 1 and (found := self._slip(failing[0], sides)):
                 return found
@@ -146,8 +145,7 @@ class Link:
 
     def miscopy(self, sides: Sequence[int]) -> Slip | None:
         """A part that differs from its counterpart by one small edit, and is not equal to it."""
-        draft = self.typed
-        for side in sides:
+        for draft, side in product([self.typed, *self._unfolded[:2]], sides):
             own, other = draft.tree.children[side], draft.tree.children[1 - side]
             for part, original, edit in islice(near_copies(own, other), _MOST_SEARCHES):
                 pair = Draft.of(draft.tokens(original), "=", draft.tokens(part), draft.usage)
@@ -197,8 +195,11 @@ class Link:
                     node.kind is Syntax.INTEGRAL for node in own.walk()
                 ):
                     continue  # each edit would take a quadrature
+                same = carried(own, other)
                 edits = (
-                    e for e in small_edits(changed_terms(own, other), mark) if _touches(e, lone)
+                    edit
+                    for edit in small_edits(own.parts(Syntax.SUM), mark)
+                    if _touches(edit, lone) and not _is_inside(edit, same)
                 )
                 for edit in islice(edits, _MOST_EDITS):
                     typed = draft.as_typed(edit)
@@ -231,9 +232,26 @@ class Link:
         return Reading(draft, model, style) if model and self.screen.holds(model) else None
 
 
+def _rebracketed(draft: Draft, least: Likelihood) -> list[Draft]:
+    """With one habit of writing read the other way throughout, or in one place."""
+    found = [rival for rival in rivals(draft.tree) if rival.likelihood >= least][:_MOST_RIVALS]
+    edits = []
+    for kind in dict.fromkeys(rival.kind for rival in found):
+        alike = {rival.site.start: rival.edit for rival in reversed(found) if rival.kind == kind}
+        edits.append(tuple(splice for edit in alike.values() for splice in edit))
+    edits += [rival.edit for rival in found]
+    drafts = map(draft.edited, dict.fromkeys(edits))
+    return [each for each in drafts if each.is_link and not each.source.faults]
+
+
 def _touches(edit: Edit, parts: Sequence[Node | None]) -> bool:
     at = edit[0].part.start
     return not parts or any(node and node.part.start <= at <= node.part.stop for node in parts)
+
+
+def _is_inside(edit: Edit, parts: Sequence[range]) -> bool:
+    at = edit[0].part
+    return any(part.start < at.start and at.stop < part.stop for part in parts)
 
 
 def _is_hopeless(draft: Draft) -> bool:

@@ -28,6 +28,9 @@ _SETS_UP = re.compile(
     r"\b(?:let|assum\w+|suppos\w+|given an?|consider|where|with|defin\w+|denot\w+)\b[^.]{0,200}$",
     re.IGNORECASE,
 )
+_SUPPOSES = re.compile(
+    r"\b(?:if|when|whenever|for|at|case|unless|e\.g\.|example|setting)\b[^.;]{0,40}$", re.IGNORECASE
+)
 _CONCLUDES = re.compile(r"\b(?:then|thus|hence|therefore)\b[^.]*$", re.IGNORECASE)
 _EXPLAINS = re.compile(r"[\s,.]*(?:where|with|in which|here)\b", re.IGNORECASE)
 _CONTEXT = 200  # characters on each side of a formula in which words may describe it
@@ -77,6 +80,11 @@ def sets_up(prose: Passage, end: int) -> bool:
     sentence = prose.text[max(end - _CONTEXT, 0) : end]
     words = _INLINE.sub("", re.sub(r"\]\([^()]*\)", "", sentence))
     return bool(_SETS_UP.search(words)) and not _CONCLUDES.search(words)
+
+
+def is_special_case(prose: Passage, end: int) -> bool:
+    """Whether the words up to here introduce a formula as one case among others."""
+    return bool(_SUPPOSES.search(_INLINE.sub("", prose.text[max(end - _CONTEXT, 0) : end])))
 
 
 def explanation(prose: Passage) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from derive import numeric
 from derive.infer.model import Assuming, Model, Outline
@@ -13,7 +14,7 @@ from derive.repair.screen import unless_malformed
 from derive.tree import Context, Expr, Op, build, free_names, walk
 from derive.verdict.conditions import assumable, side_conditions
 
-_POINTS = 5  # that are drawn
+_POINTS = 4  # that are drawn
 _AGREEING = 2  # at which a link must hold
 _USES = 150  # of one point, which allows only so much work
 
@@ -50,11 +51,11 @@ class Screen:
     def _holds(self, statement: Expr, context: Context) -> bool | None:
         agreeing = 0
         for point in self._points(context):
-            truth = unless_malformed(lambda at=point: numeric.holds_at(statement, context, at))  # type: ignore[misc]
+            truth = unless_malformed(partial(numeric.holds_at, statement, context, point))
+            if truth is False:
+                return False
             agreeing += truth is True
-            if truth is False or agreeing == _AGREEING:
-                return truth
-        return None
+        return True if agreeing >= _AGREEING else None
 
     def _points(self, context: Context) -> list[object]:
         variables, functions = (

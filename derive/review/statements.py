@@ -112,7 +112,8 @@ class _Reader:
                 self.is_goal = found is Mark.THEOREM
             elif not self.is_goal or prose.sets_up(part, start):
                 for relation, is_restricted in relations(found):
-                    if not is_restricted:
+                    is_case = relation.signs == ["="] and len(relation.children[1].part) < 4
+                    if not (is_restricted or (is_case and prose.is_special_case(part, start))):
                         self._enter(_Said(relation, place(part, start)))
         self.sets_up = prose.sets_up(part, len(part.text))
 

@@ -24,6 +24,7 @@ class Premise(NamedTuple):
     right: Tokens
     sign: str = "="  # or `\\sim`, before a law
     names: bool = False  # whether the left side is a name, or a function of names
+    condition: str = ""  # under which alone it was stated
     number: int | None = None  # among the premises of its step; None for a convention
 
     @property

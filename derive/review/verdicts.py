@@ -126,7 +126,13 @@ def _proof(reading: Reading) -> _Judged:
     )
     for assuming in _levels(model):
         if (found := _proved(model, assuming)) is not None:
-            missing = (*reading.narrowing, *_once(added_by(model, assuming)), *found.missing)
+            conditions = (each.condition for each in reading.draft.premises if each.condition)
+            missing = (
+                *conditions,
+                *reading.narrowing,
+                *_once(added_by(model, assuming)),
+                *found.missing,
+            )
             result = found
             if missing and found.verdict in (Verdict.PROVED, Verdict.CONDITIONAL):
                 listed = ", ".join(f"`{line}`" for line in missing)
