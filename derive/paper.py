@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from derive.claim import Remark
@@ -47,6 +48,7 @@ class Equation(Passage):
     tags: tuple[str, ...] = ()  # the numbers that `\tag` gave it
     reasons: tuple[str, ...] = ()  # the words beside its rows, such as `\text{by } \eqref{a}`
     connective: str = ""  # what tied it to its neighbour: `\implies`, `\iff` or `where`
+    offsets: Sequence[int] = field(default=(), compare=False)  # in the file, of each character
 
 
 @dataclass(frozen=True)

@@ -62,6 +62,7 @@ class Cause(StrEnum):
     RELATION = "a relation that is not followed"
     UNSTATED = "holds under an assumption that was not seen stated"
     UNPROVED = "holds at the points tried, without a proof"
+    AFTER_A_SLIP = "disagrees with a finding above"
     NO_RELATION = "states no relation"
     UNREAD = "could not be read"
     TOO_HARD = "too large to check"

@@ -139,6 +139,8 @@ def test_init_proposes_lines_under_which_a_paper_is_checked(tmp_path):
         \[ \mathbb{E}[z^\top z] = \mu^\top \mu \label{slip} \]
         \[ \frac{d}{du} f(u)^2 = 2 f(u) f'(u) \label{chain} \]
         \[ v_{t+1} = v_t - \eta \label{update} \]
+        \[ \mathbb{E}[u^2] = \mathbb{E}[u]^2 \label{means} \]
+        \[ \max(a, b) - a = \max(0, b - a) \label{max} \]
         \[ \oint B = 0 \label{unread} \]
         """,
         encoding="utf-8",
@@ -147,8 +149,8 @@ def test_init_proposes_lines_under_which_a_paper_is_checked(tmp_path):
     claims = derive.load(path)
     assert (path.name, claims.document.title) == ("my-paper.toml", "It's '''quoted'''")
     assert {id_: claim.verdict.outcome for id_, claim in claims.items()} == {
-        **dict.fromkeys(("gradient", "centred", "chain"), "PASS"),
-        **dict.fromkeys(("update", "unread"), "OPEN"),
+        **dict.fromkeys(("gradient", "centred", "chain", "max"), "PASS"),
+        **dict.fromkeys(("means", "unread"), "OPEN"),
         "slip": "FAIL",
     }
-    assert r"'y \in \mathbb{R}^n',  # REVIEW" in path.read_text(encoding="utf-8")
+    assert r"'y \in \mathbb{R}^{n}',  # REVIEW: forced by use" in path.read_text(encoding="utf-8")

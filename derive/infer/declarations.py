@@ -8,7 +8,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from derive.claim import Question
-from derive.infer import survey
+from derive.infer import laws, survey
 from derive.infer.atoms import Transparent
 from derive.infer.lowering import Depth
 from derive.infer.means import NothingRandom, averaged
@@ -101,6 +101,9 @@ class _Declaring:
         if node.kind in _SENTENCES:
             yield from (part for child in node.children for part in self._parts(child))
             return
+        if node.signs == [r"\sim"] and (density := laws.of_draw(self.low, *node.children)):
+            yield density
+            return
         members = node.children if node.kind is Syntax.RELATION else (node,)
         values = [self._values(member) for member in members]
         for sign, (left, right) in zip(node.signs, pairwise(values), strict=False):
@@ -169,7 +172,7 @@ class _Declaring:
             words = {*Property} & known.keys() if shape.is_square and not shape.is_scalar else set()
             space = r"\mathbb{N}" if is_count else reals(shape, is_positive="positive" in known)
             text = rf"{_name(node)} \in {space}{in_words([*words, *['random'] * is_random])}"
-        is_forced = is_random or is_count or bool(node.argument)
+        is_forced = is_random or is_count or bool(node.argument) or not shape.is_scalar
         return Line(text + self._ranges(member, group), origin_of(name, self.usage, is_forced))
 
     def _ranges(self, member: Mention, group: Sequence[Mention]) -> str:

@@ -50,6 +50,7 @@ class Lowering(ABC):
         self.atoms = Atoms()
         self.binders: list[Binder] = []
         self.runs: list[Run] | None = None  # of the whole statement, once they are needed
+        self.taken_constant: list[str] = []  # in a mean, with little to show for it
         self.numbers = count(1)
         self.slopes: dict[Key, Node] = {}  # the variables of the statement's derivatives
         self.dependents: set[tuple[Key, Key]] = set()  # names, each with a variable of its own

@@ -67,11 +67,21 @@ def averaged(low: Lowering, statement: Expr, *, by_convention: bool = False) -> 
             if low.is_atom(part) and not (atom := low.atoms.by_name[part.name]).is_count
         }
         known = {name for name, atom in inside.items() if _is_known_random(low, atom, law)}
-        random = known if by_convention and known else known | (inside.keys() - fixed)
+        unfixed = inside.keys() - fixed
+        random = (known - fixed or unfixed) if by_convention else known | unfixed
         if not random:
             raise NothingRandom
+        doubtful = {*(known | unfixed), *_in_empty_means(low, statement, law, random)}
+        for name in sorted((doubtful & inside.keys()) - random):
+            low.taken_constant.append(inside[name].text)
         statement = _Averaging(low, law, random).of(statement, None)
     return statement
+
+
+def _in_empty_means(low: Lowering, statement: Expr, law: str, random: set[str]) -> Iterator[str]:
+    for mean in (n for n in walk(statement) if n.op is Op.EXPECTATION and n.name == law):
+        names = {node.name for node in walk(mean) if low.is_atom(node)}
+        yield from () if names & random else names
 
 
 def _is_known_random(low: Lowering, atom: Atom, law: str) -> bool:

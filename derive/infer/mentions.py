@@ -23,7 +23,8 @@ from derive.read.syntax.terms import bound_letters
 from derive.read.tokens.spelling import is_letter, word_of
 from derive.read.tokens.vocabulary import NUMBER_SETS
 
-_BUILT_IN = ("e", r"\mathrm{e}", r"\pi", r"\mathbf{0}", *IDENTITIES, *ONES, *NUMBER_SETS)
+_SETS = [name for name in NUMBER_SETS if len(name) > 1]
+_BUILT_IN = ("e", r"\mathrm{e}", r"\pi", r"\mathbf{0}", *IDENTITIES, *ONES, *_SETS)
 _WORDS = ("const", "const.", "constant", "KL", "O", "Pr", "max", "min", r"\mathcal{O}")
 _LOCAL = (r"\sum", r"\prod", "lim")
 

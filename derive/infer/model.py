@@ -41,8 +41,9 @@ class Assuming(IntEnum):
     """The usual assumptions that authors leave unstated. Each includes the ones before it."""
 
     NOTHING = auto()
+    SYMMETRIC = auto()  # every square matrix that may well be so
     POSITIVE = auto()  # every scalar is
-    DEFINITE = auto()  # every square matrix that may well be symmetric is positive definite
+    DEFINITE = auto()  # those matrices are
 
 
 @dataclass(frozen=True)
@@ -80,7 +81,7 @@ class Outline:
             self.statement, low.atoms, low.usage, prefers_scalars=prefers_scalars
         ):
             *hypotheses, relation = statement.args if statement.op is Op.IMPLIES else [statement]
-            yield Model(relation, shaping, tuple(hypotheses))
+            yield Model(relation, shaping, tuple(hypotheses), tuple(low.taken_constant))
 
 
 @dataclass(frozen=True)
@@ -88,6 +89,7 @@ class Model:
     statement: Expr
     shaping: Shaping
     hypotheses: tuple[Expr, ...] = ()
+    constants: tuple[str, ...] = ()  # what it takes for constant, though it may be random
 
     @cached_property
     def names(self) -> frozenset[str]:
@@ -145,8 +147,9 @@ class Model:
         if shape.is_scalar or not shape.is_square:
             return set()
         stated = self.shaping.usage.of(atom.stem).keys() & {*Property}
-        if assuming >= Assuming.DEFINITE and self.may_be_symmetric(atom):
-            return {*stated, Property.POSITIVE_DEFINITE}
+        if assuming >= Assuming.SYMMETRIC and self.may_be_symmetric(atom):
+            is_definite = assuming is Assuming.DEFINITE
+            return {*stated, Property.POSITIVE_DEFINITE if is_definite else Property.SYMMETRIC}
         return set(stated)
 
     def may_be_symmetric(self, atom: Atom) -> bool:

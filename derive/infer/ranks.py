@@ -16,6 +16,7 @@ from derive.tree import Expr, Op, free_names, walk
 
 _MOST_ATTEMPTS = 40
 _DEAREST = 4  # the total cost of departures from the evidence that a reading may have
+_NEARLY = 2  # by which it may be dearer than the likeliest that fits
 _BOLD = re.compile(r"\\mathbf|\\boldsymbol|\\vec\{")
 _OF_SQUARES = {"square", "symmetric", "positive definite", "positive semidefinite", "diagonal"}
 _OF_SQUARES |= {"orthogonal", "invertible"}
@@ -47,14 +48,14 @@ def fittings(
         return own.get(Rank.MATRIX) == 0
 
     for name in _operands_of_array_operations(statement, is_matrix) & costs.keys():
-        if min(costs[name], key=costs[name].__getitem__) is Rank.SCALAR and usage.has_arrays:
+        if costs[name].get(Rank.SCALAR, 0) < 2 and usage.has_arrays:
             costs[name] = _costs(atoms.by_name[name], usage, prefers_scalars, is_array=True)
     start = {name: min(each, key=each.__getitem__) for name, each in costs.items()}
     order = count()
     waiting, seen, first = [(0, next(order), start)], {tuple(start.values())}, None
-    has_fitted = False
+    dearest, has_fitted = _DEAREST, False
     for _ in range(_MOST_ATTEMPTS):
-        if not waiting:
+        if not waiting or waiting[0][0] > dearest:
             break
         cost, _, ranks = heappop(waiting)
         try:
@@ -63,12 +64,12 @@ def fittings(
             first = first or clash
             suspects = sorted(free_names(clash.node) & costs.keys())
         else:
-            has_fitted, suspects = True, names
+            dearest, has_fitted, suspects = min(dearest, cost + _NEARLY), True, names
             yield typed, shaping
         for name in suspects:
             for rank, own in costs[name].items():
                 other, total = {**ranks, name: rank}, cost + own - costs[name][ranks[name]]
-                if cost < total <= _DEAREST and tuple(other.values()) not in seen:
+                if cost < total <= dearest and tuple(other.values()) not in seen:
                     seen.add(tuple(other.values()))
                     heappush(waiting, (total, next(order), other))
     if first and not has_fitted:
@@ -99,9 +100,10 @@ def _operands_of_array_operations(statement: Expr, is_matrix: Callable[[Expr], b
     )
     # A scalar would stand before a matrix, and not after it.
     products = (node.args for node in walk(statement) if node.op is Op.MUL)
-    pairs = (pair for factors in products for pair in pairwise(factors))
+    pairs = [pair for factors in products for pair in pairwise(factors)]
+    between = (b for a, b in pairs if a.name == "transpose" and a.op is Op.FUNCTION)
     after = (b for a, b in pairs if is_matrix(a) and b.op is Op.SYMBOL and not is_matrix(b))
-    return {arg.name for arg in (*operands, *after) if arg.op in (Op.SYMBOL, Op.APPLY)}
+    return {arg.name for arg in (*operands, *after, *between) if arg.op in (Op.SYMBOL, Op.APPLY)}
 
 
 def _costs(atom: Atom, usage: Usage, prefers_scalars: bool, *, is_array: bool = False) -> Costs:

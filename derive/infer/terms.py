@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 
-from derive.infer import calculus, densities, entries, means, sums
+from derive.infer import calculus, densities, entries, laws, means, sums
 from derive.infer.atoms import Atom, Transparent
 from derive.infer.lowering import Depth, Lowering, call
 from derive.infer.spelling import (
@@ -22,7 +22,6 @@ from derive.infer.spelling import (
 from derive.infer.usage import Usage
 from derive.read import limits
 from derive.read.names.built_in import INVERSES, MOMENTS, SPELLINGS, WRITTEN_OUT, beta
-from derive.read.shapes.distributions import FAMILIES
 from derive.read.shapes.distributions import SPELLINGS as LAWS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.terms import JOINTS
@@ -204,7 +203,7 @@ def _call(low: Lowering, node: Node) -> Expr | None:
         return beta(*map(low.value, items))
     if word in ("max", "min") and len(items) > 1:
         return call(word, *map(low.value, items))
-    return _law(low, word, inside) or densities.density(low, node) or _function(low, node, inside)
+    return laws.density(low, node) or densities.density(low, node) or _function(low, node, inside)
 
 
 def _built_in(low: Lowering, name: str, head: Node, inside: Node) -> Expr | None:
@@ -220,25 +219,6 @@ def _built_in(low: Lowering, name: str, head: Node, inside: Node) -> Expr | None
     if head.sub:
         value = Expr(Op.DIV, (value, call("log", low.value(low.script(head, head.sub)))))
     return _raised(low, head, value) if above else value
-
-
-def _law(low: Lowering, word: str, inside: Node) -> Expr | None:
-    r"""The density of a named law, as in `\mathcal{N}(x \mid m, S)`."""
-    name, parts = LAWS.get(word), inside.split(";", r"\mid")
-    if name is None or len(parts) != 2 or name in ("dirichlet", "categorical", "uniform", "chi2"):
-        return None
-    parameters = parts[1].split(",")
-    if len(parameters) != len(FAMILIES[name].parameters.split()) or parts[0].kind is Syntax.LIST:
-        return None
-    low.has_literal_reading = True
-    if not low.is_literal:
-        return None
-    point, *values = map(low.value, (parts[0], *parameters))
-    kinds = ["count" * FAMILIES[name].is_discrete, *FAMILIES[name].parameters.split()]
-    for value, kind in zip((point, *values), kinds, strict=True):
-        if kind == "count" and low.is_atom(value):
-            low.atoms.by_name[value.name].is_count = True
-    return Expr(Op.PDF, (point, Expr(Op.DISTRIBUTION, values, name=name)))
 
 
 def _function(low: Lowering, node: Node, inside: Node) -> Expr:

@@ -93,6 +93,11 @@ class Usage:
         is_function = "function" in known or name.text in _CONVENTIONAL
         return Takes.ARGUMENTS if is_function or is_plain(following) else Takes.NOTHING
 
+    def is_named(self, node: Node) -> bool:
+        """Whether it is a name of the author's, or a call of one."""
+        head = node.head
+        return head.kind is Syntax.NAME and not self.is_operator(head) and head.text != "E"
+
     def is_operator(self, name: Node) -> bool:
         word = word_of(name.text) or name.text
         is_listed = word in SPELLINGS or word in MOMENTS or word in _WORDS

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from derive.infer.model import RELATIONS
 from derive.infer.spelling import key_of
 from derive.read.errors import ReadError
-from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.nodes import Node
 from derive.read.tokens.lexer import Token
 from derive.results import Cause
 from derive.review.drafts import Draft, numbered
@@ -114,7 +114,7 @@ def _slip(chain: Sequence[Followed], number: int, link: Link) -> Slip | None:
     # A member that agrees with its other neighbour is not where a slip starts.
     is_sound = [any(each.holds for each in neighbour) for neighbour in (before, after)]
     sides = (1,) if is_sound[0] else (0, 1) if is_sound[1] else (1, 0)
-    if number == 0 and draft.tree.inside.head.kind is Syntax.NAME:
+    if number == 0 and draft.usage.is_named(draft.tree.inside):
         # A name may be given another value, but hardly a long one that is so nearly the same.
         return link.slip((1,)) if len(followed.right.part) >= _LEAST_RESTATED else None
     detours = (_detour(link, each) for each in after)

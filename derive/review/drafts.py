@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from itertools import chain
 
 from derive.infer.lowering import Depth
 from derive.infer.model import Outline
@@ -98,13 +99,20 @@ class Draft:
             part = splice.part
             ends = (part.start, part.stop - 1) if part else (part.start - splice.clings_left,) * 2
             first, last = (self.source.tokens[end] for end in ends)
-            if NOWHERE in (first.start, last.start) or any(
-                isinstance(p, range) for p in splice.new
-            ):
+            copies = [
+                self.source.tokens[p.start : p.stop] for p in splice.new if isinstance(p, range)
+            ]
+            if any(token.start == NOWHERE for token in (first, last, *chain(*copies))):
                 return None
+            new = (
+                range(self.source.tokens[p.start].start, self.source.tokens[p[-1]].end)
+                if isinstance(p, range)
+                else p
+                for p in splice.new
+            )
             position = first.end if splice.clings_left else first.start
             typed = range(first.start, last.end) if part else range(position, position)
-            splices.append(Splice(typed, splice.new, splice.clings_left))
+            splices.append(Splice(typed, tuple(new), splice.clings_left))
         return tuple(splices)
 
 

@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice, product
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from derive.infer.lowering import Depth
 from derive.infer.model import Model, Outline
 from derive.infer.shaping import Clash
 from derive.infer.spelling import is_transposed
+from derive.read.names.built_in import MOMENTS
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.readings import Likelihood, rivals
+from derive.read.tokens.spelling import word_of
 from derive.review.alignment import carried
 from derive.review.congruence import insides
 from derive.review.conventions import conventions
 from derive.review.copying import near_copies
 from derive.review.drafts import Draft
 from derive.review.screening import Screen, lone_atoms
-from derive.review.slips import small_edits
+from derive.review.slips import rarer_edits, small_edits
 from derive.review.step import Premise
 from derive.review.unfolding import unfoldings
 from derive.tree import Op, walk
@@ -44,7 +46,7 @@ class Reading(NamedTuple):
     draft: Draft
     model: Model
     style: Style
-    narrowing: tuple[str, ...] = ()  # what it needs of its shapes, and nothing showed
+    is_strained: bool = False  # its brackets go against the usual rules
 
 
 class Holds(NamedTuple):
@@ -118,18 +120,20 @@ class Link:
                             draft, model, style._replace(prefers_scalars=prefers_scalars)
                         )
                     seen.append(model.statement)
-                if not draft.usage.has_arrays:
+                if not draft.usage.has_arrays or any(map(is_transposed, draft.tree.walk())):
                     break
         return None
 
     def _holding_otherwise(self, draft: Draft) -> Reading | None:
         """Under another plausible reading of its brackets, its functions or its shapes."""
         others = [self.typed] * (draft is self.draft and draft is not self.typed)
-        others += _rebracketed(draft, Likelihood.LOOSE)
+        others += _rebracketed(draft, Likelihood.PLAUSIBLE)
         others += [replace(draft, usage=draft.usage.toggling(name)) for name in _callable(draft)]
-        for other in others:
-            if other.is_link and not other.source.faults and (reading := self._holding(other)):
-                return reading
+        known = {other.key for other in others}
+        loose = [each for each in _rebracketed(draft, Likelihood.LOOSE) if each.key not in known]
+        for other in (*others, *loose):
+            if other.is_link and (reading := self._holding(other)):
+                return reading._replace(is_strained=other in loose)
         return self._holding(draft, _MOST_SHAPES) if draft.usage.has_arrays else None
 
     def slip(self, sides: Sequence[int]) -> Slip | None:
@@ -174,6 +178,7 @@ class Link:
         return Slip((), 1, failing, None, "the chain holds without this member")
 
     def _slip(self, draft: Draft, sides: Sequence[int]) -> Slip | None:
+        is_closest = not draft.hypothesis and draft in (self.draft, *self._unfolded[:1])
         has_arrays = any(map(is_transposed, draft.tree.walk()))
         for style, outline in _outlines(draft):
             style = style._replace(prefers_scalars=not has_arrays)
@@ -196,9 +201,12 @@ class Link:
                 ):
                     continue  # each edit would take a quadrature
                 same = carried(own, other)
+                candidates = small_edits(own.parts(Syntax.SUM), mark)
+                if is_closest and not lone and isinstance(failing, Reading):
+                    candidates = chain(candidates, rarer_edits(own, _scalars(failing.model)))
                 edits = (
                     edit
-                    for edit in small_edits(own.parts(Syntax.SUM), mark)
+                    for edit in candidates
                     if _touches(edit, lone) and not _is_inside(edit, same)
                 )
                 for edit in islice(edits, _MOST_EDITS):
@@ -232,6 +240,11 @@ class Link:
         return Reading(draft, model, style) if model and self.screen.holds(model) else None
 
 
+def _scalars(model: Model) -> list[str]:
+    names = (a for a in model.atoms if a.node and a.node.kind is Syntax.NAME and not a.ranges)
+    return [atom.text for atom in names if model.shaping.shape(atom.name).is_scalar]
+
+
 def _rebracketed(draft: Draft, least: Likelihood) -> list[Draft]:
     """With one habit of writing read the other way throughout, or in one place."""
     found = [rival for rival in rivals(draft.tree) if rival.likelihood >= least][:_MOST_RIVALS]
@@ -258,6 +271,7 @@ def _is_hopeless(draft: Draft) -> bool:
     wipes = (Syntax.DERIVATIVE, Syntax.OPERATOR, Syntax.INTEGRAL, Syntax.AT)
     has_wiper = any(
         (node.kind in wipes and node.text not in (r"\sum", r"\prod"))
+        or MOMENTS.get(word_of(node.text) or node.text, "E") != "E"
         or (node.sub and node.sup and node.kind is Syntax.SCRIPTS)
         for node in draft.tree.walk()
     )

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import product
 
-from derive.infer.spelling import is_label, script
+from derive.infer.spelling import INDICES, Key, is_label, key_of, script
 from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
@@ -12,6 +13,7 @@ from derive.read.syntax.parser import parse
 from derive.repair import rewordings
 from derive.repair.rewordings import Run, raised, superscript
 
+_MOST_TERMS, _MOST_NAMES = 4, 6
 _REMOVABLE = (("2",), ("-", "1"))
 
 
@@ -32,6 +34,31 @@ def small_edits(terms: Sequence[Node], mark: str | None) -> Iterator[Edit]:
     yield from _raised_functions(factors)
     yield from (edits.replacing(part) for f in factors if (part := _removable(f)))
     yield from _signs_and_factors(runs)
+
+
+def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
+    """A lost factor, a wrong letter or index, and one slip made twice. `scalars` are the link's."""
+    trees = [side, *_exponents(side)]
+    nodes = [node for tree in trees for node in _values(tree)]
+    names = [node for node in nodes if node.kind is Syntax.NAME]
+    twins: dict[Key, list[Edit]] = {}
+    for name in (name for name in names if name.tokens[0] in scalars):
+        edit = edits.replacing(part) if (part := _removable(name)) else raised(name, "^2")
+        twins.setdefault(key_of(name.tokens), []).append(edit)
+    yield from (sum(each, ()) for each in twins.values() if len(each) > 1)
+    for above, below in (n.children for n in nodes if n.kind is Syntax.FRACTION):
+        yield edits.replacing(above.part, below.part) + edits.replacing(below.part, above.part)
+    for term in side.parts(Syntax.SUM)[:_MOST_TERMS]:
+        first = term.inside if term.kind is Syntax.SIGNED else term
+        yield from (edits.before(first.part, f"{name} ") for name in scalars[:_MOST_NAMES])
+    indices = [i for name in names for i in name.sub or () if side.source.texts[i] in INDICES]
+    letters = dict.fromkeys(side.source.texts[i] for i in indices)
+    for position, letter in product(indices, letters):
+        if letter != side.source.texts[position]:
+            yield edits.replacing(range(position, position + 1), letter)
+    for name, other in product(names, scalars[:_MOST_NAMES]):
+        if name.text in scalars and not name.has_scripts and other != name.text:
+            yield edits.replacing(name.part, other)
 
 
 def _values(node: Node) -> Iterator[Node]:

@@ -36,6 +36,11 @@ class Statement:
     reason: str = ""
     # Where each of the step's names was described, and each of its premises stated.
     places: dict[tuple[Basis, str], str] = field(default_factory=dict)
+    offsets: Sequence[int] = ()  # of its characters in the file
+
+    @property
+    def place(self) -> str:
+        return f"{self.equation.file.as_posix()}:{self.line}"
 
 
 def statements(paper: Paper) -> list[Statement]:
@@ -176,14 +181,15 @@ class _Reader:
             offset, name = relation.span.start, equation.id + f".{number}" * (len(found) > 1)
             typed = equation.text[slice(*relation.span)]
             yield (statement := Statement(equation, name, equation.line_at(offset), typed))
-            said = _Said(relation, place(equation, offset))
-            if self.is_goal and not self.sets_up and relation.signs[0] == "=":
+            statement.offsets = equation.offsets[slice(*relation.span)]
+            said = _Said(relation, statement.place)
+            if is_goal := self.is_goal and not self.sets_up and relation.signs[0] == "=":
                 self.goals.append((statement, said))
             else:
                 self._classify(statement, relation, self.last)
                 if not is_restricted or number == len(found):
                     self._enter(said)
-            self.last, self.above = relation.children[-1], said
+            self.last, self.above = relation.children[-1], None if is_goal else said
 
     def _classify(self, statement: Statement, relation: Node, last: Node | None) -> None:
         signs, equation = relation.signs, statement.equation
@@ -230,9 +236,7 @@ class _Reader:
 
     def _is_new(self, left: Node) -> bool:
         """Whether it is a name, or a function of names, that has stood on no left side yet."""
-        head = left.head
-        is_name = head.kind is Syntax.NAME and not self.usage.is_operator(head) and head.text != "E"
-        return is_name and key_of(left.tokens) not in self.ledger.subjects
+        return self.usage.is_named(left) and key_of(left.tokens) not in self.ledger.subjects
 
 
 def _is_of(premise: Premise, relation: Node, where: str, statement: Statement) -> bool:

@@ -45,6 +45,7 @@ class Step:
     continues: Tokens = ()  # the last member of the display above, if it starts with a relation
     rows: tuple[Premise, ...] = ()  # equations just above, from which it may follow as a whole
     defines: bool = False  # whether its first link is a definition
+    transpose: str = TRANSPOSE  # as the author spells it
 
     @property
     def relation(self) -> Node:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -10,14 +12,14 @@ from derive.evidence import Counterexample
 from derive.infer.model import Assuming, Model
 from derive.infer.origins import Line, added_by, reading_lines
 from derive.infer.shaping import Clash
-from derive.infer.spelling import printed
+from derive.infer.spelling import CAPITAL, printed
 from derive.numeric import Effort
 from derive.read.syntax.edits import edited_text
 from derive.repair.tokens import in_words
 from derive.results import Basis, Cause, Link, Origin, Place, Repair, Result, Verdict
 from derive.review.chain import Followed, follow
 from derive.review.links import Holds, Reading, Slip
-from derive.review.screening import defined
+from derive.review.screening import Screen, defined
 from derive.review.step import Step
 from derive.verdict import backends
 from derive.verdict.link import rule
@@ -35,6 +37,11 @@ class _Judged(NamedTuple):
 
 def judge_step(step: Step) -> Result:
     """No step is an error: what cannot be read is left open, with the reason."""
+    started = time.perf_counter()
+    return replace(_result(step), seconds=time.perf_counter() - started)
+
+
+def _result(step: Step) -> Result:
     chain = follow(step)
     judged = [backends.attempt(lambda f=f: _judged(f, step), _BUG) for f in chain]  # type: ignore[misc]
     checked = [(n, each.result) for n, each in enumerate(judged, 1) if not chain[n - 1].defines]
@@ -129,7 +136,7 @@ def _proof(reading: Reading) -> _Judged:
             conditions = (each.condition for each in reading.draft.premises if each.condition)
             missing = (
                 *conditions,
-                *reading.narrowing,
+                *_narrowing(reading),
                 *_once(added_by(model, assuming)),
                 *found.missing,
             )
@@ -142,6 +149,25 @@ def _proof(reading: Reading) -> _Judged:
     if result.passes and any(atom.is_hidden for atom in model.atoms):
         result = replace(result, provisos=(*result.provisos, _FINITE), steps=())
     return _Judged(replace(result, statement=statement), _lines(reading))
+
+
+def _narrowing(reading: Reading) -> Iterator[str]:
+    """What the reading needs of its names, where the document shows nothing either way."""
+    model, draft = reading.model, reading.draft
+    if reading.is_strained:
+        yield printed(draft.source.texts) + r" \text{ is meant}"
+    yield from (rf"{text} \text{{ constant}}" for text in model.constants)
+    scalars = [
+        a for a in model.atoms if CAPITAL.search(a.stem) and model.shaping.shape(a.name).is_scalar
+    ]
+    general = replace(draft, usage=replace(draft.usage, has_arrays=True))
+    outline = general.outline(reading.style.depth) if scalars else None
+    with suppress(Clash):
+        wider = next(outline.models()) if outline else model
+        matrices = {a.text for a in wider.atoms if not wider.shaping.shape(a.name).is_scalar}
+        narrowed = [atom.text for atom in scalars if atom.text in matrices]
+        if narrowed and Screen().holds(wider, Assuming.NOTHING) is False:
+            yield rf"{', '.join(narrowed)} \in \mathbb{{R}}"
 
 
 def _levels(model: Model) -> Iterator[Assuming]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
@@ -14,6 +14,7 @@ from derive.results import Basis, Cause, Result, Role, Verdict
 from derive.review.statements import Statement, statements
 from derive.review.step import Step
 from derive.run.jobs import judge_all
+from derive.run.locate import Locator
 from derive.run.outcome import Audit, Options, Outcome
 from derive.run.registry import Registry
 
@@ -47,10 +48,15 @@ def review(paths: Iterable[Path], options: Options) -> Audit:
 def _outcomes(
     document: Document, found: Sequence[Statement], results: Mapping[StepJob, Result]
 ) -> Iterator[Outcome]:
+    slips: set[str] = set()  # the places of the findings so far
+    locator = Locator()
     for statement in found:
         role, result = statement.role, _without_a_step(statement)
         if statement.step:
             own = _placed(results[StepJob(statement.step)], statement)
+            if own.verdict.fails:
+                own = _unless_carried(own, slips)
+                slips.add(statement.place)
             # What is introduced as given is a step only if it follows, or has a slip.
             if role is Role.STEP or own.verdict is not Verdict.UNDECIDED:
                 role, result = Role.STEP, own
@@ -61,8 +67,21 @@ def _outcomes(
             statement.text,
             macros=equation.macros,
             file=equation.file,
+            offsets={statement.text: statement.offsets},
         )
-        yield Outcome(document, claim, result, role=role)
+        yield locator.locate(Outcome(document, claim, result, role=role))
+
+
+def _unless_carried(finding: Result, slips: Collection[str]) -> Result:
+    """A step that disagrees with a slip above may well be the right one."""
+    if not (earlier := [place for place in finding.follows_from if place in slips]):
+        return finding
+    message = f"It disagrees with the finding at {earlier[0]}."
+    links = (
+        replace(link, verdict=Verdict.UNDECIDED) if link.verdict.fails else link
+        for link in finding.links
+    )
+    return Result(Verdict.UNDECIDED, message, links=tuple(links), cause=Cause.AFTER_A_SLIP)
 
 
 def _without_a_step(statement: Statement) -> Result:

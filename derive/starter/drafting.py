@@ -81,7 +81,7 @@ class _Drafter:
             stated = dict(self._stated(statement, step, result))
             question = replace(claim.question, given=(*claim.given, *stated))
             for text, origin in missing_lines(question, step.usage):
-                place = statement.places.get((origin.basis, origin.about), "")
+                place = Path(statement.places.get((origin.basis, origin.about), "")).name
                 stated[text] = str(replace(origin, place=place))
             stated |= dict.fromkeys(result.missing, "needed, and not seen stated")
             self.origins = stated | self.origins
@@ -110,7 +110,7 @@ class _Drafter:
             if number in used or (is_law and left not in defined):
                 is_new = premise.names and left not in defined and not is_law
                 defined.add(left)
-                place = statement.places[Basis.EQUATION, str(number)]
+                place = Path(statement.places[Basis.EQUATION, str(number)]).name
                 text = f"{left} {':=' if is_new else premise.sign} {right}"
                 yield text, str(Origin(Basis.EQUATION, place=place))
         if step.defines:

@@ -70,7 +70,7 @@ class Parts:
             for aside in intertext[place]:
                 self.say(source, map(_with_dollars, aside.argument), aside.argument)
             claim = claims[starts[max(bisect_right(starts, statement.start) - 1, 0)]]
-            text, lines = source.typed(statement.tokens(formula))
+            text, lines, offsets = source.typed(statement.tokens(formula))
             reasons = tuple(map(formula.text, statement.reasons))
             equation = Equation(
                 text,
@@ -87,6 +87,7 @@ class Parts:
                 tags=tuple(tags[place]),
                 reasons=reasons,
                 connective=statement.connective,
+                offsets=offsets,
             )
             self._add(equation)
 
@@ -98,7 +99,7 @@ class Parts:
 
     def _end_prose(self) -> None:
         if self._source and any(token.text.strip() for token in self._words):
-            text, lines = self._source.typed(self._words)
+            text, lines, _ = self._source.typed(self._words)
             self._parts.append(Prose(text, self._source.file, lines, preamble_of(self._macros)))
         self._words, self._macros = [], {}
 

@@ -7,11 +7,18 @@ from array import array
 from bisect import bisect_right
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from derive.read.tokens.lexer import Stream, Token, lex, lex_file, would_fuse
 
 _WORDS = re.compile(r"[^\\%${}]+")
 _LONGEST_DIRECTIVE = 2000  # characters in which a respelled line is looked for
+
+
+class Typed(NamedTuple):
+    text: str
+    lines: tuple[int, ...]  # in the file, of each of its lines
+    offsets: Sequence[int]  # in the file, of each of its characters
 
 
 class Source:
@@ -56,9 +63,9 @@ class Source:
             token.text, token.start
         )
 
-    def typed(self, tokens: list[Token]) -> tuple[str, tuple[int, ...]]:
-        """The tokens as text, each on its own line, and the file's line for each line of that."""
-        pieces, before = list[str](), None
+    def typed(self, tokens: list[Token]) -> Typed:
+        """The tokens as text, each on its own line."""
+        pieces, offsets, before = list[str](), array("L"), None
         row = first = self.row(tokens[0].start)
         for token in tokens:
             if before and (
@@ -68,17 +75,18 @@ class Source:
                 between = (
                     self.text[before.end : token.start] if token.start - before.end < 80 else ""
                 )
-                if between.isspace() and between.count("\n") == breaks:
-                    pieces.append(between)
-                elif breaks or _is_apart(before, token):
-                    pieces.append("\n" * breaks or " ")
+                if not (between.isspace() and between.count("\n") == breaks):
+                    between = "\n" * breaks or " " * _is_apart(before, token)
+                pieces.append(between)
+                offsets.extend([self._offsets[before.end]] * len(between))
                 row += breaks
             # A line break in a macro's body is not one of these lines.
             is_foreign = "\n" in token.text and not self.is_typed(token)
             pieces.append(token.text.replace("\n", " ") if is_foreign else token.text)
+            offsets.extend(self._offsets_in(token))
             row += pieces[-1].count("\n")
             before = token
-        return "".join(pieces), tuple(self._lines[first : row + 1])
+        return Typed("".join(pieces), tuple(self._lines[first : row + 1]), offsets)
 
     def on_one_line(self, tokens: list[Token]) -> tuple[str, Sequence[int]]:
         """The tokens as text, and the offset in the file of each of its characters."""
@@ -88,12 +96,14 @@ class Source:
                 pieces.append(" ")
                 offsets.append(self._offsets[before.end])
             pieces.append(token.text)
-            if token.end - token.start == len(token.text):
-                offsets.extend(self._offsets[token.start : token.end])
-            else:
-                offsets.extend([self._offsets[token.start]] * len(token.text))
+            offsets.extend(self._offsets_in(token))
             before = token
         return "".join(pieces).replace("\n", " "), offsets
+
+    def _offsets_in(self, token: Token) -> Sequence[int]:
+        if token.end - token.start == len(token.text):
+            return self._offsets[token.start : token.end]
+        return [self._offsets[token.start]] * len(token.text)
 
     def offsets_of(self, line: str, directive: Token) -> Sequence[int]:
         """The offset in the file of each character of a line that was made from a directive."""

@@ -1,0 +1,49 @@
+"""The densities of named laws, which only a literal reading looks into."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from derive.infer.lowering import Lowering
+from derive.read.shapes.distributions import FAMILIES, SPELLINGS
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.tokens.spelling import word_of
+from derive.tree import Expr, Op
+
+_UNREAD = ("dirichlet", "categorical", "uniform", "chi2")
+
+
+def density(low: Lowering, call: Node) -> Expr | None:
+    r"""As in `\mathcal{N}(x \mid m, S)`."""
+    point, *parameters = _inside(call).split(";", r"\mid")
+    if len(parameters) != 1 or point.kind is Syntax.LIST:
+        return None
+    return _density(low, call, point, parameters[0].split(","))
+
+
+def of_draw(low: Lowering, point: Node, law: Node) -> Expr | None:
+    r"""The density that `x \sim \mathcal{N}(m, S)` speaks of."""
+    return _density(low, law, point, _inside(law).split(",")) if law.argument else None
+
+
+def _inside(call: Node) -> Node:
+    argument = call.children[1]
+    return argument.unbraced.inside if argument.is_bracket else argument
+
+
+def _density(low: Lowering, call: Node, point: Node, parameters: Sequence[Node]) -> Expr | None:
+    name = SPELLINGS.get(word_of(call.head.text) or call.head.text)
+    if name is None or name in _UNREAD:
+        return None
+    family = FAMILIES[name]
+    kinds = ["count" if family.is_discrete else "real", *family.parameters.split()]
+    if len(kinds) != 1 + len(parameters):
+        return None
+    low.has_literal_reading = True
+    if not low.is_literal:
+        return None
+    values = list(map(low.value, (point, *parameters)))
+    for value, kind in zip(values, kinds, strict=True):
+        if kind == "count" and low.is_atom(value):
+            low.atoms.by_name[value.name].is_count = True
+    return Expr(Op.PDF, (values[0], Expr(Op.DISTRIBUTION, values[1:], name=name)))

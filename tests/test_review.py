@@ -1,0 +1,293 @@
+"""`derive review`, on documents that declare nothing."""
+
+import json
+import random
+import tarfile
+import zipfile
+
+import pytest
+from command_line import derive, write
+
+pytestmark = pytest.mark.usefixtures("folder")
+
+
+def reviewed(text, name="paper.md"):
+    write(name, text)
+    return json.loads(derive("review", name, "--json", "--jobs", "1").stdout)["claims"]
+
+
+def document(source):
+    """Each line that starts with `>` is a display."""
+    lines = (line.strip() for line in source.strip().splitlines())
+    return "\n\n".join(f"$$\n{x[1:].strip()}\n$$" if x[:1] == ">" else x for x in lines)
+
+
+def last(source):
+    return reviewed(document(source))[-1]
+
+
+# Each is true as it stands, and has a slip once the second text replaces the first.
+STEPS = [
+    (r"> (a + b)^2 - c = a^2 + 2 a b + b^2 - c", "+ 2 a b", "- 2 a b"),
+    (r"> \|y - X w\|^2 = y^\top y - 2 w^\top X^\top y + w^\top X^\top X w", "- 2 w", "- 4 w"),
+    (r"> (y - X w)^T (y - X w) = y^T y - 2 y^T X w + w^T X^T X w", "w^T X^T X", "w^T X X"),
+    (
+        r"> \nabla_w \|X w - y\|^2 = 2 X^\top (X w - y)",
+        "2 X^\\top (X w - y)",
+        "2 X^\\top (X w + y)",
+    ),
+    (
+        r"> \sum_{i=1}^n (x_i - \mu)^2 = \sum_{i=1}^n x_i^2 - 2 \mu \sum_{i=1}^n x_i + n \mu^2",
+        r"n \mu^2",
+        r"n \mu",
+    ),
+    (r"> \sum_{i=1}^n (x_i - \bar x)^2 = \sum_{i=1}^n x_i^2 - n \bar x^2", "- n", "+ n"),
+    (r"> E[(X - E[X])^2] = E[X^2] - E[X]^2", "- E[X]^2", "+ E[X]^2"),
+    (r"> \mathrm{Var}(a X + b) = a^2 \mathrm{Var}(X)", "a^2", "a"),
+    (
+        r"> \int q(z) \log \frac{p(x, z)}{q(z)} dz = \int q(z) \log p(x, z) dz - \int q(z) \log q(z) dz",
+        r"dz - \int",
+        r"dz + \int",
+    ),
+    (
+        r"> \log p(z \mid x) = \log p(x \mid z) + \log p(z) - \log p(x)",
+        r"- \log p(x)",
+        r"+ \log p(x)",
+    ),
+    (r"> \|y - b\|^2 = \sum_{i=1}^n (y_i - b_i)^2", "y_i - b_i", "y_i + b_i"),
+    (r"> \log \sigma(t) - \log (1 - \sigma(t)) + t^2 = t + t^2", "= t + t^2", "= t - t^2"),
+    (r"> \frac{d}{dx} (x^3 e^{2 x}) = 3 x^2 e^{2 x} + 2 x^3 e^{2 x}", "+ 2 x^3", "+ 4 x^3"),
+    (
+        r"""> \lambda_n = \lambda_0 + \tau n
+        > \frac{\lambda_0 \mu}{\lambda_n} - \mu = - \frac{\tau n \mu}{\lambda_n}""",
+        r"= - \frac",
+        r"= \frac",
+    ),
+    (
+        r"""> a x + b y = c
+        > x = \frac{c - b y}{a}""",
+        "c - b y",
+        "c + b y",
+    ),
+    (
+        r"""> f(t) = t^2 + 3 t
+        > f(u + 1) - f(u) = 2 u + 4""",
+        "2 u + 4",
+        "2 u - 4",
+    ),
+]
+
+
+@pytest.mark.parametrize(("source", "right", "wrong"), STEPS)
+def test_a_step_holds_and_its_slip_is_found_and_mended(source, right, wrong):
+    assert last(source)["verdict"] in ("proved", "conditional")
+    head, _, tail = source.rpartition(right)
+    slip = last(head + wrong + tail)
+    assert slip["result"] == "FAIL"
+    assert slip["verdict"] == "ill-shaped" or slip["counterexample"]
+    mended = source.rpartition(">")[2]
+    assert slip["repairs"][0]["check"].replace(" ", "") == mended.replace(" ", "")
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"> E[X^2] = E[X]^2",
+        r"> E[X Y] = E[X] E[Y]",
+        r"> E[f(X)] + E[Y] = f(X) + E[Y]",
+        r"> E[X] E[Y Z] = E[X Y Z]",
+        r"> (A + B)^2 = A^2 + 2 A B + B^2",
+        r"> A B - B A = 0",
+        r"> \frac{\partial L}{\partial w} = 0",
+        r"> \frac{\partial}{\partial \theta} (a + b) = 0",
+        r"> \sum_i x_i y_i = \sum_i x_i \sum_i y_i",
+        r"> \int f(x)^2 dx \le (\int |f(x)| dx)^2",
+        r"> \int_A p(x) dx = 1",
+        r"> \int_0^t p(x) dx = 1",
+        r"> \sqrt{a^2} = a",
+        r"> 2 p(x, y) = 2 p(x) p(y)",
+        r"> 2 \log (a + b) = 2 \log a + 2 \log b",
+        r"> \max_x (f(x) + g(x)) = \max_x f(x) + \max_x g(x)",
+        r"> 1 + \frac{d}{dx} \int_0^x g(t) dt = 1",
+        r"> \sum_{i=1}^n a_i = \sum_{i=1}^m a_i",
+        "Take the case when $p = 0$.\n> a + p (b - a) = a - p b",
+        "**Theorem.** Always\n> u v + w = u + w\n**Proof.** We have\n> 2 (u v + w) = 2 (u + w)",
+    ],
+)
+def test_a_false_step_is_no_pass(source):
+    assert "PASS" not in [claim["result"] for claim in reviewed(document(source))][-1:]
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        r"> \nabla_x x^\top A x = 2 A x",
+        r"> \frac{d}{dx} f(x) \cdot g(x) + f(x) \cdot \frac{d}{dx} g(x) = \frac{d}{dx} (f(x) g(x))",
+        r"> \sum_{i=1}^n a_i + b_i = \sum_{i=1}^n b_i + \sum_{i=1}^n a_i",
+        r"> \Pr(X > t) = 1 - F(t)",
+        r"> \sum_{i=1}^n \varepsilon_i^2 = \sum_{i=1}^n (y_i - a - b x_i)^2",
+        r"> \arg\max_w - \frac{1}{2} \|w - m\|^2 = \arg\max_w - \|w - m\|^2",
+        r"> \log (c x^2) = 2 \log x + \text{const}",
+        r"> 2 (x - m) \overset{!}{=} 0",
+        "> y = 2 x\nAnother example is\n> y = 4 x",
+        r"> \Phi(-x) + c = 1 - \Phi(x) + c",
+    ],
+)
+def test_what_may_be_true_is_no_finding(source):
+    assert last(source)["result"] != "FAIL"
+
+
+def test_a_usual_assumption_is_named_unless_the_text_states_it():
+    step = r"> \nabla_x x^\top A x = 2 A x"
+    unstated = last(step)
+    assert (unstated["verdict"], unstated["missing"]) == ("conditional", [r"A \text{ symmetric}"])
+    stated = last(f"Let $A$ be a symmetric matrix.\n{step}")
+    assert stated["result"] == "PASS"
+    origins = dict(zip(stated["given"], stated["origins"], strict=True))
+    assert origins[r"A \in \mathbb{R}^{n \times n} \text{ symmetric}"] == "stated at paper.md:1"
+    assert origins[r"x \in \mathbb{R}^{n}"] == "forced by use"
+
+
+def test_shapes_are_the_most_general_that_fit():
+    assert last(r"> (A B)^\top = B^\top A^\top")["given"] == [
+        r"A \in \mathbb{R}^{n \times m}",
+        r"B \in \mathbb{R}^{m \times d}",
+    ]
+
+
+PAPER = r"""\documentclass{article}
+\newcommand{\T}{^\top}
+\begin{document}
+Let $z \sim \mathcal{N}(0, 1)$. The loss is
+\begin{equation} L = (y - X w)\T (y - X w) \end{equation}
+\[ \varepsilon \sim \mathcal{N}(0, I) \]
+\begin{align}
+  R &= L + w\T w \\
+    &= y\T y - 2 y\T X w + w\T X\T X w + w\T w \\
+    &= y\T y - 2 y\T X w + w\T (X\T X + I) w
+\end{align}
+\[ \oint B \approx ) \]
+\input{absent}
+\end{document}
+"""
+
+
+def test_roles_lines_and_what_a_step_follows_from():
+    definition, assumption, step, unread = reviewed(PAPER, "paper.tex")
+    assert (definition["role"], definition["verdict"]) == ("definition", "reported")
+    assert (assumption["role"], assumption["verdict"]) == ("assumption", "reported")
+    assert (step["role"], step["result"], step["follows_from"]) == ("step", "PASS", ["paper.tex:5"])
+    assert [(link["line"], link["verdict"]) for link in step["links"]] == [
+        (8, "reported"),
+        (9, "proved"),
+        (10, "proved"),
+    ]
+    assert (unread["result"], unread["line"]) == ("OPEN", 12)
+    run = derive("review", "paper.tex")
+    assert run.exit_code == 0
+    assert "absent" in run.stdout
+    assert "1 of 2 steps proved" in run.stdout
+
+
+def test_a_finding_comes_first_at_its_place_with_the_fix_in_the_authors_macros():
+    write("paper.tex", PAPER.replace(r"(X\T X + I)", r"(X\T X - I)"))
+    run = derive("review", "paper.tex")
+    assert run.exit_code == 1
+    assert run.stdout.split()[:3] == ["FAIL", "refuted", "paper.tex:10:39"]
+    assert r"w\T (X\T X + I) w" in run.stdout
+    assert run.stdout.endswith("1 finding.\n")
+
+
+def test_a_part_that_is_copied_wrongly_is_found_though_the_rest_is_not_understood():
+    step = r"> \kappa + \frac{(x - m)^2}{2 s} = \oint \omega + \frac{(x - m)^2}{2 s}"
+    assert last(step)["result"] == "OPEN"
+    head, _, tail = step.rpartition("x - m")
+    assert last(f"{head}x + m{tail}")["result"] == "FAIL"
+
+
+def test_a_member_that_the_chain_is_better_without():
+    slip = last(r"> (a + b)(a - b) = a^2 - 3 a b - 7 b^2 = a^2 - b^2")
+    assert (slip["result"], slip["failed_step"], slip["repairs"]) == ("FAIL", 1, [])
+
+
+def test_a_slip_that_is_carried_on_is_reported_once():
+    source = r"""
+    > S = (a - b)^2 = a^2 + 2 a b + b^2
+    > 3 S = 3 a^2 + 6 a b + 3 b^2
+    """
+    assert [claim["result"] == "FAIL" for claim in reviewed(document(source))] == [True, False]
+
+
+def test_a_theorem_is_compared_with_its_proof():
+    source = r"""
+    **Theorem.** The variance is
+    > V = \frac{(b - a)^2}{12}
+    **Proof.** By the moments,
+    > V = \frac{a^2 + a b + b^2}{3} - \frac{(a + b)^2}{4}
+    """
+    assert reviewed(document(source))[0]["result"] == "PASS"
+    assert reviewed(document(source.replace("(b - a)", "(b + a)")))[0]["result"] == "FAIL"
+
+
+def test_a_display_that_starts_with_a_relation_continues_the_last():
+    assert last("> u (v + 1) = u v + u\nand so\n> = u + v u")["result"] == "PASS"
+
+
+def test_bundles_and_folders():
+    write("source/main.tex", PAPER.replace("- 2 y\\T X w + w\\T (", "+ 2 y\\T X w + w\\T ("))
+    with tarfile.open("paper.tar.gz", "w:gz") as bundle:
+        bundle.add("source/main.tex", "main.tex")
+    with zipfile.ZipFile("paper.zip", "w") as archive:
+        archive.write("source/main.tex", "main.tex")
+    assert [derive("review", p).exit_code for p in ("source", "paper.tar.gz", "paper.zip")] == [
+        1
+    ] * 3
+
+
+def test_a_file_that_cannot_be_read_and_one_with_no_display():
+    assert derive("review", "absent.tex").exit_code == 2
+    run = derive("review", write("words.md", "Only words."))
+    assert (run.exit_code, run.stdout.startswith("Nothing was reviewed")) == (0, True)
+
+
+def test_a_cached_review_follows_its_steps_to_their_new_lines():
+    first = reviewed(PAPER, "paper.tex")[2]
+    moved = reviewed("% a new line\n" + PAPER, "paper.tex")[2]
+    assert moved["seconds"] == first["seconds"] > 0
+    assert (moved["follows_from"], moved["links"][0]["line"]) == (["paper.tex:6"], 9)
+
+
+def test_no_text_is_an_error_and_no_random_equation_is_proved_unless_it_is_true():
+    chance = random.Random(0)
+    pieces = [
+        r"a",
+        r"b",
+        r"2",
+        r"+",
+        r"-",
+        r"(",
+        r")",
+        r"^2",
+        r"_i",
+        r"\frac{a}{b}",
+        r"\sum_i",
+        r"\int",
+        r"dx",
+        r"E[",
+        r"]",
+        r"|",
+        r"\log",
+        r"^\top",
+        r"A",
+        r"\nabla_a",
+        r",",
+        r"=",
+        r"\{",
+    ]
+    noise = ["> a = " + " ".join(chance.choices(pieces, k=9)) for _ in range(60)]
+    assert "ERROR" not in {claim["result"] for claim in reviewed(document("\n".join(noise)))}
+    for _ in range(12):
+        p, q, r, s = (chance.randint(1, 9) for _ in range(4))
+        middle = p * s + q * r + chance.choice([0, 0, 1, -1])
+        step = last(f"> ({p} x + {q})({r} x + {s}) = {p * r} x^2 + {middle} x + {q * s}")
+        assert (step["result"] == "PASS") == (middle == p * s + q * r)
