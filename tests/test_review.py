@@ -45,7 +45,7 @@ STEPS = [
     (r"> E[(X - E[X])^2] = E[X^2] - E[X]^2", "- E[X]^2", "+ E[X]^2"),
     (r"> \mathrm{Var}(a X + b) = a^2 \mathrm{Var}(X)", "a^2", "a"),
     (
-        r"> \int q(z) \log \frac{p(x, z)}{q(z)} dz = \int q(z) \log p(x, z) dz - \int q(z) \log q(z) dz",
+        r"> \int q(z) \log \frac{p(z)}{q(z)} dz = \int q(z) \log p(z) dz - \int q(z) \log q(z) dz",
         r"dz - \int",
         r"dz + \int",
     ),

@@ -20,12 +20,12 @@ class Line(NamedTuple):
     origin: Origin
 
 
-def reading_lines(model: Model, assuming: Assuming) -> list[Line]:
+def reading_lines(model: Model) -> list[Line]:
     """What the model takes each name, and each part that it leaves unread, to be."""
     lines: dict[str, Line] = {}
     for atom in model.atoms:
         if not atom.is_hidden:
-            line = _declaration(atom, model, assuming)
+            line = _declaration(atom, model)
             lines.setdefault(atom.text, line)
     return list(lines.values())
 
@@ -41,11 +41,11 @@ def added_by(model: Model, assuming: Assuming) -> Iterator[str]:
             yield atom.text + in_words(added)
 
 
-def _declaration(atom: Atom, model: Model, assuming: Assuming) -> Line:
+def _declaration(atom: Atom, model: Model) -> Line:
     shape, usage = model.shaping.shape(atom.name), model.shaping.usage
-    is_positive = model.is_positive(atom, assuming)
+    is_positive = model.is_positive(atom, Assuming.NOTHING)
     space = r"\mathbb{N}" if atom.is_count else reals(shape, is_positive=is_positive)
-    words = [*model.properties(atom, assuming), *["random"] * atom.is_random]
+    words = [*model.properties(atom, Assuming.NOTHING), *["random"] * atom.is_random]
     is_forced = atom.is_count or atom.is_random or not shape.is_scalar
     return Line(
         rf"{atom.text} \in {space}{in_words(words)}", origin_of(atom.stem, usage, is_forced)

@@ -87,13 +87,7 @@ def _shown(token: str) -> str:
 
 def unraised(node: Node) -> list[str]:
     """Its tokens without its superscript."""
-    if not node.sup:
-        return node.tokens
-    texts, start = node.source.texts, node.sup.start
-    while texts[start - 1] == "{":
-        start -= 1
-    stop = node.sup.stop + node.sup.start - start
-    return texts[node.part.start : start - 1] + texts[stop : node.part.stop]
+    return [node.source.texts[i] for i in node.part if i not in (node.superscript or ())]
 
 
 def script(node: Node, part: range | None) -> Key:

@@ -43,18 +43,8 @@ def _operands(factor: Node) -> Sequence[Node]:
     )
 
 
-def superscript(factor: Node) -> range | None:
-    """The tokens of a name's or a bracket's superscript, with its caret and its braces."""
-    if factor.sup is None or factor.kind not in (Syntax.NAME, Syntax.SCRIPTS):
-        return None
-    texts, start = factor.source.texts, factor.sup.start
-    while texts[start - 1] == "{":
-        start -= 1
-    return range(start - 1, factor.sup.stop + factor.sup.start - start)
-
-
 def is_transposed(factor: Node) -> bool:
-    return bool(superscript(factor)) and factor.source.at(factor.sup or range(0)) in _TRANSPOSES
+    return bool(factor.superscript) and factor.source.at(factor.sup or range(0)) in _TRANSPOSES
 
 
 def raised(factor: Node, script: str) -> Edit:
@@ -73,7 +63,7 @@ def raised(factor: Node, script: str) -> Edit:
 
 def toggled(factor: Node, mark: str) -> Edit:
     """With a transpose added or taken away."""
-    script = superscript(factor)
+    script = factor.superscript
     return edits.replacing(script) if script and is_transposed(factor) else raised(factor, mark)
 
 
@@ -87,7 +77,7 @@ def moved_transposes(products: Sequence[Run], mark: str) -> Iterator[Edit]:
 
 
 def _base(factor: Node) -> range:
-    script = superscript(factor)
+    script = factor.superscript
     is_last = script and is_transposed(factor) and script.stop == factor.part.stop
     return range(factor.part.start, script.start) if script and is_last else factor.part
 

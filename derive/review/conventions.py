@@ -12,7 +12,6 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.spelling import word_of
-from derive.repair.rewordings import superscript
 from derive.review.step import Premise, detached
 
 Pieces = Sequence[str | Node]
@@ -26,7 +25,7 @@ def conventions(trees: Sequence[Node]) -> Iterator[Premise]:
         for meaning in _MEANINGS if node.head.kind is Syntax.NAME or node.sub else ():
             if (key := key_of(node.tokens)) not in seen and (pieces := meaning(node, nodes)):
                 seen.add(key)
-                power = superscript(node) if node.kind is Syntax.NAME else None
+                power = node.superscript if node.kind is Syntax.NAME else None
                 left = [node.source.tokens[i] for i in node.part if i not in (power or ())]
                 right = edits.from_pieces(
                     *(p if isinstance(p, str) else _tokens(p) for p in pieces)

@@ -12,6 +12,7 @@ from derive.read.syntax.edits import Edit, edited_tokens
 from derive.read.syntax.nodes import Node, Syntax
 from derive.review.alignment import Row, item_key, plain, rows
 from derive.review.slips import small_edits
+from derive.review.step import TRANSPOSE
 
 _LEAST_TERM, _LEAST_FACTOR = 3, 5  # tokens; a smaller part may be alike by chance
 _MOST_ADDED = 7  # tokens, by one edit
@@ -32,7 +33,7 @@ def near_copies(own: Node, other: Node) -> Iterator[NearCopy]:
             size = len(item_key(item))
             if not any(abs(len(key) - size) <= _MOST_ADDED for key in originals):
                 continue
-            for edit in small_edits([item], r"^\top"):
+            for edit in small_edits([item], TRANSPOSE):
                 key = _edited(item, edit)
                 original = originals.get(key)
                 is_copy = original is not None and _is_telling(row, item, original, edit)

@@ -24,7 +24,7 @@ from derive.review.copying import near_copies
 from derive.review.drafts import Draft
 from derive.review.screening import Screen, lone_atoms
 from derive.review.slips import rarer_edits, small_edits
-from derive.review.step import Premise
+from derive.review.step import TRANSPOSE, Premise
 from derive.review.unfolding import unfoldings
 from derive.tree import Op, walk
 
@@ -185,13 +185,13 @@ class Link:
             # Only an edit inside such a part can make it one with another.
             atoms = outline.lowering.atoms.by_name
             lone = [atoms[name].node for name in lone_atoms(outline)]
-            if len(lone) > 2 or any(node and node.kind is Syntax.NAME for node in lone):
+            if len(lone) > 2 or any(n and n.kind is Syntax.NAME and not n.sub for n in lone):
                 continue
             if (failing := self._failing(draft, outline, style)) is None:
                 continue
             has_slopes = any(node.op is Op.DERIVATIVE for node in walk(outline.statement))
             # A gradient is a row to some authors and a column to others.
-            mark = r"^\top" if draft.usage.has_arrays and not has_slopes else None
+            mark = TRANSPOSE if draft.usage.has_arrays and not has_slopes else None
             for side in sides:
                 own, other = draft.tree.children[side], draft.tree.children[1 - side]
                 if not lone and self._has_more(failing, 1 - side):
@@ -202,7 +202,7 @@ class Link:
                     continue  # each edit would take a quadrature
                 same = carried(own, other)
                 candidates = small_edits(own.parts(Syntax.SUM), mark)
-                if is_closest and not lone and isinstance(failing, Reading):
+                if is_closest and isinstance(failing, Reading):
                     candidates = chain(candidates, rarer_edits(own, _scalars(failing.model)))
                 edits = (
                     edit

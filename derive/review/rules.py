@@ -15,7 +15,6 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.spelling import is_letter
-from derive.repair.rewordings import superscript
 from derive.review.step import Premise
 
 Binding = dict[str, list[Token]]
@@ -69,7 +68,7 @@ class Rule:
             return None
         kept = range(0)
         if node.kind is Syntax.NAME and not pattern.sup and not is_label(node):
-            kept = superscript(node) or kept
+            kept = node.superscript or kept
         if not self._matches(pattern, node, binding, bool(kept)):
             return None
         body = [token for old in self.premise.right for token in binding.get(old.text, [old])]

@@ -33,9 +33,16 @@ class Screen:
 
     def holds(self, model: Model, assuming: Assuming = Assuming.DEFINITE) -> bool | None:
         """None if no point shows either way."""
-        context = model.context(assuming)
-        truth = self._holds(model.statement, context)
-        return self._holds(model.statement, defined(model, context)) if truth is None else truth
+        return self.look(model, assuming)[0]
+
+    def look(
+        self, model: Model, assuming: Assuming = Assuming.DEFINITE
+    ) -> tuple[bool | None, Context]:
+        """Also the context that showed it: a side may have no value where all is positive."""
+        for context in _contexts(model, assuming):
+            if (truth := self._holds(model.statement, context)) is not None:
+                break
+        return truth, context
 
     def depends_on_its_own(self, model: Model, side: int) -> bool:
         """Whether the side's value changes with the names that only it has."""
@@ -68,6 +75,13 @@ class Screen:
             )
         self._drawn[key].uses += 1
         return self._drawn[key].points
+
+
+def _contexts(model: Model, assuming: Assuming) -> Iterator[Context]:
+    yield (context := model.context(assuming))
+    if assuming > Assuming.SYMMETRIC:
+        yield (signed := model.context(Assuming.SYMMETRIC))
+        yield from (defined(model, each) for each in (context, signed))
 
 
 def _doubled(node: Expr, names: frozenset[str]) -> Expr:

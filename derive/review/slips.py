@@ -11,7 +11,7 @@ from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.repair import rewordings
-from derive.repair.rewordings import Run, raised, superscript
+from derive.repair.rewordings import Run, raised
 
 _MOST_TERMS, _MOST_NAMES = 4, 6
 _REMOVABLE = (("2",), ("-", "1"))
@@ -106,7 +106,7 @@ def _raised_functions(factors: Sequence[Node]) -> Iterator[Edit]:
 
 
 def _removable(factor: Node) -> range | None:
-    return superscript(factor) if script(factor, factor.sup) in _REMOVABLE else None
+    return factor.superscript if script(factor, factor.sup) in _REMOVABLE else None
 
 
 def _signs_and_factors(runs: Sequence[Run]) -> Iterator[Edit]:

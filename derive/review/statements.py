@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from derive.infer import survey
-from derive.infer.spelling import key_of
+from derive.infer.spelling import TRANSPOSES, key_of, script
 from derive.infer.usage import Fact
 from derive.paper import Equation, Paper, Passage, Prose
 from derive.read.errors import ReadError
@@ -18,7 +19,7 @@ from derive.results import Basis, Cause, Role
 from derive.review import prose, solving
 from derive.review.ledger import Ledger
 from derive.review.prose import Mark, tree_of
-from derive.review.step import Premise, Step, tokens_of
+from derive.review.step import TRANSPOSE, Premise, Step, tokens_of
 
 _ASSUMED = (r"\sim", r"\in", r"\perp", r"\notin", r"\subset", r"\subseteq")
 _UPDATES = (r"\leftarrow", r"\gets", r"\longleftarrow", r"\mapsto", r"\eqqcolon")
@@ -81,6 +82,7 @@ class _Reader:
         trees = [tree for tree in self.trees.values() if isinstance(tree, Node)]
         trees += [inline.tree for each in self.inlines.values() for inline in each]
         self.usage = survey.gathered(survey.spelling_of(trees), trees, (fact for fact, _ in said))
+        self.transpose = _usual_transpose(trees)
         self.ledger = Ledger()
         self.last: Node | None = None  # the last member of the statement before
         self.above: _Said | None = None  # that statement, if it is a relation
@@ -228,6 +230,7 @@ class _Reader:
             continues,
             (row._replace(number=len(premises)),) if row else (),
             defines or (is_new and len(signs) > 1),
+            self.transpose,
         )
         places = [entry.place for entry in entries] + [self.above.place if self.above else ""]
         stems = {fact.stem for fact in usage.facts if fact.is_stated}
@@ -237,6 +240,12 @@ class _Reader:
     def _is_new(self, left: Node) -> bool:
         """Whether it is a name, or a function of names, that has stood on no left side yet."""
         return self.usage.is_named(left) and key_of(left.tokens) not in self.ledger.subjects
+
+
+def _usual_transpose(trees: Sequence[Node]) -> str:
+    nodes = (node for tree in trees for node in tree.walk() if script(node, node.sup) in TRANSPOSES)
+    spellings = Counter(node.source.quote(node.superscript) for node in nodes if node.superscript)
+    return next((text for text, _ in spellings.most_common() if "_" not in text), TRANSPOSE)
 
 
 def _is_of(premise: Premise, relation: Node, where: str, statement: Statement) -> bool:

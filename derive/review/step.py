@@ -14,6 +14,8 @@ from derive.read.tokens.lexer import Token
 from derive.read.tokens.source import scan
 from derive.tree import Span
 
+TRANSPOSE = r"^\top"
+
 Tokens = tuple[Token, ...]
 
 

@@ -20,7 +20,7 @@ from derive.results import Basis, Cause, Link, Origin, Place, Repair, Result, Ve
 from derive.review.chain import Followed, follow
 from derive.review.links import Holds, Reading, Slip
 from derive.review.screening import Screen, defined
-from derive.review.step import Step
+from derive.review.step import TRANSPOSE, Step
 from derive.verdict import backends
 from derive.verdict.link import rule
 from derive.verdict.summary import summarize
@@ -114,8 +114,8 @@ def _judged(link: Followed, step: Step) -> _Judged:
     return _Judged(Result(Verdict.UNDECIDED, link.reason, _typed(link), cause=link.cause))
 
 
-def _lines(reading: Reading, assuming: Assuming = Assuming.NOTHING) -> list[Line]:
-    draft, lines = reading.draft, reading_lines(reading.model, assuming)
+def _lines(reading: Reading) -> list[Line]:
+    draft, lines = reading.draft, reading_lines(reading.model)
     for premise in filter(None, (*draft.premises, draft.hypothesis)):
         is_stated = premise.number is not None
         origin = Origin(Basis.EQUATION, str(premise.number)) if is_stated else _CONVENTION
@@ -197,14 +197,14 @@ def _finding(link: Followed, slip: Slip, step: Step) -> _Judged:
         lines = _lines(slip.mended) if slip.mended else []
     else:
         model = slip.failing.model
-        context = defined(model, model.context(Assuming.DEFINITE))
+        context = defined(model, Screen().look(model)[1])
         found = backends.search(model.statement, context, Effort.GLANCE)
         if not isinstance(found, Counterexample):
             found = backends.search(model.statement, context, Effort.CONFIRM)
         if not isinstance(found, Counterexample):
             return _BUG
         result = _refutation(found, model, slip.why, printed(slip.failing.draft.source.texts))
-        lines = _lines(slip.failing, Assuming.DEFINITE)
+        lines = _lines(slip.failing)
     source = link.right.source
     site = slip.edit[0].part if slip.edit else (link.left or link.right, link.right)[slip.side].part
     start, end = source.span(site or range(site.start, site.start + 1))
@@ -233,12 +233,15 @@ def _refutation(found: Counterexample, model: Model, why: str, statement: str) -
 
 def _repair(link: Followed, slip: Slip, step: Step) -> Iterator[Repair]:
     source = link.right.source
-    if not slip.edit or (edited := edited_text(source, slip.edit)) is None:
+
+    def spelled(piece: str | range) -> str | range:
+        return piece.replace(TRANSPOSE, step.transpose) if isinstance(piece, str) else piece
+
+    edit = tuple(splice._replace(new=tuple(map(spelled, splice.new))) for splice in slip.edit)
+    if not edit or (edited := edited_text(source, edit)) is None:
         return
     start, end = step.span
     before, after = source.text[start:end], edited[start : end + len(edited) - len(source.text)]
     model = slip.mended and slip.mended.model
-    is_proved = model and backends.prove(
-        model.statement, defined(model, model.context(Assuming.DEFINITE))
-    )
+    is_proved = model and backends.prove(model.statement, defined(model, Screen().look(model)[1]))
     yield Repair(after, says=in_words(before, after), proved=bool(is_proved))

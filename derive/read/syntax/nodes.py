@@ -101,6 +101,16 @@ class Node:
         return self.sub is not None or self.sup is not None or bool(self.primes)
 
     @property
+    def superscript(self) -> range | None:
+        """The tokens of a name's or a bracket's superscript, with its caret and its braces."""
+        if self.sup is None or self.kind not in (Syntax.NAME, Syntax.SCRIPTS):
+            return None
+        start = self.sup.start
+        while self.source.texts[start - 1] == "{":
+            start -= 1
+        return range(start - 1, self.sup.stop + self.sup.start - start)
+
+    @property
     def inside(self) -> Node:
         return self.children[0]
 
