@@ -19,7 +19,7 @@ from derive.infer.usage import Usage, base_of
 from derive.read.errors import ReadError
 from derive.read.given.variables import closed
 from derive.read.shapes.sets import for_all
-from derive.read.syntax.nodes import Node
+from derive.read.syntax.nodes import Node, Syntax
 from derive.tree import (
     Context,
     Expr,
@@ -105,6 +105,11 @@ class Model:
                 n for r in table[name].ranges for n in free_names(r.first) | free_names(r.last)
             )
         return [atom for name, atom in table.items() if name in names]
+
+    @property
+    def scalar_names(self) -> list[str]:
+        names = (a for a in self.atoms if a.node and a.node.kind is Syntax.NAME and not a.ranges)
+        return [atom.text for atom in names if self.shaping.shape(atom.name).is_scalar]
 
     def context(self, assuming: Assuming) -> Context:
         variables, functions, facts = dict[str, Variable](), dict[str, Function](), list[Expr]()

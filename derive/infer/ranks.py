@@ -50,6 +50,11 @@ def fittings(
     for name in _operands_of_array_operations(statement, is_matrix) & costs.keys():
         if costs[name].get(Rank.SCALAR, 0) < 2 and usage.has_arrays:
             costs[name] = _costs(atoms.by_name[name], usage, prefers_scalars, is_array=True)
+    for name in _transposed(statement) & costs.keys():
+        if len(costs[name]) > 1 and "scalar" not in usage.of(atoms.by_name[name].stem):
+            costs[name] = {
+                rank: own for rank, own in costs[name].items() if rank is not Rank.SCALAR
+            }
     start = {name: min(each, key=each.__getitem__) for name, each in costs.items()}
     order = count()
     waiting, seen, first = [(0, next(order), start)], {tuple(start.values())}, None
@@ -65,6 +70,8 @@ def fittings(
             suspects = sorted(free_names(clash.node) & costs.keys())
         else:
             dearest, has_fitted, suspects = min(dearest, cost + _NEARLY), True, names
+            scalars = (name for name in names if ranks[name] is Rank.SCALAR)
+            shaping.demoted = [name for name in scalars if costs[name][Rank.SCALAR] > _NEARLY]
             yield typed, shaping
         for name in suspects:
             for rank, own in costs[name].items():
@@ -88,6 +95,13 @@ def _fitted(
             raise
     shaping = Shaping(atoms, ranks, usage, takes_stated_sizes=False)
     return shaping.statement(statement), shaping
+
+
+def _transposed(statement: Expr) -> set[str]:
+    calls = (
+        node for node in walk(statement) if node.op is Op.FUNCTION and node.name == "transpose"
+    )
+    return {call.args[0].name for call in calls if call.args[0].op in (Op.SYMBOL, Op.APPLY)}
 
 
 def _operands_of_array_operations(statement: Expr, is_matrix: Callable[[Expr], bool]) -> set[str]:

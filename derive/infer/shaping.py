@@ -37,6 +37,7 @@ class Shaping(Shaper):
         self.shapes: dict[str, Shape] = {}
         self.arguments: dict[str, list[Expr]] = {}
         self.bounds: list[tuple[Expr, Size]] = []  # of the free indices
+        self.demoted: list[str] = []  # scalars, against the evidence
         self.done: dict[Expr, Expr] = {}
 
     def is_integer(self, expr: Expr) -> bool:

@@ -190,7 +190,7 @@ def _call(low: Lowering, node: Node) -> Expr | None:
         return None
     word = word_of(head.text) or head.text
     inside = argument.unbraced.inside if argument.is_bracket else argument
-    if word in MOMENTS and word not in ("V", r"\mathcal{E}"):
+    if word in MOMENTS and (head.text == "E" or low.usage.is_operator(head)):
         value = means.moment(low, MOMENTS[word], node, inside)
         return value and _raised(low, head, value)
     items = inside.split(",")

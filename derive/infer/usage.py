@@ -101,7 +101,8 @@ class Usage:
     def is_operator(self, name: Node) -> bool:
         word = word_of(name.text) or name.text
         is_listed = word in SPELLINGS or word in MOMENTS or word in _WORDS
-        return is_listed and len(name.text) > 1 and word not in _NOT_OPERATORS
+        is_matrix = name.text == r"\mathbf{E}" and "array" in self.of(name.text)
+        return is_listed and len(name.text) > 1 and word not in _NOT_OPERATORS and not is_matrix
 
 
 def base_of(stem: str) -> str:

@@ -14,7 +14,8 @@ from derive.read.syntax.nodes import Node
 from derive.read.tokens.lexer import Token
 from derive.results import Cause
 from derive.review.drafts import Draft, numbered
-from derive.review.links import Holds, Link, Slip
+from derive.review.findings import Slip, detour, mendable, miscopied
+from derive.review.links import Holds, Link
 from derive.review.screening import Screen
 from derive.review.step import Step
 
@@ -116,16 +117,16 @@ def _slip(chain: Sequence[Followed], number: int, link: Link) -> Slip | None:
     sides = (1,) if is_sound[0] else (0, 1) if is_sound[1] else (1, 0)
     if number == 0 and draft.usage.is_named(draft.tree.inside):
         # A name may be given another value, but hardly a long one that is so nearly the same.
-        return link.slip((1,)) if len(followed.right.part) >= _LEAST_RESTATED else None
+        return mendable(link, (1,)) if len(followed.right.part) >= _LEAST_RESTATED else None
     detours = (_detour(link, each) for each in after)
-    return link.slip(sides) or link.miscopy(sides) or next(detours, None)
+    return mendable(link, sides) or miscopied(link, sides) or next(detours, None)
 
 
 def _detour(link: Link, following: Followed) -> Slip | None:
     """a = b and b = c both fail, while a = c holds."""
     if following.link is None or following.found or not _is_exact(following, following.link.typed):
         return None
-    return link.detour(following.link)
+    return detour(link, following.link)
 
 
 def _is_exact(followed: Followed, draft: Draft) -> bool:

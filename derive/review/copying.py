@@ -11,7 +11,7 @@ from typing import NamedTuple
 from derive.read.syntax.edits import Edit, edited_tokens
 from derive.read.syntax.nodes import Node, Syntax
 from derive.review.alignment import Row, item_key, plain, rows
-from derive.review.slips import small_edits
+from derive.review.mends import small_edits
 from derive.review.step import TRANSPOSE
 
 _LEAST_TERM, _LEAST_FACTOR = 3, 5  # tokens; a smaller part may be alike by chance

@@ -11,7 +11,7 @@ from itertools import chain
 
 from derive.infer.lowering import Depth
 from derive.infer.model import Outline
-from derive.infer.spelling import Key, key_of
+from derive.infer.spelling import Key, is_transposed, key_of
 from derive.infer.survey import with_values
 from derive.infer.usage import Usage
 from derive.read.names.application import resolved
@@ -61,6 +61,10 @@ class Draft:
     @property
     def is_link(self) -> bool:
         return self.tree.kind is Syntax.RELATION and len(self.tree.children) == 2
+
+    @cached_property
+    def has_transposes(self) -> bool:
+        return any(map(is_transposed, self.tree.walk()))
 
     @property
     def is_tautology(self) -> bool:

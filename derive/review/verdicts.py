@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from derive.evidence import Counterexample
+from derive.evidence import Counterexample, Finding, Support
 from derive.infer.model import Assuming, Model
 from derive.infer.origins import Line, added_by, reading_lines
 from derive.infer.shaping import Clash
@@ -18,7 +18,9 @@ from derive.read.syntax.edits import edited_text
 from derive.repair.tokens import in_words
 from derive.results import Basis, Cause, Link, Origin, Place, Repair, Result, Verdict
 from derive.review.chain import Followed, follow
-from derive.review.links import Holds, Reading, Slip
+from derive.review.findings import Slip
+from derive.review.links import Holds
+from derive.review.readings import Reading
 from derive.review.screening import Screen, defined
 from derive.review.step import TRANSPOSE, Step
 from derive.verdict import backends
@@ -27,6 +29,7 @@ from derive.verdict.summary import summarize
 
 _FINITE = "Sums, integrals and means are linear, and are taken to exist."
 _FINITE_POINTS = "Here each integral, mean or sum over a set runs through a few points."
+_LARGEST_PROOF = 400  # distinct nodes; past this the prover takes many seconds
 _CONVENTION = Origin(Basis.CONVENTION)
 
 
@@ -131,7 +134,8 @@ def _proof(reading: Reading) -> _Judged:
         "Not proved; it holds at the points that were tried.",
         cause=Cause.UNPROVED,
     )
-    for assuming in _levels(model):
+    is_small = sum(1 for _ in walk(model.statement)) <= _LARGEST_PROOF
+    for assuming in _levels(model) if is_small else ():
         if (found := _proved(model, assuming)) is not None:
             conditions = (each.condition for each in reading.draft.premises if each.condition)
             missing = (
@@ -157,6 +161,8 @@ def _narrowing(reading: Reading) -> Iterator[str]:
     if reading.is_strained:
         yield printed(draft.source.texts) + r" \text{ is meant}"
     yield from (rf"{text} \text{{ constant}}" for text in model.constants)
+    atoms = model.shaping.atoms.by_name
+    yield from (rf"{atoms[name].text} \in \mathbb{{R}}" for name in model.shaping.demoted)
     scalars = [
         a for a in model.atoms if CAPITAL.search(a.stem) and model.shaping.shape(a.name).is_scalar
     ]
@@ -192,17 +198,16 @@ def _proved(model: Model, assuming: Assuming) -> Result | None:
 
 
 def _finding(link: Followed, slip: Slip, step: Step) -> _Judged:
+    """The screen is quick and may err, so a full search must bear it out."""
+    unsure = _Judged(Result(Verdict.UNDECIDED, link.reason, _typed(link), cause=link.cause))
+    if slip.mended and not isinstance(_search(slip.mended.model), Support):
+        return unsure
     if isinstance(slip.failing, Clash):
         result = Result(Verdict.ILL_SHAPED, slip.failing.message, _typed(link))
         lines = _lines(slip.mended) if slip.mended else []
     else:
-        model = slip.failing.model
-        context = defined(model, Screen().look(model)[1])
-        found = backends.search(model.statement, context, Effort.GLANCE)
-        if not isinstance(found, Counterexample):
-            found = backends.search(model.statement, context, Effort.CONFIRM)
-        if not isinstance(found, Counterexample):
-            return _BUG
+        if not isinstance(found := _search(model := slip.failing.model), Counterexample):
+            return unsure
         result = _refutation(found, model, slip.why, printed(slip.failing.draft.source.texts))
         lines = _lines(slip.failing)
     source = link.right.source
@@ -211,6 +216,10 @@ def _finding(link: Followed, slip: Slip, step: Step) -> _Judged:
     first = step.span.start
     place = Place(source.text[slice(*step.span)], start - first, end - first)
     return _Judged(replace(result, place=place, repairs=tuple(_repair(link, slip, step))), lines)
+
+
+def _search(model: Model) -> Finding:
+    return backends.search(model.statement, defined(model, Screen().look(model)[1]), Effort.CONFIRM)
 
 
 def _refutation(found: Counterexample, model: Model, why: str, statement: str) -> Result:

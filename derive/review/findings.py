@@ -1,0 +1,167 @@
+"""Positive evidence that a link which does not hold has a slip, and was not merely misread."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice, product
+from typing import NamedTuple
+
+from derive.infer.lowering import Depth
+from derive.infer.model import Outline
+from derive.infer.shaping import Clash
+from derive.read.syntax.edits import Edit
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.readings import Likelihood
+from derive.review.alignment import carried, item_key
+from derive.review.copying import near_copies
+from derive.review.drafts import Draft
+from derive.review.links import CLOSEST, Link
+from derive.review.mends import rarer_edits, small_edits
+from derive.review.readings import Reading, Style, holding, outlines, rebracketed
+from derive.review.screening import Screen, lone_atoms
+from derive.review.step import TRANSPOSE
+from derive.tree import Op, free_names, walk
+
+_MOST_EDITS = 200  # of one side of one draft
+_MOST_TRIED = 400  # in all the drafts of one link
+
+
+class Slip(NamedTuple):
+    edit: Edit  # of the equation as it was typed
+    side: int
+    failing: Reading | Clash
+    mended: Reading | None
+    why: str
+
+
+class _Attempt(NamedTuple):
+    draft: Draft
+    style: Style
+    side: int
+    edit: Edit
+    failing: Reading | Clash
+    names: frozenset[str]  # of the failing draft's atoms
+
+
+def mendable(link: Link, sides: Sequence[int]) -> Slip | None:
+    """One small edit, on one of these sides, makes it hold."""
+    attempts = (each for draft in _failing_drafts(link) for each in _attempts(link, draft, sides))
+    for attempt in islice(attempts, _MOST_TRIED):
+        typed = attempt.draft.as_typed(attempt.edit)
+        if typed and (mended := _mended(attempt, link.screen)):
+            return Slip(typed, attempt.side, attempt.failing, mended, "one small edit mends it")
+    return None
+
+
+def miscopied(link: Link, sides: Sequence[int]) -> Slip | None:
+    """A part differs from its counterpart by one small edit, and is not equal to it."""
+    for draft, side in product([link.typed, *link.unfolded[:2]], sides):
+        own, other = draft.tree.children[side], draft.tree.children[1 - side]
+        copies = {item_key(node) for node in link.typed.tree.children[1 - side].walk()}
+        for part, original, edit in islice(near_copies(own, other), CLOSEST):
+            pair = Draft.of(draft.tokens(original), "=", draft.tokens(part), draft.usage)
+            style, typed = Style(prefers_scalars=not draft.has_transposes), draft.as_typed(edit)
+            is_new = draft is link.typed or item_key(part) not in copies
+            outline = style.outline(pair) if typed and is_new and pair.is_link else None
+            if not typed or outline is None or Link(pair, link.premises, link.screen).holding():
+                continue
+            if failing := _failing(pair, outline, style, link.screen):
+                why = "this part is otherwise a copy of one on the other side"
+                return Slip(typed, side, failing, None, why)
+    return None
+
+
+def detour(link: Link, following: Link) -> Slip | None:
+    """The chain holds without its right side, which has no name of its own."""
+    typed, last = link.typed, following.typed.tokens(following.typed.tree.children[1])
+    short = Draft.of(typed.tokens(typed.tree.inside), "=", last, typed.usage)
+    if not short.is_link or not (holds := holding(short, link.screen)):
+        return None
+    outline = holds.style.outline(link.draft)
+    failing = outline and _failing(link.draft, outline, holds.style, link.screen)
+    if not isinstance(failing, Reading):
+        return None
+    if {atom.text for atom in holds.model.atoms} != {atom.text for atom in failing.model.atoms}:
+        return None
+    return Slip((), 1, failing, None, "the chain holds without this member")
+
+
+def _failing_drafts(link: Link) -> Iterator[Draft]:
+    closest = link.versions[:CLOSEST]
+    rival = rebracketed(closest[0][0], Likelihood.PLAUSIBLE)[:1] if closest else []
+    for version in filter(None, (*closest, *link.from_rows, rival)):
+        failing = [each for each in version if len(version) == 1 or not holding(each, link.screen)]
+        yield from failing if len(failing) == 1 else ()
+
+
+def _attempts(link: Link, draft: Draft, sides: Sequence[int]) -> Iterator[_Attempt]:
+    for plain, outline in outlines(draft):
+        style = plain._replace(prefers_scalars=not draft.has_transposes)
+        lone = [outline.lowering.atoms.by_name[name].node for name in lone_atoms(outline)]
+        if len(lone) > 2 or any(n and n.kind is Syntax.NAME and not n.sub for n in lone):
+            continue
+        failing = _failing(draft, outline, style, link.screen)
+        for side in sides if failing else ():
+            if failing and _may_mend(failing, draft.tree.children[side], side, link.screen, lone):
+                edits = _edits(link, draft, side, outline, failing)
+                # Only an edit inside a part that occurs once can make it one with another.
+                near = (edit for edit in edits if not lone or _touches(edit, lone))
+                for edit in islice(near, _MOST_EDITS):
+                    yield _Attempt(draft, style, side, edit, failing, free_names(outline.statement))
+
+
+def _may_mend(
+    failing: Reading | Clash, own: Node, side: int, screen: Screen, lone: Sequence[object]
+) -> bool:
+    """Not if the other side depends on a name that this one lacks."""
+    if isinstance(failing, Clash):
+        return True
+    if failing.style.depth is Depth.LITERAL and any(n.kind is Syntax.INTEGRAL for n in own.walk()):
+        return False  # each edit would take a quadrature
+    model = failing.model
+    return bool(lone or model.hypotheses) or not screen.depends_on_its_own(model, 1 - side)
+
+
+def _edits(
+    link: Link, draft: Draft, side: int, outline: Outline, failing: Reading | Clash
+) -> Iterator[Edit]:
+    own, other = draft.tree.children[side], draft.tree.children[1 - side]
+    # A gradient is a row to some authors and a column to others.
+    has_slopes = any(node.op is Op.DERIVATIVE for node in walk(outline.statement))
+    mark = TRANSPOSE if draft.usage.has_arrays and not has_slopes else None
+    edits = small_edits(own.parts(Syntax.SUM), mark)
+    is_closest = not draft.hypothesis and draft in (link.draft, *link.unfolded[:1])
+    if is_closest and isinstance(failing, Reading):
+        edits = chain(edits, rarer_edits(own, failing.model.scalar_names))
+    same = carried(own, other)
+    return (edit for edit in edits if not any(_is_inside(edit, part) for part in same))
+
+
+def _touches(edit: Edit, parts: Sequence[Node | None]) -> bool:
+    return any(node and node.part.start <= edit[0].part.start <= node.part.stop for node in parts)
+
+
+def _is_inside(edit: Edit, part: range) -> bool:
+    return part.start < edit[0].part.start and edit[0].part.stop < part.stop
+
+
+def _failing(
+    draft: Draft, outline: Outline, style: Style, screen: Screen
+) -> Reading | Clash | None:
+    try:
+        model = next(outline.models(prefers_scalars=style.prefers_scalars))
+    except Clash as clash:
+        return clash
+    return Reading(draft, model, style) if screen.holds(model) is False else None
+
+
+def _mended(attempt: _Attempt, screen: Screen) -> Reading | None:
+    draft, style = attempt.draft.edited(attempt.edit), attempt.style
+    if not draft.is_link or (draft.is_tautology and not draft.premises):
+        return None
+    outline = style.outline(draft)
+    if outline is None or len(free_names(outline.statement)) > len(attempt.names):
+        return None
+    model = None if lone_atoms(outline) else next(style.models(outline), None)
+    is_mended = model and not model.shaping.demoted and screen.holds(model, is_quick=True)
+    return Reading(draft, model, style) if model and is_mended else None
