@@ -21,6 +21,7 @@ from derive.read.given.variables import closed
 from derive.read.shapes.sets import for_all
 from derive.read.syntax.nodes import Node, Syntax
 from derive.tree import (
+    SCALAR,
     Context,
     Expr,
     Function,
@@ -110,6 +111,15 @@ class Model:
     def scalar_names(self) -> list[str]:
         names = (a for a in self.atoms if a.node and a.node.kind is Syntax.NAME and not a.ranges)
         return [atom.text for atom in names if self.shaping.shape(atom.name).is_scalar]
+
+    @property
+    def below_one(self) -> Iterator[Expr]:
+        """That each real scalar is, as probabilities and correlations are."""
+        for atom in self.atoms:
+            if self.shaping.shape(atom.name).is_scalar and not (atom.is_count or atom.arity):
+                ranges = tuple(map(self._typed, atom.ranges))
+                member = build.symbol(atom.name, SCALAR, *(span.index for span in ranges))
+                yield for_all(build.relation("<", member, build.number(1)), ranges)
 
     def context(self, assuming: Assuming) -> Context:
         variables, functions, facts = dict[str, Variable](), dict[str, Function](), list[Expr]()

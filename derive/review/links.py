@@ -1,4 +1,4 @@
-"""One link of a step, in its versions: as typed, with premises written in, or from the row above."""
+"""One link of a step, in its versions: as typed, with premises written in, or from a row."""
 
 from __future__ import annotations
 

@@ -88,7 +88,7 @@ def _halved(node: Node) -> Iterator[Edit]:
     if node.kind is Syntax.NUMBER and node.text.isdigit() and 0 < (value := int(node.text)) < 100:
         for other in (*([value // 2] * (value % 2 == 0)), 2 * value):
             is_script = node.source.texts[node.part.start - 1] in ("^", "_")
-            if other < 10 or not is_script:
+            if 1 < other < 10 or not is_script:
                 yield edits.replacing(node.part, str(other))
 
 

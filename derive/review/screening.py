@@ -31,15 +31,17 @@ class Screen:
     def __init__(self) -> None:
         self._drawn: dict[object, _Points] = {}
 
-    def holds(self, model: Model, assuming: Assuming = Assuming.DEFINITE) -> bool | None:
+    def holds(
+        self, model: Model, assuming: Assuming = Assuming.DEFINITE, *, is_quick: bool = False
+    ) -> bool | None:
         """None if no point shows either way."""
-        return self.look(model, assuming)[0]
+        return self.look(model, assuming, is_quick=is_quick)[0]
 
     def look(
-        self, model: Model, assuming: Assuming = Assuming.DEFINITE
+        self, model: Model, assuming: Assuming = Assuming.DEFINITE, *, is_quick: bool = False
     ) -> tuple[bool | None, Context]:
         """Also the context that showed it: a side may have no value where all is positive."""
-        for context in _contexts(model, assuming):
+        for context in _contexts(model, assuming, is_quick):
             if (truth := self._holds(model.statement, context)) is not None:
                 break
         return truth, context
@@ -77,11 +79,12 @@ class Screen:
         return self._drawn[key].points
 
 
-def _contexts(model: Model, assuming: Assuming) -> Iterator[Context]:
+def _contexts(model: Model, assuming: Assuming, is_quick: bool) -> Iterator[Context]:
     yield (context := model.context(assuming))
-    if assuming > Assuming.SYMMETRIC:
-        yield (signed := model.context(Assuming.SYMMETRIC))
-        yield from (defined(model, each) for each in (context, signed))
+    if assuming is Assuming.DEFINITE:
+        yield context.assuming(*model.below_one)
+        yield model.context(Assuming.SYMMETRIC)
+        yield from () if is_quick else [defined(model, context)]  # its points are slow to find
 
 
 def _doubled(node: Expr, names: frozenset[str]) -> Expr:

@@ -23,6 +23,7 @@ from derive.review.links import Holds
 from derive.review.readings import Reading
 from derive.review.screening import Screen, defined
 from derive.review.step import TRANSPOSE, Step
+from derive.tree import walk
 from derive.verdict import backends
 from derive.verdict.link import rule
 from derive.verdict.summary import summarize
