@@ -28,6 +28,7 @@ from derive.symbolic.translate.premises import clauses
 from derive.tree import Context, Expr, Lemma, Op, Variable, build, free_names, substitute, walk
 from derive.tree.walk import fresh, transform
 
+_RANGES = {"binomial": ("<=",), "uniform": (">", "<")}  # of a draw to the first parameters
 _PROBABILITY = {Op.DENSITY, Op.PROBABILITY, Op.DISTRIBUTED, Op.INDEPENDENT}
 
 
@@ -113,15 +114,16 @@ def models(statement: Expr, context: Context) -> list[dict[str, Fraction]]:
 
 
 def _implied(context: Context) -> Iterator[Expr]:
-    """What a `for` says without its index, and that no binomial draw exceeds its trials."""
+    """What a `for` says without its index, and the ranges that a law's parameters set."""
     for line in conjuncts(context.assumptions):
         is_idle = line.op is Op.FOR_ALL and line.args[1].name not in free_names(line.args[0])
         if is_idle and Signs(context).at_least(line.args[3], line.args[2]):
             yield line.args[0]
     for variable in context.variables.values():
-        for law in (law for law in variable.laws if law.distribution.name == "binomial"):
+        for law in (law for law in variable.laws if law.distribution.name in _RANGES):
             draw = build.symbol(variable.name, variable.shape, *law.indices)
-            bound = build.relation("<=", draw, law.distribution.args[0])
+            ends = zip(_RANGES[law.distribution.name], law.distribution.args, strict=False)
+            bound = build.conjunction(*(build.relation(name, draw, end) for name, end in ends))
             for span in reversed(law.ranges):
                 bound = Expr(Op.FOR_ALL, (bound, span.index, span.first, span.last))
             yield bound

@@ -69,14 +69,28 @@ def _is_assumed(condition: Condition, statement: Expr, context: Context) -> bool
     """Whether a proof about means relies on it, though it may fail whatever the parameters.
 
     A restriction of a random variable outside the means is used inside them too. And a mean of a
-    ratio is worked out one variable at a time, which would give a Cauchy variable the mean 0.
+    ratio, or one without parameters, is worked out one variable at a time, which would give a
+    Cauchy variable the mean 0.
     """
     random = {name for name, variable in context.variables.items() if variable.random}
-    if condition.node.op is Op.EXPECTATION:
+    if _has_no_parameter(expand(condition.shown), context):
+        return True
+    if condition.node.op in _MOMENTS:
         divisors = filter(None, map(_divisor, walk(expand(condition.node))))
         return any(random & free_names(divisor) for divisor in divisors)
     is_outside = _without_moments(condition.node) in walk(_without_moments(statement))
     return is_outside and bool(random & free_names(expand(_without_moments(condition.statement))))
+
+
+def _has_no_parameter(statement: Expr, context: Context) -> bool:
+    """Whether it is only about random variables whose laws are given in numbers."""
+    names = list(free_names(statement))
+    for name in names:  # grows on the way
+        if name not in context.variables or not context.variables[name].laws:
+            return False
+        for law in context.variables[name].laws:
+            names += free_names(law.distribution).difference(names)
+    return bool(names)
 
 
 def _divisor(node: Expr) -> Expr | None:

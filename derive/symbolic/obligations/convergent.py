@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from derive.symbolic.analysis import closed_form
+from derive.symbolic.analysis.approach import approaches
 from derive.symbolic.analysis.convergence import Convergence, convergence
 from derive.symbolic.obligations.freedom import is_free
 from derive.symbolic.obligations.generic import Prove, almost_everywhere
@@ -35,7 +36,8 @@ def _comparison(node: Expr, signs: Signs) -> Convergence:
 def converges(node: Expr, signs: Signs, shows: Prove) -> bool:
     """`shows` settles a condition on the parameters."""
     if node.op is Op.LIMIT:
-        return closed_form(node, signs.context) is not None
+        has_value = closed_form(node, signs.context) is not None
+        return has_value and any(shows(way, signs.context) for way in approaches(node, signs))
     if node.op in (Op.DERIVATIVE, Op.AT):
         return bool(shows(existence(node, signs), signs.context))
     if node.op is Op.OPTIMUM:

@@ -119,7 +119,7 @@ def _leave_room(others: list[Expr], closed: list[Expr], reals: set[str], signs: 
         return build.relation(node.name[0], *node.args) if is_weak else node
 
     for statement in others:
-        values = list(_values(_clause(statement)))
+        values = list(_values(statement))
         is_alone = sum(bool(reals & free_names(s) & free_names(statement)) for s in closed) == 1
         is_sized = any(n.op in (Op.SUM, Op.PRODUCT) or n.shape.letters for n in values)
         if is_sized and not is_alone:
@@ -147,6 +147,6 @@ def _values(node: Expr) -> Iterator[Expr]:
     """The nodes outside indices and the limits of sums."""
     yield node
     if node.op is not Op.SYMBOL:
-        is_indexed = node.op in (Op.SUM, Op.PRODUCT, Op.ENTRY)
+        is_indexed = node.op in (Op.SUM, Op.PRODUCT, Op.FOR_ALL, Op.ENTRY)
         for arg in node.args[:1] if is_indexed else node.args:
             yield from _values(arg)

@@ -137,7 +137,12 @@ def is_improper(node: Expr) -> bool:
 
 def has_jumps(expr: Expr) -> bool:
     """Whether it may be discontinuous at a point where it is defined."""
-    return any(node.op in _JUMPS or is_call(node, "sign", "floor", "ceil") for node in walk(expr))
+    return any(
+        node.op in _JUMPS
+        or is_call(node, "sign", "floor", "ceil")
+        or (node.op is Op.POWER and node.args[0] == ZERO)
+        for node in walk(expr)
+    )
 
 
 def is_inner_product(expr: Expr) -> bool:

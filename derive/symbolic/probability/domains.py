@@ -50,6 +50,7 @@ def divides_by_no_mass(mean: Expr, to: Translator) -> bool:
     chances = (n.args[-1] for n in weights if n.op is Op.DISTRIBUTION and n.name in _FINITE_LAWS)
     doubtful = [p for p in chances if not _is_interior(p, signs)]
     names = frozenset[str]().union(*map(free_names, doubtful))
+    names = names.union(*(free_names(a) for a in context.assumptions if names & free_names(a)))
     if not facts().nonzero(to.scalar(mean.args[2])):  # as outside a named law's support
         names |= {item.name for item in mean.args[1].args}
     parts = (n for d in _divisors(mean.args[0]) for n in _nodes_behind(d, context))

@@ -11,7 +11,8 @@ from derive.symbolic.form.cases import Case, split_on
 from derive.symbolic.form.facts import ABOVE, BELOW, NONZERO, NOT_ABOVE, NOT_BELOW, NULL
 from derive.symbolic.form.functions import apply
 from derive.symbolic.form.matrices import UNIT, Matrix, at, enclosed, entrywise, finer, kept, scalar
-from derive.symbolic.form.poly import ONE, ZERO, Poly, Unsupported, constant, product, total
+from derive.symbolic.form.poles import may_meet_zero, poles
+from derive.symbolic.form.poly import ONE, ZERO, Kind, Poly, Unsupported, constant, product, total
 from derive.symbolic.form.scalars import (
     HALF,
     PI,
@@ -27,7 +28,7 @@ from derive.symbolic.form.scope import facts
 from derive.symbolic.form.tensors import function_head
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.translate.translator import Rule, Translator
-from derive.tree import Expr, Op, build
+from derive.tree import Context, Expr, Op, build
 
 SIGNS = {"=": NULL, "!=": NONZERO, "<": BELOW, "<=": NOT_ABOVE, ">": ABOVE, ">=": NOT_BELOW}
 
@@ -147,11 +148,35 @@ def indicator(to: Translator, condition: Expr) -> Poly:
     return ONE - strict if wanted & NULL else strict
 
 
+def _where(weight: Poly, value: Expr, to: Translator) -> Matrix:
+    """A case's value times its indicator. The case may never apply, so it teaches nothing."""
+    with to.supposing():
+        if _could_cancel(weight, found := to(value), to.context):
+            raise Unsupported("a case that may never apply, and then have no value")
+        return scalar(weight) @ found
+
+
+def _could_cancel(weight: Poly, value: Matrix, context: Context) -> bool:
+    """Whether a sum or a mean of the weight could be divided by itself, though it may be 0."""
+    if not (running := weight.names - facts().parameters):
+        return False
+    found = (pole for entry, _, _ in value.entries() for pole in poles(entry))
+    # The law of a random variable may depend on a pole unseen.
+    is_random = not running.isdisjoint(context.variables)
+    doubtful = (pole for pole in found if not facts().nonzero(pole))
+    shared = (pole for pole in doubtful if is_random or may_meet_zero(pole, weight))
+    return any(not running <= pole.names or _is_a_mean(pole) for pole in shared)
+
+
+def _is_a_mean(poly: Poly) -> bool:
+    return any(atom.kind in (Kind.MEAN, Kind.INTEGRAL) for atom in poly.deep_atoms())
+
+
 def _cases(to: Translator, node: Expr) -> Matrix:
     left, terms = ONE, []
     for value, condition in zip(node.args[::2], node.args[1::2], strict=True):
         if left and (weight := left * indicator(to, condition)):
-            terms.append(scalar(weight) @ to(value))
+            terms.append(to(value) if weight == ONE else _where(weight, value, to))
             left -= weight
     if not terms:
         raise Unsupported("no case applies")

@@ -45,7 +45,8 @@ TIED = {
 
 
 _NEED_A_VARIABLE = {Op.DERIVATIVE, Op.LIMIT, Op.INTEGRAL, Op.SUM, Op.PRODUCT, Op.TOTAL}
-_VOLUMES = {Op.DETERMINANT, Op.PDF, Op.KL, Op.ENTROPY, Op.EIGENVALUE, Op.TOTAL}
+# Their normal forms may use that a matrix is orthogonal, which it is not nearby.
+_SPECTRAL = {Op.DETERMINANT, Op.PDF, Op.KL, Op.ENTROPY, Op.EIGENVALUE, Op.TOTAL, Op.MATRIX_POWER}
 
 
 def worked_out(matrix: Matrix) -> Matrix:
@@ -60,7 +61,7 @@ def _varies_freely(variable: Expr, body: Expr) -> bool:
     """Whether the body's normal form holds near the variable's value, and not only at it."""
     name = (variable if variable.op is Op.SYMBOL else variable.args[0]).name
     known, ops = facts().properties.get(name, frozenset()), {node.op for node in walk(body)}
-    if Property.ORTHOGONAL in known and (Property.DIAGONAL in known or ops & _VOLUMES):
+    if Property.ORTHOGONAL in known and (Property.DIAGONAL in known or ops & _SPECTRAL):
         return False
     return not known & TIED and name not in facts().pinned
 
@@ -136,7 +137,7 @@ def _is_infinite(node: Expr) -> bool:
 
 
 def _repeated(to: Translator, node: Expr) -> Matrix:
-    body, variable, first, last = node.args
+    first, last = node.args[2:]
     if _is_infinite(first) or _is_infinite(last):
         return _closed_form(to, node)
     count = to.scalar(last) - to.scalar(first) + 1
@@ -144,8 +145,16 @@ def _repeated(to: Translator, node: Expr) -> Matrix:
         raise Unsupported("limits that may not be whole")
     if facts().sign(count) == NULL or not decide_nonnegative(count):
         return filled(*to.spaces(node.shape), ZERO if node.op is Op.SUM else ONE)
-    if not facts().positive(count) and _needs_a_term(node, count, to):
-        split_on(Case(count, ABOVE), Case(count, NULL, scalar(count)))
+    if facts().positive(count):
+        return _over_terms(to, node, count)
+    with to.supposing():
+        if _needs_a_term(node, count, to):
+            split_on(Case(count, ABOVE), Case(count, NULL, scalar(count)))
+        return _over_terms(to, node, count)
+
+
+def _over_terms(to: Translator, node: Expr, count: Poly) -> Matrix:
+    body, variable, first, last = node.args
     if any(
         n.op is Op.FUNCTION and n.name == "binomial" and variable.name in free_names(n)
         for n in walk(body)
