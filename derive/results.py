@@ -85,7 +85,7 @@ class Origin:
 
     def __str__(self) -> str:
         if self.basis in (Basis.STATED, Basis.EQUATION):
-            return f"stated at {self.place}" if self.place else "stated"
+            return f"stated {'at' if ':' in self.place else 'in'} {self.place or 'the text'}"
         return "forced by use" if self.basis is Basis.USE else "a convention"
 
 

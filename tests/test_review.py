@@ -75,12 +75,38 @@ STEPS = [
         "2 u + 4",
         "2 u - 4",
     ),
+    (
+        r"> p(w \mid y) \propto e^{-(y - w)^2 / 2} e^{-w^2 / 2} \propto e^{- w^2 + y w}",
+        "+ y w",
+        "- y w",
+    ),
+    (
+        r"> \ell(m) = - \sum_{i=1}^n (x_i - m)^2 = 2 m \sum_{i=1}^n x_i - n m^2 + \text{const}",
+        "- n m^2",
+        "+ n m^2",
+    ),
+    (
+        r"> \arg\max_w - (y - w)^2 - c w^2 = \arg\min_w (1 + c) w^2 - 2 y w",
+        "(1 + c)",
+        "(1 - c)",
+    ),
+    (
+        r"> \mathcal{N}(x \mid m, \sigma^2) = \frac{1}{\sqrt{2 \pi \sigma^2}} e^{-\frac{(x - m)^2}{2 \sigma^2}}",
+        "{2 \\sigma^2}",
+        "{4 \\sigma^2}",
+    ),
+    (
+        r"""> Y \sim \mathrm{Exp}(\lambda)
+        > f_Y(y) = \lambda \exp(- \lambda y)""",
+        "(- \\lambda y)",
+        "(\\lambda y)",
+    ),
 ]
 
 
 @pytest.mark.parametrize(("source", "right", "wrong"), STEPS)
 def test_a_step_holds_and_its_slip_is_found_and_mended(source, right, wrong):
-    assert last(source)["verdict"] in ("proved", "conditional")
+    assert last(source)["links"][-1]["verdict"] in ("proved", "conditional")
     head, _, tail = source.rpartition(right)
     slip = last(head + wrong + tail)
     assert slip["result"] == "FAIL"
@@ -291,3 +317,59 @@ def test_no_text_is_an_error_and_no_random_equation_is_proved_unless_it_is_true(
         middle = p * s + q * r + chance.choice([0, 0, 1, -1])
         step = last(f"> ({p} x + {q})({r} x + {s}) = {p * r} x^2 + {middle} x + {q * s}")
         assert (step["result"] == "PASS") == (middle == p * s + q * r)
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        (r"> p(x) = \frac{1}{\sqrt{2 \pi} s} \exp(-\frac{(x - m)^2}{2 s^2})", "2 s^2", "s^2"),
+        (r"> a_k = \frac{\exp(z_k)}{\sum_{j=1}^K \exp(z_j)}", "z_j", "z_k"),
+    ],
+)
+def test_a_definition_may_be_wrong_by_itself(source, right, wrong):
+    assert last(source)["role"] == "definition"
+    assert last(source.replace(right, wrong))["result"] == "FAIL"
+
+
+def test_a_density_on_half_the_line_is_no_finding():
+    assert last(r"> p(x) = \frac{2}{\sqrt{2 \pi}} \exp(-\frac{x^2}{2})")["role"] == "definition"
+
+
+def test_a_share_of_proved_steps_can_be_required():
+    write("paper.tex", PAPER)
+    runs = [derive("review", "paper.tex", "--min-proved", share) for share in (50, 51)]
+    assert [run.exit_code for run in runs] == [0, 1]
+
+
+def test_a_file_beside_the_paper_corrects_a_reading_and_dismisses_a_finding():
+    text = document(r"""
+    > \nabla_x x^\top A x = 2 A x
+    > (a - b)^2 + c = a^2 + 2 a b + b^2 + c
+    """)
+    gradient, slip = reviewed(text)
+    assert (gradient["verdict"], slip["result"]) == ("conditional", "FAIL")
+    assert slip["id"] in derive("review", "paper.md").stdout
+    corrections = rf"""
+    given = ['A \in \mathbb{{R}}^{{k \times k}} \text{{ symmetric}}']
+    [[equation]]
+    id = "{slip["id"]}"
+    dismiss = "b is an imaginary unit here"
+    [[equation]]
+    id = "gone"
+    dismiss = "it was"
+    """
+    write("paper.review.toml", corrections)
+    gradient, slip = reviewed("A new opening.\n\n" + text)
+    assert (gradient["result"], gradient["origins"][-1]) == ("PASS", "stated in a directive")
+    assert (slip["verdict"], slip["message"]) == ("reported", "b is an imaginary unit here")
+    assert "no equation has the id 'gone'" in derive("review", ".").stdout
+    assert derive("audit", ".").exit_code == 0
+    write("paper.review.toml", "[[equation]]\nid = 'a'\ndismis = 'typo'")
+    run = derive("review", "paper.md")
+    assert (run.exit_code, "paper.review.toml:3" in run.stdout) == (2, True)
+
+
+def test_a_name_may_change_its_meaning_between_sections():
+    step = r"> \nabla_x x^\top A x = 2 A x"
+    source = f"# One\nLet $A$ be a symmetric matrix.\n{step}\n# Two\nNow $A$ is any matrix.\n{step}"
+    assert [claim["verdict"] for claim in reviewed(document(source))] == ["proved", "conditional"]

@@ -61,6 +61,16 @@ def review(
     verbose: Annotated[
         bool, Option("--verbose", "-v", help="Show every step with its reading.")
     ] = False,
+    least: Annotated[
+        float,
+        Option(
+            "--min-proved",
+            metavar="PERCENT",
+            min=0,
+            max=100,
+            help="Exit with 1 if a smaller share of the steps is proved.",
+        ),
+    ] = 0,
     no_cache: o.NoCache = False,
     jobs: o.Jobs = None,
     timeout: o.Timeout = None,
@@ -80,7 +90,10 @@ def review(
     else:
         print_lines(review_lines(result, verbose=verbose))
     annotate(result)
-    raise Exit(result.status)
+    steps = [outcome.result.passes for outcome in result.outcomes if outcome.is_step]
+    if is_short := (share := 100 * sum(steps) / max(len(steps), 1)) < least:
+        tell(f"Only {share:.0f}% of the steps were proved, and --min-proved asks for {least:g}%.")
+    raise Exit(max(result.status, is_short))
 
 
 def audit(

@@ -12,6 +12,7 @@ from typing import TypeVar
 from derive.claim import Document, Remark
 from derive.files.access import Access, Folders
 from derive.files.claim_file import read_claim_file
+from derive.files.corrections import corrected
 from derive.files.errors import FileError
 from derive.files.finding import BUNDLES, GENERATED, NOTES, SUFFIXES, find, is_hidden
 from derive.paper import Paper
@@ -42,7 +43,16 @@ def load_papers(paths: Sequence[Path]) -> list[Paper | FileError]:
     roots = [_folder(path) for path in others]
     access = Folders([*roots, Path()] if any(map(Folders([Path()]).allows, roots)) else roots)
     papers = _each(_found(others, access, NOTES), access, _paper, Paper)
-    return papers + [paper for bundle in dict.fromkeys(bundles) for paper in _bundled(bundle)]
+    found = [(paper, paper.path) for paper in papers]
+    found += [(paper, bundle) for bundle in dict.fromkeys(bundles) for paper in _bundled(bundle)]
+    return [_corrected(paper, source) for paper, source in found]
+
+
+def _corrected(paper: Paper | FileError, source: Path) -> Paper | FileError:
+    try:
+        return paper if isinstance(paper, FileError) else corrected(paper, source)
+    except FileError as error:
+        return error
 
 
 def _folder(path: Path) -> Path:

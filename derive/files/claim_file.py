@@ -45,26 +45,35 @@ class Fault(Exception):
         self.culprit = culprit
 
 
-def read_claim_file(path: Path) -> Document:
+def read_toml(path: Path) -> tuple[str, dict[str, Any]]:
     text = read_text(path)
     try:
-        table = tomllib.loads(text)
+        return text, tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
         raise _syntax_error(str(error), text, path) from None
     except (RecursionError, ValueError):
         raise FileError("this TOML is too deeply nested, or holds a huge number", path) from None
+
+
+def file_error(fault: Fault, text: str, path: Path) -> FileError:
+    return FileError(fault.message, path, text.count("\n", 0, max(text.find(fault.culprit), 0)) + 1)
+
+
+def read_claim_file(path: Path) -> Document:
+    text, table = read_toml(path)
     try:
         entries = table.get("claim", [])
         if not isinstance(entries, list) or not all(isinstance(each, dict) for each in entries):
             raise Fault("start each claim with [[claim]], in double brackets", "claim]")
-        shared = _fields({key: table[key] for key in table if key != "claim"}, FILE_KEYS, text)
+        shared = checked_fields(
+            {key: table[key] for key in table if key != "claim"}, FILE_KEYS, text
+        )
         if re.search(r"[:/\\\s]", shared.get("name", "")):
             raise Fault("a file's name cannot hold a colon, a slash or a space", shared["name"])
         if not entries:
             raise Fault("this file has no claims; start each one with [[claim]]")
     except Fault as fault:
-        line = text.count("\n", 0, max(text.find(fault.culprit), 0)) + 1
-        raise FileError(fault.message, path, line) from None
+        raise file_error(fault, text, path) from None
 
     common = {"given": shared.get("given", ()), "macros": "\n".join(shared.get("macros", ()))}
     claims = []
@@ -75,7 +84,7 @@ def read_claim_file(path: Path) -> Document:
             if id_ in first_lines:
                 taken = f"the claim on line {first_lines[id_]} has it too; rename one of them"
                 raise Fault(f"duplicate id '{id_}': {taken}", id_)
-            claims.append(_claim(_fields(entry, CLAIM_KEYS, text), line, common))
+            claims.append(_claim(checked_fields(entry, CLAIM_KEYS, text), line, common))
         except Fault as fault:
             claims.append(Claim(id_, line, error=fault.message, culprit=fault.culprit))
         first_lines.setdefault(id_, line)
@@ -109,7 +118,9 @@ def _claim(fields: dict[str, Any], line: int, common: Mapping[str, Any]) -> Clai
     return Claim(line=line, macros=common["macros"], **fields)
 
 
-def _fields(table: Mapping[str, Any], known: Mapping[str, type], source: str) -> dict[str, Any]:
+def checked_fields(
+    table: Mapping[str, Any], known: Mapping[str, type], source: str
+) -> dict[str, Any]:
     fields = {}
     for key, value in table.items():
         if key not in known:

@@ -135,7 +135,7 @@ def _costs(atom: Atom, usage: Usage, prefers_scalars: bool, *, is_array: bool = 
     likely, other = (Rank.MATRIX, Rank.VECTOR) if is_capital else (Rank.VECTOR, Rank.MATRIX)
     if shape := known.get("shape"):
         rank = Rank(Rank.SCALAR + sum(size != "1" for size in shape.sizes))
-        return {**dict.fromkeys(Rank, 3), rank: 0}
+        return {rank: 0} if shape.is_declared else {**dict.fromkeys(Rank, 3), rank: 0}
     if known.keys() & _OF_SQUARES and "scalar" not in known:
         return {Rank.MATRIX: 0, Rank.SCALAR: 3}
     if is_array or "array" in known or _BOLD.search(base):

@@ -56,18 +56,19 @@ def names_in(tokens: Sequence[str]) -> Counter[Key]:
     """Each letter with its subscript, less the indices there. It takes no parse."""
     names, position = Counter[Key](), 0
     while position < len(tokens):
-        start, position = position, position + 1
-        if tokens[position : position + 1] == ["_"]:
-            position = _group_end(tokens, position + 1)
+        start, position = position, subscript_end(tokens, position)
         if _is_variable(tokens[start]):
             below = (text for text in key_of(tokens[start + 2 : position]) if text not in INDICES)
             names[(_plain(tokens[start]), *below)] += 1
     return names
 
 
-def _group_end(tokens: Sequence[str], start: int) -> int:
-    depths = accumulate((text == "{") - (text == "}") for text in tokens[start:])
-    return next((end for end, depth in enumerate(depths, start + 1) if depth <= 0), len(tokens))
+def subscript_end(tokens: Sequence[str], position: int) -> int:
+    """Where the token here ends, together with its subscript if it has one."""
+    if tokens[position + 1 : position + 2] != ["_"]:
+        return position + 1
+    depths = accumulate((text == "{") - (text == "}") for text in tokens[position + 2 :])
+    return next((end for end, depth in enumerate(depths, position + 3) if depth <= 0), len(tokens))
 
 
 @cache

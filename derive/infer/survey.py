@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
 from derive.infer.spelling import CAPITAL, is_label, is_transposed, script, stem
-from derive.infer.usage import Fact, Usage, holds_arguments, is_plain
+from derive.infer.usage import Fact, Usage, base_of, holds_arguments, is_plain
 from derive.read.names.application import resolved
 from derive.read.names.built_in import MOMENTS, SPELLINGS
 from derive.read.syntax.lists import with_subject
@@ -169,6 +169,15 @@ def stated(statement: Node) -> Iterator[Fact]:
         for each in (*(with_subject(item, subject) for subject in waiting), item):
             yield from _stated(each)
         waiting = []
+
+
+def declared(line: Node) -> Iterator[Fact]:
+    """What a `given` line says. No other evidence counts against it."""
+    for fact in stated(line):
+        yield fact._replace(is_declared=True)
+        yield from [Fact(base_of(fact.stem), "value")] * (fact.says == "shape")
+    if line.kind is Syntax.LIST and line.text == ":" and line.inside.kind is Syntax.NAME:
+        yield Fact(line.inside.text, "function")
 
 
 def _stated(item: Node) -> Iterator[Fact]:

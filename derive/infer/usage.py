@@ -36,6 +36,7 @@ class Fact(NamedTuple):
     says: str
     sizes: tuple[str, ...] = ()
     is_stated: bool = False  # and not only shown by its use
+    is_declared: bool = False  # by a `given` line
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from derive.report.terminal import STYLES, Line, outcome_lines, remark_lines
+from derive.report.terminal import STYLES, Line, labelled, outcome_lines, remark_lines
 from derive.report.wording import count
 from derive.results import Role, Verdict
 from derive.run import Audit, Outcome
@@ -16,6 +16,7 @@ def review_lines(review: Audit, *, verbose: bool = False) -> Iterator[Line]:
     for outcome in review.outcomes:
         if outcome.has_error or outcome.verdict.fails:
             yield from outcome_lines(outcome, derivation=verbose)
+            yield from [labelled("id", outcome.claim.id)] if outcome.role else []
             yield []
     for outcome in steps if verbose else ():
         if not outcome.verdict.fails:

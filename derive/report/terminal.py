@@ -68,19 +68,19 @@ def outcome_lines(outcome: Outcome, *, derivation: bool = True) -> Iterator[Line
     claim, result = outcome.claim, outcome.result
     yield _heading(outcome)
     if claim.says:
-        yield _field("says", claim.says)
+        yield labelled("says", claim.says)
     yield from _result_lines(outcome, result, derivation)
     if outcome.corrected is not None:
-        yield [*_field("corrected", ""), _verdict(outcome.corrected)]
+        yield [*labelled("corrected", ""), _verdict(outcome.corrected)]
         yield from _result_lines(outcome, outcome.corrected, derivation)
     if outcome.measurement and outcome.measurement.values:
         values = outcome.measurement.values.items()
-        yield _field("measured", ", ".join(f"{name} = {value:.6g}" for name, value in values))
+        yield labelled("measured", ", ".join(f"{name} = {value:.6g}" for name, value in values))
     if outcome.uses:
         used = (f"{each.name} ({each.verdict})" for each in outcome.uses)
-        yield _field("uses" if claim.check else "parts", ", ".join(used))
+        yield labelled("uses" if claim.check else "parts", ", ".join(used))
     if outcome.rests_on and claim.check:
-        yield _field("failed", ", ".join(outcome.rests_on))
+        yield labelled("failed", ", ".join(outcome.rests_on))
 
 
 def _brief(outcome: Outcome) -> Iterator[Line]:
@@ -94,9 +94,9 @@ def _brief(outcome: Outcome) -> Iterator[Line]:
         heading += _aside(result.message)
     yield heading
     if result.closed_form:
-        yield _field("answer", result.closed_form + wording.unless_proved(result))
+        yield labelled("answer", result.closed_form + wording.unless_proved(result))
     if result.unneeded:
-        yield _field("unneeded", "; ".join(result.unneeded))
+        yield labelled("unneeded", "; ".join(result.unneeded))
 
 
 def _heading(outcome: Outcome) -> Line:
@@ -126,35 +126,35 @@ def _place(outcome: Outcome) -> str:
 
 def _result_lines(outcome: Outcome, result: Result, derivation: bool) -> Iterator[Line]:
     if result.message:
-        yield _field("why" if not result.passes else "note", result.message)
+        yield labelled("why" if not result.passes else "note", result.message)
     if outcome.location and (result.place or outcome.claim.error):
         yield from _caret(outcome.location)
     yield from _fields("read as", [result.statement])
     if result.origins:
         for number, (line, origin) in enumerate(zip(result.given, result.origins, strict=True)):
-            yield _field("" if number else "assumed", line) + _aside(str(origin))
+            yield labelled("" if number else "assumed", line) + _aside(str(origin))
     else:
         yield from _fields("given", result.given if derivation else ())
     if result.closed_form:
-        yield _field("answer", result.closed_form + wording.unless_proved(result))
+        yield labelled("answer", result.closed_form + wording.unless_proved(result))
     yield from _fields("where", result.conditions)
     yield from _fields("add", result.missing)
     if len(result.links) > 1 and (derivation or not (result.passes or outcome.role)):
         for number, link in enumerate(result.links, 1):
             verdict = _verdict(result.of(link))
-            yield [*_field(f"link {number}", ""), verdict, *_aside(link.statement)]
+            yield [*labelled(f"link {number}", ""), verdict, *_aside(link.statement)]
     if derivation:
         for number, step in enumerate(result.steps, 1):
-            yield _field(f"step {number}", step.expression) + _aside(f"[{step.rule}]")
+            yield labelled(f"step {number}", step.expression) + _aside(f"[{step.rule}]")
     yield from _fields("theorem", result.theorems)
     yield from _fields("assuming", result.provisos)
     if result.evidence:
-        yield _field("numbers", wording.evidence_words(result.evidence))
+        yield labelled("numbers", wording.evidence_words(result.evidence))
     values = (result.counterexample or {}).items()
     yield from _fields("at", [f"{name} = {wording.value_text(each)}" for name, each in values])
     for label, side in zip(("left", "right"), result.sides or (), strict=False):
         if side is not None:
-            yield _field(label, wording.value_text(side))
+            yield labelled(label, wording.value_text(side))
     yield from _fields("off by", [result.residual])
     typed = outcome.claim.check if result is outcome.result else outcome.claim.corrected
     for repair in result.repairs:
@@ -164,14 +164,14 @@ def _result_lines(outcome: Outcome, result: Result, derivation: bool) -> Iterato
 
 
 def _repair_lines(typed: str, repair: Repair) -> Iterator[Line]:
-    yield _field("repair", repair.says or "this passes")
+    yield labelled("repair", repair.says or "this passes")
     stretches = wording.difference(typed, repair.check)
     if any(kind != "same" for kind, _ in stretches):
         for sign, kind in (("-", "removed"), ("+", "added")):
             kept = [(text, EDIT_STYLES[each]) for each, text in stretches if each in ("same", kind)]
-            yield [*_field("", ""), (f"{sign} ", EDIT_STYLES[kind]), *kept]
+            yield [*labelled("", ""), (f"{sign} ", EDIT_STYLES[kind]), *kept]
     for line in repair.given:
-        yield [*_field("", ""), (f"+ given {one_line(line)}", EDIT_STYLES["added"])]
+        yield [*labelled("", ""), (f"+ given {one_line(line)}", EDIT_STYLES["added"])]
 
 
 def _caret(location: Location) -> Iterator[Line]:
@@ -185,7 +185,7 @@ def _caret(location: Location) -> Iterator[Line]:
         before = "…" + before[-CARET_CONTEXT:]
     if len(after) > CARET_CONTEXT:
         after = after[:CARET_CONTEXT] + "…"
-    label = _field(f"line {location.line}" if location.line else "in", "")
+    label = labelled(f"line {location.line}" if location.line else "in", "")
     yield [*label, (before, ""), (marked, "bold red"), (after, "")]
     margin = " " * (cell_len(unstyled([label])) + cell_len(before))
     yield [(margin, ""), ("^" * max(1, cell_len(marked)), "bold red")]
@@ -231,13 +231,13 @@ def _aside(text: str) -> Line:
     return [(f"  {_shortened(text)}", "dim")] if text else []
 
 
-def _field(label: str, text: str) -> Line:
+def labelled(label: str, text: str) -> Line:
     return [(f"{INDENT}{label:<10} ", "cyan"), (_shortened(text), "")]
 
 
 def _fields(label: str, texts: Sequence[str]) -> Iterator[Line]:
     for number, text in enumerate(filter(None, texts)):
-        yield _field("" if number else label, text)
+        yield labelled("" if number else label, text)
 
 
 def _shortened(text: str) -> str:

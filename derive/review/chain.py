@@ -5,22 +5,25 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from derive.infer.model import RELATIONS
 from derive.infer.spelling import key_of
 from derive.read.errors import ReadError
+from derive.read.syntax.edits import Splice
 from derive.read.syntax.nodes import Node
 from derive.read.tokens.lexer import Token
 from derive.results import Cause
+from derive.review.constancy import Slack, UpTo, constant_terms
 from derive.review.drafts import Draft, numbered
-from derive.review.findings import Slip, detour, mendable, miscopied
+from derive.review.findings import Slip, detour, mendable, miscopied, unnormalised, unsummed
 from derive.review.links import Holds, Link
+from derive.review.optima import OPTIMISERS, objectives
 from derive.review.screening import Screen
 from derive.review.step import Step
 
 # Where these stand, a step may drop a term or a factor on purpose.
-_LOOSE = {"const", "const.", "constant", "argmax", "argmin", "arg", "O", r"\mathcal{O}", r"\propto"}
+_LOOSE = {"const", "const.", "constant", "O", r"\mathcal{O}", r"\propto"}
 _LEAST_RESTATED = 6  # tokens
 _STIPULATED = re.compile(r"(?<!\\)!|\\equiv|\bset\b|\\circ|≡")
 
@@ -57,9 +60,8 @@ def follow(step: Step) -> list[Followed]:
         left, right = relation.children[number : number + 2]
         chain.append(Followed(left if left.part else None, mark, right))
         chain[-1].defines = number == 0 and step.defines
-        if not chain[-1].defines:
-            with _within_limits(chain[-1]):
-                _try(chain[-1], members[number : number + 2], step, screen)
+        with _within_limits(chain[-1]):
+            _try(chain[-1], members[number : number + 2], step, screen)
     for number, followed in enumerate(chain):
         if followed.link and not followed.found:
             with _within_limits(followed):
@@ -78,20 +80,36 @@ def _within_limits(followed: Followed) -> Iterator[None]:
 
 def _try(followed: Followed, sides: Sequence[list[Token]], step: Step, screen: Screen) -> None:
     source = followed.right.source
-    if (sign := source.texts[followed.sign]) not in RELATIONS:
+    sign, is_first = source.texts[followed.sign], followed.sign == step.relation.marks[0]
+    is_proportion = sign == r"\propto" and bool(step.variables)
+    if sign not in RELATIONS and not is_proportion and not followed.defines:
         typed = source.quote(range(followed.sign, followed.sign + 1))
         followed.cause, followed.reason = Cause.RELATION, f"`{typed}` is not followed."
         return
-    is_first = sign == "=" and followed.sign == step.relation.marks[0]
-    draft = Draft.of(sides[0], sign, sides[1], step.usage)
+    draft = Draft.of(sides[0], sign if sign in RELATIONS else "=", sides[1], step.usage)
     if reason := _fault(followed, sides[0], draft):
         followed.cause, followed.reason = Cause.UNREAD, reason
         return
-    followed.link = Link(draft, step.premises, screen, step.rows if is_first else ())
+    if followed.defines:
+        followed.found = unsummed(draft) or unnormalised(draft, screen)
+        return
+    draft = _up_to_a_constant(draft, step, is_proportion)
+    rows = step.rows if is_first and sign == "=" and not draft.up_to else ()
+    followed.link = Link(draft, step.premises, screen, rows)
     followed.found = followed.link.holding()
     followed.reason = "It does not follow by algebra from what was read."
     if not followed.found and draft.lone_names:
         followed.reason = f"Nothing that was read accounts for `{draft.lone_names[0]}`."
+
+
+def _up_to_a_constant(draft: Draft, step: Step, is_proportion: bool) -> Draft:
+    terms = [term for side in draft.tree.children for term in constant_terms(side)]
+    if is_proportion:
+        return replace(draft, up_to=UpTo(Slack.FACTOR, step.variables))
+    if not (terms and step.variables and draft.tree.signs == ["="]):
+        return draft
+    without = draft.edited(tuple(Splice(term.part) for term in terms))
+    return replace(without, up_to=UpTo(Slack.TERM, step.variables))
 
 
 def _fault(followed: Followed, left: list[Token], draft: Draft) -> str:
@@ -115,16 +133,27 @@ def _slip(chain: Sequence[Followed], number: int, link: Link) -> Slip | None:
     # A member that agrees with its other neighbour is not where a slip starts.
     is_sound = [any(each.holds for each in neighbour) for neighbour in (before, after)]
     sides = (1,) if is_sound[0] else (0, 1) if is_sound[1] else (1, 0)
+    if draft.up_to or any(node.text in OPTIMISERS for node in draft.tree.walk()):
+        is_understood = draft.up_to or objectives(draft, Slack.SCALE)
+        return mendable(link, sides) if is_understood else None
+    if found := unsummed(draft):
+        return found
     if number == 0 and draft.usage.is_named(draft.tree.inside):
         # A name may be given another value, but hardly a long one that is so nearly the same.
-        return mendable(link, (1,)) if len(followed.right.part) >= _LEAST_RESTATED else None
+        is_long = len(followed.right.part) >= _LEAST_RESTATED
+        return (mendable(link, (1,)) if is_long else None) or unnormalised(draft, link.screen)
     detours = (_detour(link, each) for each in after)
     return mendable(link, sides) or miscopied(link, sides) or next(detours, None)
 
 
 def _detour(link: Link, following: Followed) -> Slip | None:
     """a = b and b = c both fail, while a = c holds."""
-    if following.link is None or following.found or not _is_exact(following, following.link.typed):
+    if (
+        following.link is None
+        or following.found
+        or following.link.typed.up_to
+        or not _is_exact(following, following.link.typed)
+    ):
         return None
     return detour(link, following.link)
 

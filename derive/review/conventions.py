@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import product
 
 from derive.infer.densities import is_density
 from derive.infer.spelling import key_of, script
@@ -18,8 +19,9 @@ Pieces = Sequence[str | Node]
 Meaning = Callable[[Node, Sequence[Node]], Pieces | None]  # also gets all the nodes of the link
 
 
-def conventions(trees: Sequence[Node]) -> Iterator[Premise]:
-    nodes = [node for tree in trees for node in tree.walk()]
+def conventions(tree: Node, premises: Sequence[Premise]) -> Iterator[Premise]:
+    nodes = list(tree.walk())
+    yield from _densities_of_laws(nodes, premises)
     seen = set[tuple[str, ...]]()
     for node in nodes:
         for meaning in _MEANINGS if node.head.kind is Syntax.NAME or node.sub else ():
@@ -31,6 +33,23 @@ def conventions(trees: Sequence[Node]) -> Iterator[Premise]:
                     *(p if isinstance(p, str) else _tokens(p) for p in pieces)
                 )
                 yield Premise(detached(left), detached(right.tokens))
+
+
+def _densities_of_laws(nodes: Sequence[Node], premises: Sequence[Premise]) -> Iterator[Premise]:
+    r"""After `X \sim \mathcal{N}(m, S)`, `f_X(x)` and `p(x)` are that law's density."""
+    laws = [premise for premise in premises if premise.sign == r"\sim"]
+    for node, law in product(filter(is_density, nodes), laws):
+        point, variable = _inside(node), key_of(token.text for token in law.left)
+        texts = [token.text for token in law.right]
+        is_own = variable in (script(node.head, node.head.sub), key_of(point.tokens))
+        if (
+            is_own
+            and point.kind is not Syntax.LIST
+            and texts[1:2] == ["("]
+            and "|" not in key_of(texts)
+        ):
+            right = edits.from_pieces(law.right[:2], _tokens(point), ";", law.right[2:])
+            yield law._replace(left=detached(_tokens(node)), right=detached(right.tokens), sign="=")
 
 
 def _tokens(node: Node) -> list[Token]:

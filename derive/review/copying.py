@@ -48,11 +48,18 @@ def _edited(node: Node, edit: Edit) -> tuple[str, ...]:
 def _is_telling(row: Row, item: Node, original: Node, edit: Edit) -> bool:
     """The factors beside a factor may take over its power or its coefficient, but no more."""
     size = min(len(item_key(item)), len(item_key(original)))
+    at, texts = edit[0].part, item.source.texts
+    if (
+        at
+        and texts[at.start].isdigit()
+        and texts[at.start - 1] in "+-"
+        and texts[at.stop : at.stop + 1] in ([")"], ["}"])
+    ):
+        return False  # an offset, as in x(t - 2)
     if row.are_terms:
         return size >= _LEAST_TERM
     brackets = (n.part for n in item.walk() if n.kind in (Syntax.GROUP, Syntax.SUM))
     exponents = (n.sup for n in item.walk() if n.sup and len(n.sup) > 2)
-    at = edit[0].part
     is_inside = any(
         part.start < at.start and at.stop < part.stop for part in (*brackets, *exponents)
     )

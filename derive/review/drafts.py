@@ -21,6 +21,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.source import Source
+from derive.review.constancy import UpTo
 from derive.review.step import Premise
 
 _CONSTANTS = ("e", r"\pi", "I", r"\mathbf{I}", r"\mathbf{0}", r"\mathbf{1}", r"\mathrm{e}")
@@ -34,6 +35,7 @@ class Draft:
     usage: Usage
     premises: tuple[Premise, ...] = ()  # those that have been written in
     hypothesis: Premise | None = None  # an equation that it may follow from as a whole
+    up_to: UpTo | None = None
 
     @staticmethod
     def of(left: Iterable[Token], sign: str, right: Iterable[Token], usage: Usage) -> Draft:
@@ -45,6 +47,10 @@ class Draft:
         return resolved(tree, with_values(self.usage, tree))
 
     def outline(self, depth: Depth = Depth.PLAIN, *, by_convention: bool = False) -> Outline | None:
+        if self.up_to:
+            pieces = self.up_to.equation(*map(self.tokens, self.tree.children))
+            exact = Draft(edits.from_pieces(*pieces), self.usage)
+            return exact.outline(depth, by_convention=by_convention) if exact.is_link else None
         above = None
         if given := self.hypothesis:
             if not (row := Draft.of(given.left, "=", given.right, self.usage)).is_link:
@@ -74,7 +80,7 @@ class Draft:
     @cached_property
     def lone_names(self) -> list[str]:
         """Those that occur once. No small edit can make such a one cancel."""
-        names = [node for node in self.tree.walk() if node.kind is Syntax.NAME]
+        names = [node for node in self.tree.walk() if node.kind is Syntax.NAME and not self.up_to]
         counts = Counter(map(_letter, self.source.texts))
         if self.hypothesis:
             counts.update(_letter(t.text) for t in (*self.hypothesis.left, *self.hypothesis.right))
@@ -91,6 +97,11 @@ class Draft:
 
     def tokens(self, node: Node) -> list[Token]:
         return self.source.tokens[node.part.start : node.part.stop]
+
+    def wrapped(self, node: Node, function: str, *, is_negated: bool = False) -> list[Token]:
+        """The tokens of a part, in brackets, after a function if one is given."""
+        start = "-" * is_negated + function + "("
+        return edits.from_pieces(start, self.tokens(node), ")").tokens
 
     def edited(self, edit: Edit) -> Draft:
         tokens = edits.edited_tokens(self.source, edit, self.source.whole)

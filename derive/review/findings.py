@@ -9,20 +9,25 @@ from typing import NamedTuple
 from derive.infer.lowering import Depth
 from derive.infer.model import Outline
 from derive.infer.shaping import Clash
+from derive.infer.spelling import printed
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.readings import Likelihood
+from derive.review import alone
 from derive.review.alignment import carried, item_key
+from derive.review.constancy import Slack
 from derive.review.copying import near_copies
 from derive.review.drafts import Draft
 from derive.review.links import CLOSEST, Link
 from derive.review.mends import rarer_edits, small_edits
+from derive.review.optima import objectives
 from derive.review.readings import Reading, Style, holding, outlines, rebracketed
 from derive.review.screening import Screen, lone_atoms
 from derive.review.step import TRANSPOSE
-from derive.tree import Op, free_names, walk
+from derive.tree import Op, build, free_names, walk
 
 _MOST_EDITS = 200  # of one side of one draft
+_MOST_INTEGRALS = 80
 _MOST_TRIED = 400  # in all the drafts of one link
 
 
@@ -86,7 +91,42 @@ def detour(link: Link, following: Link) -> Slip | None:
     return Slip((), 1, failing, None, "the chain holds without this member")
 
 
+def unnormalised(draft: Draft, screen: Screen) -> Slip | None:
+    """A density whose mass is not 1, on the line or on half of it, but is after one small edit."""
+    if not alone.is_bell_curve(*draft.tree.children):
+        return None
+    style = Style(Depth.LITERAL, prefers_scalars=True)
+    whole, half = (alone.total_mass(draft, lower) for lower in (r"-\infty", "0"))
+    found = [
+        (o := style.outline(each)) and _failing(each, o, style, screen) for each in (whole, half)
+    ]
+    if not (isinstance(failing := found[0], Reading) and isinstance(found[1], Reading)):
+        return None
+    body = whole.tree.children[1].inside
+    for edit in islice(small_edits([body], None), _MOST_INTEGRALS):
+        typed, attempt = (
+            whole.as_typed(edit),
+            _Attempt(whole, style, 1, edit, failing, failing.model.names),
+        )
+        if typed and (mended := _mended(attempt, screen)):
+            return Slip(typed, 1, failing, mended, "it integrates to 1 after one small edit")
+    return None
+
+
+def unsummed(draft: Draft) -> Slip | None:
+    for side, member in enumerate(draft.tree.children):
+        for total, edit in alone.idle_normalisers(member):
+            message = (
+                f"The index of `{printed(total.tokens)}` is never used, so the ratio is constant."
+            )
+            return Slip(draft.as_typed(edit) or (), side, Clash(build.TRUE, message), None, "")
+    return None
+
+
 def _failing_drafts(link: Link) -> Iterator[Draft]:
+    if scaled := objectives(link.draft, Slack.SCALE):
+        yield from scaled
+        return
     closest = link.versions[:CLOSEST]
     rival = rebracketed(closest[0][0], Likelihood.PLAUSIBLE)[:1] if closest else []
     for version in filter(None, (*closest, *link.from_rows, rival)):
@@ -98,7 +138,9 @@ def _attempts(link: Link, draft: Draft, sides: Sequence[int]) -> Iterator[_Attem
     for plain, outline in outlines(draft):
         style = plain._replace(prefers_scalars=not draft.has_transposes)
         lone = [outline.lowering.atoms.by_name[name].node for name in lone_atoms(outline)]
-        if len(lone) > 2 or any(n and n.kind is Syntax.NAME and not n.sub for n in lone):
+        if len(lone) > 2 * (not draft.up_to) or any(
+            n and n.kind is Syntax.NAME and not n.sub for n in lone
+        ):
             continue
         failing = _failing(draft, outline, style, link.screen)
         for side in sides if failing else ():
@@ -116,6 +158,8 @@ def _may_mend(
     """Not if the other side depends on a name that this one lacks."""
     if isinstance(failing, Clash):
         return True
+    if failing.draft.up_to:
+        return True
     if failing.style.depth is Depth.LITERAL and any(n.kind is Syntax.INTEGRAL for n in own.walk()):
         return False  # each edit would take a quadrature
     model = failing.model
@@ -127,7 +171,9 @@ def _edits(
 ) -> Iterator[Edit]:
     own, other = draft.tree.children[side], draft.tree.children[1 - side]
     # A gradient is a row to some authors and a column to others.
-    has_slopes = any(node.op is Op.DERIVATIVE for node in walk(outline.statement))
+    has_slopes = not {r"\nabla", r"\partial"}.isdisjoint(draft.source.texts) or any(
+        node.op is Op.DERIVATIVE for node in walk(outline.statement)
+    )
     mark = TRANSPOSE if draft.usage.has_arrays and not has_slopes else None
     edits = small_edits(own.parts(Syntax.SUM), mark)
     is_closest = not draft.hypothesis and draft in (link.draft, *link.unfolded[:1])

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
 from derive.infer.spelling import INDICES, Key, key_of, printed
+from derive.infer.usage import Usage
+from derive.read.errors import ReadError
+from derive.read.names.application import resolved
+from derive.read.syntax import edits
 from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.parser import parse
 from derive.read.tokens.spelling import is_letter
 from derive.review.step import Premise, tokens_of
 
 _MOST_PREMISES = 24  # for one step
 _OF_ONE_NAME = 4
 _LOOKED_AT = 60  # of the entries that start with one token
+_NOISE = re.compile(r"\\(?:var)?epsilon")
 _NO_SUBJECTS = (Syntax.NUMBER, Syntax.PRODUCT, Syntax.SUM, Syntax.SIGNED, Syntax.EMPTY, Syntax.SIGN)
 _NO_VALUES = (Syntax.LIST, Syntax.EMPTY, Syntax.SIGN, Syntax.UNREADABLE, Syntax.GRID)
 
@@ -26,13 +33,40 @@ class Entry(NamedTuple):
 
 
 class Ledger:
-    def __init__(self) -> None:
+    def __init__(self, usage: Usage) -> None:
+        self._usage = usage
         self._by_head: dict[str, list[Entry]] = {}
+        self._by_place: dict[str, list[Entry]] = {}
         self._count = 0
-        self.subjects: set[Key] = set()  # all that has stood on a left side
+        self._subjects: set[Key] = set()  # all that has stood on a left side
 
-    def enter(self, left: Node, right: Node, place: str, sign: str = "=") -> None:
-        """`left` has its calls made."""
+    def has_subject(self, left: Node) -> bool:
+        return key_of(left.tokens) in self._subjects
+
+    def called(self, member: Node) -> Node:
+        try:
+            return resolved(member, self._usage)
+        except (ReadError, RecursionError):
+            return member
+
+    def enter(self, relation: Node, place: str, *, is_ahead: bool = False) -> None:
+        """A law, or the equations at the start of a chain. `is_ahead` if the text is still to come."""
+        signs, members = relation.signs, relation.children
+        if signs == [r"\sim"]:
+            self._add(self.called(members[0]), members[1], place, signs[0])
+        equal = next((i for i, sign in enumerate(signs) if sign not in ("=", ":=")), len(signs))
+        if not equal or relation.source.faults:
+            return
+        first, last = self.called(members[0]), self.called(members[equal])
+        for member in dict.fromkeys([members[1], members[equal]]):
+            self._add(first, member, place)
+        self._add_residual(first, members[1], place)
+        if last.head.kind is Syntax.NAME or len(last.part) < len(members[equal - 1].part) // 2:
+            self._add(last, members[equal - 1], place)
+        if not is_ahead:
+            self._subjects.add(key_of(first.tokens))
+
+    def _add(self, left: Node, right: Node, place: str, sign: str = "=") -> None:
         condition = ""
         if right.kind is Syntax.GRID and right.text == "cases" and (row := _main_case(right)):
             right, condition = row.inside, printed(t for c in row.children[1:] for t in c.tokens)
@@ -55,10 +89,23 @@ class Ledger:
             frozenset(letters),
         )
         self._by_head.setdefault(key[0], []).append(entry)
+        self._by_place.setdefault(place, []).append(entry)
 
-    def about(self, tokens: Collection[str]) -> list[Entry]:
-        """Those that may bear on a text, and on what they bring in. The latest come first."""
+    def _add_residual(self, left: Node, right: Node, place: str) -> None:
+        r"""`y = X w + \varepsilon` also says what the noise is."""
+        *others, last = right.parts(Syntax.SUM)
+        if others and last.text == "+" and _NOISE.search(last.inside.text):
+            rest = right.source.tokens[right.part.start : last.part.start]
+            value = edits.from_pieces(tokens_of(left), "-(", rest, ")")
+            self._add(last.inside, parse(value), place)
+
+    def about(self, tokens: Collection[str], cited: Collection[str] = ()) -> list[Entry]:
+        """Those that may bear on a text, and on what they bring in. The latest come first.
+
+        `cited` are the places that it refers to, however far back they lie.
+        """
         found: dict[Premise, Entry] = {}
+        found |= {e.premise: e for place in cited for e in self._by_place.get(place, ())}
         words = set(key_of(tokens))
         for _ in range(2):
             entries = [e for word in words for e in self._by_head.get(word, ())[-_LOOKED_AT:]]

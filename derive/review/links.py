@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,8 +11,10 @@ from derive.read.names.built_in import MOMENTS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.spelling import word_of
 from derive.review.congruence import insides
+from derive.review.constancy import Slack
 from derive.review.conventions import conventions
 from derive.review.drafts import Draft
+from derive.review.optima import objectives
 from derive.review.readings import Reading, as_usual, holding, holding_otherwise
 from derive.review.screening import Screen
 from derive.review.step import Premise
@@ -42,12 +44,14 @@ class Link:
 
     @cached_property
     def unfolded(self) -> list[Draft]:
-        return unfoldings(self.draft, [*self.premises, *conventions([self.draft.tree])])
+        return unfoldings(
+            self.draft, [*self.premises, *conventions(self.draft.tree, self.premises)]
+        )
 
     @cached_property
     def versions(self) -> list[Version]:
         drafts = (self.draft, *self.unfolded)
-        found = (each for draft in drafts for each in ([draft], insides(draft)))
+        found = (each for draft in drafts for each in _versions(draft))
         return [each for each in found if each and not any(map(_is_hopeless, each))]
 
     @cached_property
@@ -72,6 +76,14 @@ class Link:
             if not more and (found := holding_otherwise(draft, self.screen)):
                 return Holds([found])
         return None
+
+
+def _versions(draft: Draft) -> Iterator[Version]:
+    yield [draft]
+    if not draft.up_to:
+        yield insides(draft)
+        yield from (objectives(draft, Slack.TERM, logs=side) for side in (None, 0, 1))
+        yield objectives(draft, Slack.SCALE) + objectives(draft, Slack.ORDER)
 
 
 def _is_hopeless(draft: Draft) -> bool:

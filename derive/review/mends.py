@@ -14,6 +14,7 @@ from derive.repair import rewordings
 from derive.repair.rewordings import Run, raised
 
 _MOST_TERMS, _MOST_NAMES = 4, 6
+_STARTS = ("=", "(", "[", "{", r"\{")
 _REMOVABLE = (("2",), ("-", "1"))
 
 
@@ -29,11 +30,12 @@ def small_edits(terms: Sequence[Node], mark: str | None) -> Iterator[Edit]:
     yield from (edit for node in nodes for edit in _halved(node))
     if mark:
         yield from (rewordings.toggled(f, mark) for f in factors if f.kind is not Syntax.NUMBER)
-    for power in ("^2", "^{-1}"):
-        yield from (raised(f, power) for f in factors if _can_be_raised(f))
+    yield from (raised(f, "^2") for f in factors if _can_be_raised(f))
+    yield from (edits.before(run[0].part, "-") for run in runs if _before(run[0]) in _STARTS)
+    yield from (raised(f, "^{-1}") for f in factors if _can_be_raised(f))
     yield from _raised_functions(factors)
     yield from (edits.replacing(part) for f in factors if (part := _removable(f)))
-    yield from _signs_and_factors(runs)
+    yield from _lost_coefficients(runs)
 
 
 def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
@@ -77,8 +79,8 @@ def _exponents(tree: Node) -> Iterator[Node]:
 
 
 def _flipped(signed: Node) -> Edit:
-    sign, before = signed.part[:1], signed.source.texts[signed.part.start - 1]
-    if signed.text == "-" and before in ("=", "(", "[", "{", r"\{"):
+    sign = signed.part[:1]
+    if signed.text == "-" and _before(signed) in _STARTS:
         return edits.replacing(sign)
     return edits.replacing(sign, "-" if signed.text == "+" else "+")
 
@@ -109,11 +111,11 @@ def _removable(factor: Node) -> range | None:
     return factor.superscript if script(factor, factor.sup) in _REMOVABLE else None
 
 
-def _signs_and_factors(runs: Sequence[Run]) -> Iterator[Edit]:
-    """A minus sign, a 2 or a half that a term has lost."""
+def _lost_coefficients(runs: Sequence[Run]) -> Iterator[Edit]:
     for first in (run[0] for run in runs):
-        before = first.source.texts[first.part.start - 1] if first.part.start else "="
-        if before in ("=", "(", "[", "{", r"\{"):
-            yield edits.before(first.part, "-")
-        if before in ("=", "(", "[", "{", r"\{", "+", "-") and first.kind is not Syntax.NUMBER:
+        if _before(first) in (*_STARTS, "+", "-") and first.kind is not Syntax.NUMBER:
             yield from (edits.before(first.part, factor) for factor in ("2 ", r"\frac{1}{2} "))
+
+
+def _before(node: Node) -> str:
+    return node.source.texts[node.part.start - 1] if node.part.start else "="

@@ -33,6 +33,9 @@ _SUPPOSES = re.compile(
 )
 _CONCLUDES = re.compile(r"\b(?:then|thus|hence|therefore)\b[^.]*$", re.IGNORECASE)
 _EXPLAINS = re.compile(r"[\s,.]*(?:where|with|in which|here)\b", re.IGNORECASE)
+_REFERENCE = re.compile(
+    r"\\(?:eq|auto|[cC])?ref\s*\{([^{}]+)\}|\{eq\}`([^`]+)`|@(eq-[\w-]+)|\((\d[\d.]*)\)"
+)
 _CONTEXT = 200  # characters on each side of a formula in which words may describe it
 
 
@@ -90,3 +93,8 @@ def is_special_case(prose: Passage, end: int) -> bool:
 def explanation(prose: Passage) -> int:
     """The length of its first sentence, if that is a "where …" about the display above."""
     return len(re.split(r"\.\s", prose.text)[0]) if _EXPLAINS.match(prose.text) else 0
+
+
+def references(text: str) -> list[str]:
+    """The labels and tags of the equations that a text points to."""
+    return ["".join(groups) for groups in _REFERENCE.findall(text)]

@@ -101,7 +101,10 @@ def defined(model: Model, context: Context) -> Context:
 def lone_atoms(outline: Outline) -> list[str]:
     """The atoms that occur once, and so cannot cancel unless something wipes them out."""
     nodes = list(walk(outline.statement))
-    if any(node.op in (Op.DERIVATIVE, Op.LIMIT) or node == build.number(0) for node in nodes[3:]):
+    if any(
+        node.op in (Op.DERIVATIVE, Op.LIMIT, Op.INTEGRAL) or node == build.number(0)
+        for node in nodes[3:]
+    ):
         return []
     atoms = outline.lowering.atoms.by_name
     counts = Counter(name for name in _occurrences(outline.statement) if name in atoms)

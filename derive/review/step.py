@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from derive.infer.spelling import printed
+from derive.infer.spelling import Key, printed
 from derive.infer.usage import Usage
 from derive.read.syntax.edits import NOWHERE
 from derive.read.syntax.nodes import Node
@@ -47,6 +47,7 @@ class Step:
     continues: Tokens = ()  # the last member of the display above, if it starts with a relation
     rows: tuple[Premise, ...] = ()  # equations just above, from which it may follow as a whole
     defines: bool = False  # whether its first link is a definition
+    variables: tuple[Key, ...] = ()  # of which its constants are free
     transpose: str = TRANSPOSE  # as the author spells it
 
     @property

@@ -48,7 +48,9 @@ def judge_step(step: Step) -> Result:
 def _result(step: Step) -> Result:
     chain = follow(step)
     judged = [backends.attempt(lambda f=f: _judged(f, step), _BUG) for f in chain]  # type: ignore[misc]
-    checked = [(n, each.result) for n, each in enumerate(judged, 1) if not chain[n - 1].defines]
+    checked = [
+        (n, each.result) for n, each in enumerate(judged, 1) if each.result.verdict.is_judged
+    ]
     if not checked:
         return Result(Verdict.REPORTED)
     number, weakest = min(checked, key=lambda pair: pair[1].verdict.strength)
@@ -105,10 +107,10 @@ def _once(texts: Iterable[str]) -> tuple[str, ...]:
 
 
 def _judged(link: Followed, step: Step) -> _Judged:
+    if isinstance(link.found, Slip) and (finding := _finding(link, link.found, step)):
+        return finding
     if link.defines:
         return _Judged(Result(Verdict.REPORTED))
-    if isinstance(link.found, Slip):
-        return _finding(link, link.found, step)
     if isinstance(link.found, Holds):
         parts = [_proof(reading) for reading in link.found.readings]
         results = [part.result for part in parts]
@@ -124,7 +126,7 @@ def _lines(reading: Reading) -> list[Line]:
         is_stated = premise.number is not None
         origin = Origin(Basis.EQUATION, str(premise.number)) if is_stated else _CONVENTION
         lines.append(Line(premise.text, origin))
-    return lines
+    return lines + ([Line(draft.up_to.text, _CONVENTION)] if draft.up_to else [])
 
 
 def _proof(reading: Reading) -> _Judged:
@@ -198,17 +200,16 @@ def _proved(model: Model, assuming: Assuming) -> Result | None:
     return summarize([ruling], "") if is_proved else None
 
 
-def _finding(link: Followed, slip: Slip, step: Step) -> _Judged:
+def _finding(link: Followed, slip: Slip, step: Step) -> _Judged | None:
     """The screen is quick and may err, so a full search must bear it out."""
-    unsure = _Judged(Result(Verdict.UNDECIDED, link.reason, _typed(link), cause=link.cause))
     if slip.mended and not isinstance(_search(slip.mended.model), Support):
-        return unsure
+        return None
     if isinstance(slip.failing, Clash):
         result = Result(Verdict.ILL_SHAPED, slip.failing.message, _typed(link))
         lines = _lines(slip.mended) if slip.mended else []
     else:
         if not isinstance(found := _search(model := slip.failing.model), Counterexample):
-            return unsure
+            return None
         result = _refutation(found, model, slip.why, printed(slip.failing.draft.source.texts))
         lines = _lines(slip.failing)
     source = link.right.source

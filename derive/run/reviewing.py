@@ -58,7 +58,7 @@ def _outcomes(
                 own = _unless_carried(own, slips)
                 slips.add(statement.place)
             # What is introduced as given is a step only if it follows, or has a slip.
-            if role is Role.STEP or own.verdict is not Verdict.UNDECIDED:
+            if role is Role.STEP or own.verdict not in (Verdict.UNDECIDED, Verdict.REPORTED):
                 role, result = Role.STEP, own
         equation = statement.equation
         claim = Claim(
@@ -97,7 +97,7 @@ def _placed(result: Result, statement: Statement) -> Result:
         replace(origin, place=statement.places.get((origin.basis, origin.about), ""))
         for origin in result.origins
     )
-    used = (origin.place for origin in origins if origin.basis is Basis.EQUATION)
+    used = (each.place for each in origins if each.basis is Basis.EQUATION and ":" in each.place)
     is_lost = result.verdict is Verdict.UNDECIDED and result.cause is None
     return replace(
         result,

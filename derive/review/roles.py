@@ -1,0 +1,56 @@
+"""The statements of a formula, and whether each defines, assumes or claims."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from derive.infer.densities import is_density
+from derive.infer.spelling import key_of
+from derive.read.shapes.distributions import SPELLINGS as LAWS
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.ranges import is_range
+from derive.read.tokens.spelling import word_of
+from derive.results import Role
+from derive.review import alone
+
+_ASSUMED = (r"\sim", r"\in", r"\perp", r"\notin", r"\subset", r"\subseteq")
+_DEFINING = (":=", r"\leftarrow", r"\gets", r"\longleftarrow", r"\mapsto", r"\eqqcolon")
+
+
+class Purpose(NamedTuple):
+    role: Role  # unless a check shows it to follow, or to have a slip
+    defines: bool = False  # by its first link
+    is_checked: bool = True
+
+
+def relations(node: Node, is_restricted: bool = False) -> Iterator[tuple[Node, bool]]:
+    """The statements of a formula, and whether each is claimed only under a condition."""
+    if node.kind is Syntax.RELATION:
+        yield node, is_restricted
+    elif node.kind is Syntax.QUALIFIED:
+        body, tail = node.children
+        is_condition = tail.kind is Syntax.RELATION and not is_range(node.source, tail.part)
+        yield from relations(body, is_restricted or is_condition)
+    elif node.kind in (Syntax.LOGIC, Syntax.LIST, Syntax.DESCRIBED) or node.is_group("{"):
+        is_consequence = node.kind is Syntax.LOGIC and node.text != r"\land"
+        for child in node.children:
+            yield from relations(child, is_restricted or is_consequence)
+
+
+def purpose(relation: Node, left: Node, *, is_new: bool, sets_up: bool, has_row: bool) -> Purpose:
+    """`left` has its calls made, and `is_new` if it is a name that has stood on no left side."""
+    sign, *more = relation.signs
+    is_law = (word_of(left.head.text) or left.head.text) in LAWS and "|" in key_of(left.tokens)
+    is_new = is_new and sign == "=" and not is_law
+    if more:
+        return Purpose(Role.STEP, sign in _DEFINING or is_new)
+    if sign in _ASSUMED:
+        return Purpose(Role.ASSUMPTION, is_checked=False)
+    if not (is_new or sign in _DEFINING):
+        return Purpose(Role.ASSUMPTION if sets_up else Role.STEP)
+    if is_new and (has_row or is_density(left)):  # it may follow from the row above, or a law
+        return Purpose(Role.DEFINITION)
+    right = relation.children[1]
+    may_fail = alone.is_bell_curve(left, right) or any(alone.idle_normalisers(right))
+    return Purpose(Role.DEFINITION, defines=True, is_checked=may_fail)
