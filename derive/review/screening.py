@@ -14,6 +14,7 @@ from derive.repair.screen import unless_malformed
 from derive.tree import Context, Expr, Op, build, free_names, walk
 from derive.verdict.conditions import assumable, side_conditions
 
+_ABSORBING = (Op.DERIVATIVE, Op.LIMIT, Op.INTEGRAL)
 _POINTS = 4  # that are drawn
 _AGREEING = 2  # at which a link must hold
 _USES = 150  # of one point, which allows only so much work
@@ -100,12 +101,9 @@ def defined(model: Model, context: Context) -> Context:
 
 def lone_atoms(outline: Outline) -> list[str]:
     """The atoms that occur once, and so cannot cancel unless something wipes them out."""
-    nodes = list(walk(outline.statement))
-    if any(
-        node.op in (Op.DERIVATIVE, Op.LIMIT, Op.INTEGRAL) or node == build.number(0)
-        for node in nodes[3:]
-    ):
-        return []
+    for node in walk(outline.statement):
+        if node.op in _ABSORBING or (node.op is Op.MUL and build.number(0) in node.args):
+            return []
     atoms = outline.lowering.atoms.by_name
     counts = Counter(name for name in _occurrences(outline.statement) if name in atoms)
     return [name for name, count in counts.items() if count == 1 and not atoms[name].is_count]
