@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+NO_GIVEN = "no `given` is in scope; `derive review FILE` needs none"  # a claim's `reason`
+
 
 @dataclass(frozen=True)
 class Remark:
@@ -50,6 +52,10 @@ class Claim:
     offsets: Mapping[str, Sequence[int]] = field(default_factory=dict, compare=False, repr=False)
 
     @property
+    def is_undeclared(self) -> bool:
+        return self.reason == NO_GIVEN
+
+    @property
     def question(self) -> Question:
         return Question(self.check, self.given, self.wrt, self.macros)
 
@@ -77,3 +83,8 @@ class Document:
     citations: tuple[Citation, ...] = ()
     definitions: int = 0  # how many of a note's equations are definitions
     remarks: tuple[Remark, ...] = ()
+
+    @property
+    def declares_nothing(self) -> bool:
+        has_given = any(claim.given for claim in self.claims)
+        return not has_given and any(claim.is_undeclared for claim in self.claims)

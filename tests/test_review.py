@@ -4,6 +4,7 @@ import json
 import random
 import tarfile
 import zipfile
+from pathlib import Path
 
 import pytest
 from command_line import derive, write
@@ -101,6 +102,8 @@ STEPS = [
         "(- \\lambda y)",
         "(\\lambda y)",
     ),
+    (r"> \sum_{i=1}^n (x_i + m) = \sum_{i=1}^n x_i + n m", "n m", "N m"),
+    (r"> \frac{d}{dm} \frac{(x - m)^2}{2 s} = \frac{m - x}{s}", "{s}", "{2 s}"),
 ]
 
 
@@ -373,3 +376,24 @@ def test_a_name_may_change_its_meaning_between_sections():
     step = r"> \nabla_x x^\top A x = 2 A x"
     source = f"# One\nLet $A$ be a symmetric matrix.\n{step}\n# Two\nNow $A$ is any matrix.\n{step}"
     assert [claim["verdict"] for claim in reviewed(document(source))] == ["proved", "conditional"]
+
+
+def test_a_proved_step_is_reported_and_cited_under_its_reading():
+    paper = PAPER.replace(r"R &= L", r"\label{sum} R &= L")
+    write("claims/paper.tex", paper)
+    assert derive("report").exit_code == 0
+    page = Path("reports/paper.md").read_text(encoding="utf-8")
+    assert "### sum\n\n**PASS** (proved)" in page
+    cited = derive("cite", "paper:sum")
+    assert (cited.exit_code, r"X \in \mathbb{R}^{n \times m}" in cited.stdout) == (0, True)
+    write("note.md", cited.stdout)
+
+    def state():
+        return json.loads(derive("audit", "note.md", "--json").stdout)["citations"][0]["state"]
+
+    assert state() == "ok"
+    write("claims/paper.tex", paper.replace(r"L = (y - X w)\T", r"L = (y + X w)\T"))
+    assert state() == "downgraded"
+    assert derive("cite", "paper:sum").exit_code == 1
+    write("claims/paper.tex", paper.replace("R &=", "S &="))
+    assert state() == "stale"

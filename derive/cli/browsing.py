@@ -11,8 +11,8 @@ from derive.cli.output import fail, print_lines, tell
 from derive.files import FileError, load_all
 from derive.report.terminal import outcome_lines
 from derive.report.wording import one_line
-from derive.run import Audit, Options, Outcome
-from derive.run.auditing import decide
+from derive.run import Audit, Options
+from derive.run.auditing import outcome_of
 from derive.run.citations import why_not_accepted
 from derive.run.registry import Entry, Registry, UnknownClaim
 
@@ -38,7 +38,7 @@ def cite(
     from derive.report.cite import markdown_citation, tex_citation
 
     registry, entry = _find(name, claims)
-    outcome = _decide(registry, entry, Options(jobs, timeout, not no_cache, run_code))
+    outcome = outcome_of(registry, entry, Options(jobs, timeout, not no_cache, run_code))
     result = outcome.standing
     if not outcome.is_accepted:
         why = why_not_accepted(outcome)
@@ -88,7 +88,7 @@ def show(
     if sympy:
         print(_sympy_script(entry))
         return
-    outcome = _decide(registry, entry, Options(jobs, timeout, not no_cache, run_code, unneeded))
+    outcome = outcome_of(registry, entry, Options(jobs, timeout, not no_cache, run_code, unneeded))
     result = Audit((entry.document,), (outcome,))
     if as_json:
         from derive.report.data import audit_json
@@ -123,10 +123,6 @@ def _find(name: str, claims: Path | None) -> tuple[Registry, Entry]:
         return registry, registry.find(name)
     except UnknownClaim as error:
         fail(str(error))
-
-
-def _decide(registry: Registry, entry: Entry, options: Options) -> Outcome:
-    return decide(registry, [entry], options)[entry]
 
 
 def _page(entry: Entry, reports: Path | None) -> Path:

@@ -14,6 +14,7 @@ from derive.cli.output import ProgressBar, annotate, fail, print_lines, tell
 from derive.report.data import audit_json
 from derive.report.terminal import audit_lines, outcome_lines
 from derive.report.wording import count
+from derive.run.auditing import audit_or_review
 from derive.run.citations import restamp
 from derive.run.registry import DEFAULT_FOLDER
 
@@ -154,7 +155,9 @@ def report(
     from derive.report.folder import ReportError, outdated, render, write
 
     options = run.Options(jobs, timeout, not no_cache, run_code, unneeded, claims)
-    result = _audit(paths or [registry_path(claims)], options)
+    with closing(ProgressBar()) as progress:
+        audited = paths or [registry_path(claims)]
+        result = audit_or_review(audited, replace(options, progress=progress))
     _print(result, as_json, verbose, quiet=not verbose)
     try:
         files = render(result, output)

@@ -26,6 +26,8 @@ def markdown_citation(entry: Entry, result: Result, report: Path, note_folder: P
         typed = entry.statement.check
         equation = _faithful(entry, formula(result.statement), formula(typed), result.statement)
         paragraphs.insert(0, f"$$\n{equation}\n$$")
+    if result.origins:
+        paragraphs.append(f"Read with: {'; '.join(map(inline, result.given))}.")
     if result.conditions:
         paragraphs.append(f"Side conditions: {'; '.join(map(inline, result.conditions))}.")
     return "\n\n".join(paragraphs)
@@ -36,6 +38,8 @@ def tex_citation(entry: Entry, result: Result) -> str:
     if entry.claim.check:
         equation = _faithful(entry, tight(result.statement))
         lines[:0] = [r"\begin{equation}", f"  {equation}", r"\end{equation}"]
+    if result.origins:
+        lines.append(f"Read with: {'; '.join(f'${each}$' for each in result.given)}.")
     if result.conditions:
         conditions = "; ".join(f"${tight(each)}$" for each in result.conditions)
         lines.append(f"Side conditions: {conditions}.")

@@ -16,7 +16,15 @@ from derive.read.tokens.lexer import Token
 from derive.results import Cause
 from derive.review.constancy import Slack, UpTo, constant_terms
 from derive.review.drafts import Draft, numbered
-from derive.review.findings import Slip, detour, mendable, miscopied, unnormalised, unsummed
+from derive.review.findings import (
+    Slip,
+    detour,
+    mendable,
+    miscopied,
+    misnamed,
+    unnormalised,
+    unsummed,
+)
 from derive.review.links import Holds, Link
 from derive.review.optima import OPTIMISERS, objectives
 from derive.review.screening import Screen
@@ -65,7 +73,7 @@ def follow(step: Step) -> list[Followed]:
     for number, followed in enumerate(chain):
         if followed.link and not followed.found:
             with _within_limits(followed):
-                followed.found = _slip(chain, number, followed.link)
+                followed.found = _slip(chain, number, followed.link, step)
     return chain
 
 
@@ -123,7 +131,7 @@ def _fault(followed: Followed, left: list[Token], draft: Draft) -> str:
     return "" if draft.is_link else "It could not be read as one relation."
 
 
-def _slip(chain: Sequence[Followed], number: int, link: Link) -> Slip | None:
+def _slip(chain: Sequence[Followed], number: int, link: Link, step: Step) -> Slip | None:
     followed, draft = chain[number], link.typed
     before, after = chain[max(number - 1, 0) : number], chain[number + 1 : number + 2]
     if not _is_exact(followed, draft):
@@ -141,9 +149,11 @@ def _slip(chain: Sequence[Followed], number: int, link: Link) -> Slip | None:
     if number == 0 and draft.usage.is_named(draft.tree.inside):
         # A name may be given another value, but hardly a long one that is so nearly the same.
         is_long = len(followed.right.part) >= _LEAST_RESTATED
-        return (mendable(link, (1,)) if is_long else None) or unnormalised(draft, link.screen)
+        found = (mendable(link, (1,)) or misnamed(link, step.strays)) if is_long else None
+        return found or unnormalised(draft, link.screen)
     detours = (_detour(link, each) for each in after)
-    return mendable(link, sides) or miscopied(link, sides) or next(detours, None)
+    found = mendable(link, sides) or miscopied(link, sides) or misnamed(link, step.strays)
+    return found or next(detours, None)
 
 
 def _detour(link: Link, following: Followed) -> Slip | None:

@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from derive.infer import survey
-from derive.infer.spelling import TRANSPOSES, script
+from derive.infer.spelling import TRANSPOSES, Key, names_in, script
 from derive.infer.usage import Fact, Usage, base_of
 from derive.paper import Equation, Paper, Passage, Section
 from derive.read.syntax.nodes import Node
@@ -49,6 +49,9 @@ class Descriptions:
             self._by_stem.setdefault(each.fact.stem, []).append(each)
         said = [each.fact for found in self._by_stem.values() for each in found]
         self.usage = survey.gathered(survey.spelling_of(trees), trees, said)
+        self._mentions = Counter(
+            name for t in trees for name in names_in(t.source.texts).elements()
+        )
         self.transpose = _usual_transpose(trees)
 
     def at(
@@ -66,6 +69,11 @@ class Descriptions:
         has_arrays = usage.has_arrays or any(fact.sizes for fact in declared)
         usage = replace(usage, facts=tuple(dict.fromkeys(facts)), has_arrays=has_arrays)
         return usage, {each.fact.stem: each.place for each in found}
+
+    def strays(self, relation: Node) -> tuple[Key, ...]:
+        """The names that stand in one of its members, and nowhere else in the paper."""
+        counts = (pair for member in relation.children for pair in names_in(member.tokens).items())
+        return tuple(name for name, count in counts if self._mentions[name] == count)
 
     def _in_force(self, stem: str, position: int) -> list[Description]:
         found = self._by_stem[stem]

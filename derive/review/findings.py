@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, islice, product
 from typing import NamedTuple
 
 from derive.infer.lowering import Depth
 from derive.infer.model import Outline
 from derive.infer.shaping import Clash
-from derive.infer.spelling import printed
+from derive.infer.spelling import Key, names_in, printed, unraised
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.readings import Likelihood
@@ -19,7 +19,7 @@ from derive.review.constancy import Slack
 from derive.review.copying import near_copies
 from derive.review.drafts import Draft
 from derive.review.links import CLOSEST, Link
-from derive.review.mends import rarer_edits, small_edits
+from derive.review.mends import rarer_edits, renamings, small_edits
 from derive.review.optima import objectives
 from derive.review.readings import Reading, Style, holding, outlines, rebracketed
 from derive.review.screening import Screen, lone_atoms
@@ -73,6 +73,31 @@ def miscopied(link: Link, sides: Sequence[int]) -> Slip | None:
             if failing := _failing(pair, outline, style, link.screen):
                 why = "this part is otherwise a copy of one on the other side"
                 return Slip(typed, side, failing, None, why)
+    return None
+
+
+def misnamed(link: Link, strays: Collection[Key]) -> Slip | None:
+    """A name that the paper has nowhere else, in the place of one that makes the link hold."""
+    for draft, side in product([link.draft, *link.unfolded[:1]] if strays else (), (1, 0)):
+        own, other = draft.tree.children[side], draft.tree.children[1 - side]
+        here, there = names_in(own.tokens), names_in(other.tokens)
+        names = [n for n in other.walk() if n.kind is Syntax.NAME and names_in(unraised(n))]
+        names.sort(key=lambda n: min(here[key] - there[key] for key in names_in(unraised(n))))
+        for stray in (name for name in strays if name in here and name not in there):
+            for edit in renamings(own, stray, names):
+                new, typed = draft.edited(edit), draft.as_typed(edit)
+                is_telling = typed and new.is_link and (new.premises or not new.is_tautology)
+                if not (typed and is_telling and (mended := holding(new, link.screen))):
+                    continue
+                outline = mended.style.outline(draft)
+                if failing := outline and _failing(draft, outline, mended.style, link.screen):
+                    return Slip(
+                        typed,
+                        side,
+                        failing,
+                        mended,
+                        "a name that is used nowhere else stands for another",
+                    )
     return None
 
 
@@ -176,7 +201,7 @@ def _edits(
     )
     mark = TRANSPOSE if draft.usage.has_arrays and not has_slopes else None
     edits = small_edits(own.parts(Syntax.SUM), mark)
-    is_closest = not draft.hypothesis and draft in (link.draft, *link.unfolded[:1])
+    is_closest = draft.hypothesis or draft in (link.draft, *link.unfolded[:1])
     if is_closest and isinstance(failing, Reading):
         edits = chain(edits, rarer_edits(own, failing.model.scalar_names))
     same = carried(own, other)

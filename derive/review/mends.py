@@ -5,7 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from derive.infer.spelling import INDICES, Key, is_label, key_of, script
+from derive.infer.spelling import (
+    INDICES,
+    Key,
+    is_label,
+    key_of,
+    names_in,
+    printed,
+    script,
+    unraised,
+)
 from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
@@ -39,7 +48,7 @@ def small_edits(terms: Sequence[Node], mark: str | None) -> Iterator[Edit]:
 
 
 def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
-    """A lost factor, a wrong letter or index, and one slip made twice. `scalars` are the link's."""
+    """A lost factor, a wrong letter, index or prime, and one slip made twice."""
     trees = [side, *_exponents(side)]
     nodes = [node for tree in trees for node in _values(tree)]
     names = [node for node in nodes if node.kind is Syntax.NAME]
@@ -50,6 +59,11 @@ def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
     yield from (sum(each, ()) for each in twins.values() if len(each) > 1)
     for above, below in (n.children for n in nodes if n.kind is Syntax.FRACTION):
         yield edits.replacing(above.part, below.part) + edits.replacing(below.part, above.part)
+    for run in (run for tree in trees for run in rewordings.runs(tree) if len(run) > 1):
+        yield from (edits.replacing(factor.part) for factor in run if factor.text == "2")
+    for head in (node.head for node in nodes if node.argument):
+        yield from [edits.after(head.part, "'")] * bool(head.primes)
+        yield from [edits.replacing(part)] if (part := _removable(head)) else []
     for term in side.parts(Syntax.SUM)[:_MOST_TERMS]:
         first = term.inside if term.kind is Syntax.SIGNED else term
         yield from (edits.before(first.part, f"{name} ") for name in scalars[:_MOST_NAMES])
@@ -61,6 +75,16 @@ def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
     for name, other in product(names, scalars[:_MOST_NAMES]):
         if name.text in scalars and not name.has_scripts and other != name.text:
             yield edits.replacing(name.part, other)
+
+
+def renamings(side: Node, stray: Key, names: Sequence[Node]) -> Iterator[Edit]:
+    """Every mention of a name, as each of these others."""
+    nodes = (node for tree in (side, *_exponents(side)) for node in _values(tree))
+    own = [node for node in nodes if node.kind is Syntax.NAME and stray in names_in(unraised(node))]
+    spellings = dict.fromkeys(printed(unraised(name)) for name in names)
+    for spelling in list(spellings)[:_MOST_NAMES] if own else ():
+        parts = (range(node.part.start, (node.superscript or [node.part.stop])[0]) for node in own)
+        yield tuple(splice for part in parts for splice in edits.replacing(part, spelling))
 
 
 def _values(node: Node) -> Iterator[Node]:

@@ -170,6 +170,7 @@ class _Reader:
             rows=(row._replace(number=len(entries)),) if row else (),
             defines=found.defines,
             variables=tuple(key_of(name.tokens) for name in wrt) or self.variables,
+            strays=self.names.strays(relation),
             transpose=self.names.transpose,
         )
         places |= dict.fromkeys((fact.stem for fact in declared), _DIRECTIVE)

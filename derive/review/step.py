@@ -48,6 +48,7 @@ class Step:
     rows: tuple[Premise, ...] = ()  # equations just above, from which it may follow as a whole
     defines: bool = False  # whether its first link is a definition
     variables: tuple[Key, ...] = ()  # of which its constants are free
+    strays: tuple[Key, ...] = ()  # its names that the paper has nowhere else
     transpose: str = TRANSPOSE  # as the author spells it
 
     @property

@@ -59,12 +59,15 @@ def _result(step: Step) -> Result:
     relevant = judged[number - 1 : number] if weakest.verdict.fails else judged
     lines = {line.text: line.origin for each in relevant for line in each.lines}
     results = [each.result for each in judged]
+    is_unfolded = any(" = " in line for line in lines)
     return replace(
         _joined(results) if weakest.passes else weakest,
         message=f"Step {number}: {weakest.message}"
         if chain[1:] and weakest.message
         else weakest.message,
-        statement=weakest.statement if not weakest.passes or not chain[1:] else _whole(chain),
+        statement=_whole(chain)
+        if weakest.passes and (chain[1:] or is_unfolded)
+        else weakest.statement,
         given=tuple(lines),
         origins=tuple(lines.values()),
         failed_step=number if weakest.verdict.fails else None,

@@ -32,16 +32,46 @@ def audit_documents(
 ) -> Audit:
     registry = Registry(documents, options.claims)
     citations = [each for document in registry.documents for each in document.citations]
-    wanted = list(registry.entries)
+    cited = []
     for name in dict.fromkeys(citation.claim for citation in citations):
         with suppress(UnknownClaim):
-            wanted.append(registry.find(name))
-    outcomes = decide(registry, wanted, options)
+            cited.append(registry.find(name))
+    outcomes = decide(registry, [*registry.entries, *cited], options)
+    standing = outcomes | _reviewed(cited, options)
     return Audit(
         registry.documents,
         tuple(outcomes[entry] for entry in registry.entries),
-        tuple(check_citation(citation, registry, outcomes) for citation in citations),
+        tuple(check_citation(citation, registry, standing) for citation in citations),
     )
+
+
+def audit_or_review(paths: Iterable[Path], options: Options) -> Audit:
+    """An audit, with a review in place of each note that declares nothing."""
+    audited = audit(paths, options)
+    bare = [document for document in audited.documents if document.declares_nothing]
+    if not bare:
+        return audited
+    from derive.run.reviewing import review
+
+    reviewed = review([document.path for document in bare], options)
+    return Audit(
+        (*(d for d in audited.documents if d not in bare), *reviewed.documents),
+        (*(o for o in audited.outcomes if o.document not in bare), *reviewed.outcomes),
+        audited.citations,
+    )
+
+
+def outcome_of(registry: Registry, entry: Entry, options: Options) -> Outcome:
+    """As a citation sees it: an equation with no declarations stands on its review."""
+    return (decide(registry, [entry], options) | _reviewed([entry], options))[entry]
+
+
+def _reviewed(entries: Sequence[Entry], options: Options) -> dict[Entry, Outcome]:
+    if not (undeclared := [entry for entry in entries if entry.claim.is_undeclared]):
+        return {}
+    from derive.run.reviewing import reviewed
+
+    return reviewed(undeclared, options)
 
 
 def check(question: Question, options: Options = DEFAULTS) -> Outcome:

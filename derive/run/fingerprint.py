@@ -39,13 +39,29 @@ def canonical(question: Question) -> str | None:
 def reads_as(entry: Entry, equation: str, macros: str = "") -> bool:
     """Whether an equation, read with a claim's declarations, is that claim's statement."""
     question = entry.statement
+    if entry.claim.is_undeclared:
+        return _words(equation, macros) == _words(question.check, question.macros) is not None
     typed = replace(question, check=equation)
     # The note's macros serve only if the claim's own do not suffice.
     read = canonical(typed) or canonical(replace(typed, macros=f"{macros}\n{question.macros}"))
     return read is not None and read == canonical(question)
 
 
+def _words(text: str, macros: str) -> str | None:
+    """With no declarations, a statement is known only by its tokens."""
+    from derive.infer.spelling import key_of
+    from derive.read import ReadError
+    from derive.read.tokens.source import scan
+
+    try:
+        return " ".join(key_of(scan(text, macros).texts)).rstrip(" .,")
+    except ReadError:
+        return None
+
+
 def _statement(entry: Entry) -> str:
+    if entry.claim.is_undeclared:
+        return _words(entry.claim.check, entry.claim.macros) or ""
     return canonical(entry.statement) or "".join(entry.statement.check.split())
 
 

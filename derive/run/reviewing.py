@@ -13,10 +13,11 @@ from derive.paper import Paper
 from derive.results import Basis, Cause, Result, Role, Verdict
 from derive.review.statements import Statement, statements
 from derive.review.step import Step
+from derive.run.fingerprint import reads_as
 from derive.run.jobs import judge_all
 from derive.run.locate import Locator
 from derive.run.outcome import Audit, Options, Outcome
-from derive.run.registry import Registry
+from derive.run.registry import Entry, Registry
 
 
 @dataclass(frozen=True)
@@ -40,9 +41,36 @@ def review(paths: Iterable[Path], options: Options) -> Audit:
     outcomes = [Outcome(e.document, e.claim, Result(Verdict.ERROR, e.claim.error)) for e in unread]
     documents = [outcome.document for outcome in outcomes]
     for paper, found in read:
-        documents.append(Document(paper.path, paper.name, title=paper.title, remarks=paper.remarks))
+        claims = tuple(map(_claim, found))
+        documents.append(
+            Document(paper.path, paper.name, claims, paper.title, remarks=paper.remarks)
+        )
         outcomes += _outcomes(documents[-1], found, results)
     return Audit(tuple(documents), tuple(outcomes))
+
+
+def reviewed(entries: Iterable[Entry], options: Options) -> dict[Entry, Outcome]:
+    """The outcomes that a review gives to equations of notes that declare nothing."""
+    wanted = {(entry.document.path, entry.claim.id): entry for entry in entries}
+    paths = dict.fromkeys(path for path, _ in wanted)
+    outcomes = (each for path in paths for each in review([path], options).outcomes)
+    found = ((wanted.get((each.document.path, each.claim.id)), each) for each in outcomes)
+    return {
+        entry: each
+        for entry, each in found
+        if entry and reads_as(entry, each.claim.check, each.claim.macros)
+    }
+
+
+def _claim(statement: Statement) -> Claim:
+    return Claim(
+        statement.id,
+        statement.line,
+        statement.text,
+        macros=statement.equation.macros,
+        file=statement.equation.file,
+        offsets={statement.text: statement.offsets},
+    )
 
 
 def _outcomes(
@@ -50,7 +78,7 @@ def _outcomes(
 ) -> Iterator[Outcome]:
     slips: set[str] = set()  # the places of the findings so far
     locator = Locator()
-    for statement in found:
+    for statement, claim in zip(found, document.claims, strict=True):
         role, result = statement.role, _without_a_step(statement)
         if statement.step:
             own = _placed(results[StepJob(statement.step)], statement)
@@ -60,15 +88,6 @@ def _outcomes(
             # What is introduced as given is a step only if it follows, or has a slip.
             if role is Role.STEP or own.verdict not in (Verdict.UNDECIDED, Verdict.REPORTED):
                 role, result = Role.STEP, own
-        equation = statement.equation
-        claim = Claim(
-            statement.id,
-            statement.line,
-            statement.text,
-            macros=equation.macros,
-            file=equation.file,
-            offsets={statement.text: statement.offsets},
-        )
         yield locator.locate(Outcome(document, claim, result, role=role))
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from derive.claim import Claim, Remark
+from derive.claim import NO_GIVEN, Claim, Remark
 from derive.files.notes.directives import names_in, read_directive
 from derive.files.notes.displays import rows
 from derive.files.notes.displays.asides import arguments_of
@@ -22,8 +22,6 @@ from derive.files.notes.source import Source
 from derive.read.tokens.lexer import Token, is_directive
 from derive.read.tokens.macros import preamble_for
 from derive.read.tokens.tex.table import Table
-
-NO_GIVEN = "no `given` is in scope; `derive review FILE` needs none"
 
 Settings = dict[str, str]  # a directive's word, and its value
 Fault = Callable[[Path, int, str, str], None]  # the place, the message and the text at fault

@@ -7,8 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from derive.claim import Claim
-from derive.files.notes.claims import NO_GIVEN
+from derive.claim import NO_GIVEN, Claim
 from derive.files.notes.displays.asides import arguments_of, asides_of
 from derive.files.notes.displays.atoms import Formula
 from derive.files.notes.displays.collecting import Display
