@@ -9,7 +9,7 @@ from typing import NamedTuple
 from derive.infer.lowering import Depth
 from derive.infer.model import Outline
 from derive.infer.shaping import Clash
-from derive.infer.spelling import Key, names_in, printed, unraised
+from derive.infer.spelling import Key, names_in, printed
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.readings import Likelihood
@@ -81,10 +81,8 @@ def misnamed(link: Link, strays: Collection[Key]) -> Slip | None:
     for draft, side in product([link.draft, *link.unfolded[:1]] if strays else (), (1, 0)):
         own, other = draft.tree.children[side], draft.tree.children[1 - side]
         here, there = names_in(own.tokens), names_in(other.tokens)
-        names = [n for n in other.walk() if n.kind is Syntax.NAME and names_in(unraised(n))]
-        names.sort(key=lambda n: min(here[key] - there[key] for key in names_in(unraised(n))))
         for stray in (name for name in strays if name in here and name not in there):
-            for edit in renamings(own, stray, names):
+            for edit in renamings(own, stray, other):
                 new, typed = draft.edited(edit), draft.as_typed(edit)
                 is_telling = typed and new.is_link and (new.premises or not new.is_tautology)
                 if not (typed and is_telling and (mended := holding(new, link.screen))):

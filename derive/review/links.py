@@ -44,9 +44,8 @@ class Link:
 
     @cached_property
     def unfolded(self) -> list[Draft]:
-        return unfoldings(
-            self.draft, [*self.premises, *conventions(self.draft.tree, self.premises)]
-        )
+        premises = [*self.premises, *conventions(self.draft.tree, self.premises)]
+        return list(map(as_usual, unfoldings(self.draft, premises)))
 
     @cached_property
     def versions(self) -> list[Version]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -13,12 +14,13 @@ from derive.infer.spelling import (
     names_in,
     printed,
     script,
-    unraised,
+    subscript_end,
 )
 from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
+from derive.read.tokens.spelling import is_letter
 from derive.repair import rewordings
 from derive.repair.rewordings import Run, raised
 
@@ -59,8 +61,6 @@ def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
     yield from (sum(each, ()) for each in twins.values() if len(each) > 1)
     for above, below in (n.children for n in nodes if n.kind is Syntax.FRACTION):
         yield edits.replacing(above.part, below.part) + edits.replacing(below.part, above.part)
-    for run in (run for tree in trees for run in rewordings.runs(tree) if len(run) > 1):
-        yield from (edits.replacing(factor.part) for factor in run if factor.text == "2")
     for head in (node.head for node in nodes if node.argument):
         yield from [edits.after(head.part, "'")] * bool(head.primes)
         yield from [edits.replacing(part)] if (part := _removable(head)) else []
@@ -77,14 +77,18 @@ def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
             yield edits.replacing(name.part, other)
 
 
-def renamings(side: Node, stray: Key, names: Sequence[Node]) -> Iterator[Edit]:
-    """Every mention of a name, as each of these others."""
-    nodes = (node for tree in (side, *_exponents(side)) for node in _values(tree))
-    own = [node for node in nodes if node.kind is Syntax.NAME and stray in names_in(unraised(node))]
-    spellings = dict.fromkeys(printed(unraised(name)) for name in names)
-    for spelling in list(spellings)[:_MOST_NAMES] if own else ():
-        parts = (range(node.part.start, (node.superscript or [node.part.stop])[0]) for node in own)
-        yield tuple(splice for part in parts for splice in edits.replacing(part, spelling))
+def renamings(side: Node, stray: Key, other: Node) -> Iterator[Edit]:
+    """Every mention of a name, as each of the other side's: first those that it has more often."""
+    own = [part for part in _names(side) if stray in names_in(side.source.at(part))]
+    counts = [Counter(printed(n.source.at(part)) for part in _names(n)) for n in (side, other)]
+    for name in sorted(counts[1], key=lambda n: counts[0][n] - counts[1][n])[:_MOST_NAMES]:
+        yield tuple(splice for part in own for splice in edits.replacing(part, name))
+
+
+def _names(side: Node) -> Iterator[range]:
+    texts = side.source.texts
+    parts = (range(at, subscript_end(texts, at)) for at in side.part if texts[at - 1] != "_")
+    return (part for part in parts if names_in(texts[part.start : part.start + 1]))
 
 
 def _values(node: Node) -> Iterator[Node]:
@@ -114,7 +118,10 @@ def _halved(node: Node) -> Iterator[Edit]:
     if node.kind is Syntax.NUMBER and node.text.isdigit() and 0 < (value := int(node.text)) < 100:
         for other in (*([value // 2] * (value % 2 == 0)), 2 * value):
             is_script = node.source.texts[node.part.start - 1] in ("^", "_")
-            if 1 < other < 10 or not is_script:
+            following = node.source.texts[node.part.stop : node.part.stop + 1] or ["="]
+            if other == 1 and not is_script and (is_letter(following[0]) or following == ["("]):
+                yield edits.replacing(node.part)
+            elif 1 < other < 10 or not is_script:
                 yield edits.replacing(node.part, str(other))
 
 
