@@ -2,8 +2,9 @@
 
     python benchmarks/speed.py [PART ...]
 
-The parts are cookbook, startup, scale and interfaces; all run by default. One unit is the time of
-`python -c "import sympy"`. Times are wall-clock times of whole processes, so use a quiet machine.
+The parts are cookbook, startup, scale, interfaces and review; all run by default. One unit is the
+time of `python -c "import sympy"`. Times are wall-clock times of whole processes, so use a quiet
+machine.
 """
 
 import compileall
@@ -143,6 +144,24 @@ def interfaces(unit):
             yield f"one claim of {length} {label}", f"{seconds / unit:.2f} units"
 
 
+def paper(name, checks):
+    """Nothing is declared, and every fifth display rests on something that is never said."""
+    rows = [rf"{c} + \kappa_{{{k}}}" if k % 5 == 4 else c for k, c in enumerate(checks)]
+    Path(name).write_text("".join(f"It follows that\n\\[ {row} \\]\n" for row in rows))
+    return name
+
+
+def review(unit):
+    checks = statements(1003, seed=2)
+    small, large = (paper(f"p{count}.tex", checks[:count]) for count in (100, 1000))
+    cold, many = (derive("review", p, "--no-cache", "--jobs", 1)[0] for p in (small, large))
+    yield "a cold review, one core", f"{cold / 100 / unit:.3f} units a display"
+    yield "1,000 displays against 100", f"{many / cold:.1f} times the time"
+    derive("review", small)
+    times = [derive("review", paper(small, [new, *checks[1:100]]))[0] for new in checks[1000:]]
+    yield "one edit among 100 displays", f"{statistics.median(times) / unit:.1f} units"
+
+
 def main(wanted):
     compileall.compile_dir(HERE.parent / "derive", quiet=1)  # as an install does
     with tempfile.TemporaryDirectory() as folder:
@@ -150,7 +169,7 @@ def main(wanted):
         os.environ["XDG_CACHE_HOME"] = str(Path(folder, "cache"))
         unit = run("-c", "import sympy", repeat=7)[0]
         print(f"{'one unit':40}{unit:.3f} s")
-        for part in (cookbook, startup, scale, interfaces):
+        for part in (cookbook, startup, scale, interfaces, review):
             if not wanted or part.__name__ in wanted:
                 for label, figure in part(unit):
                     print(f"{label:40}{figure}", flush=True)

@@ -92,9 +92,9 @@ STEPS = [
         "(1 - c)",
     ),
     (
-        r"> \mathcal{N}(x \mid m, \sigma^2) = \frac{1}{\sqrt{2 \pi \sigma^2}} e^{-\frac{(x - m)^2}{2 \sigma^2}}",
-        "{2 \\sigma^2}",
-        "{4 \\sigma^2}",
+        r"> \mathcal{N}(x \mid m, v) = \frac{1}{\sqrt{2 \pi v}} e^{-\frac{(x - m)^2}{2 v}}",
+        "{2 v}",
+        "{4 v}",
     ),
     (
         r"""> Y \sim \mathrm{Exp}(\lambda)

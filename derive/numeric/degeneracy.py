@@ -15,7 +15,7 @@ _SENSITIVE = frozenset(
     {Op.MUL, Op.DIV, Op.POWER, Op.FUNCTION, Op.NORM, Op.RANK, Op.INVERSE, Op.PSEUDOINVERSE}
 )
 _OPAQUE = frozenset({*_BINDERS, Op.DERIVATIVE, Op.APPLY, Op.DENSITY, Op.CONSTANT, Op.TUPLE})
-_MOST_PARASESSIONS = 6  # of one sum, integral or limit
+_MOST_PARAMETERS = 6  # of one sum, integral or limit
 
 
 def is_improper(node: Expr) -> bool:
@@ -43,7 +43,7 @@ def degenerate_cases(statement: Expr, context: Context) -> list[Expr]:
     factors = [arg for arg in operands if arg.op is Op.ADD and is_fixed(arg)]
     scalars = [factor for factor in factors if factor.shape.is_scalar]
     groups = [
-        list(dict.fromkeys(parameters(node.args[0])))[:_MOST_PARASESSIONS]
+        list(dict.fromkeys(parameters(node.args[0])))[:_MOST_PARAMETERS]
         for node in nodes
         if node.op in _BINDERS
     ]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from derive.infer.model import RELATIONS
-from derive.infer.spelling import key_of
+from derive.infer.spelling import key_of, printed
 from derive.read.errors import ReadError
 from derive.read.syntax.edits import Splice
 from derive.read.syntax.nodes import Node
@@ -52,6 +52,14 @@ class Followed:
     @property
     def holds(self) -> bool:
         return isinstance(self.found, Holds)
+
+    @property
+    def start(self) -> int:
+        return self.left.part.start if self.left else self.sign
+
+    @property
+    def text(self) -> str:
+        return printed(self.right.source.at(range(self.start, self.right.part.stop)))
 
     @property
     def row(self) -> int:

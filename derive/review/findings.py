@@ -24,7 +24,7 @@ from derive.review.optima import objectives
 from derive.review.readings import Reading, Style, holding, outlines, rebracketed
 from derive.review.screening import Screen, lone_atoms
 from derive.review.step import TRANSPOSE
-from derive.tree import Op, build, free_names, walk
+from derive.tree import Op, build, walk
 
 _MOST_EDITS = 200  # of one side of one draft
 _MOST_INTEGRALS = 80
@@ -45,7 +45,7 @@ class _Attempt(NamedTuple):
     side: int
     edit: Edit
     failing: Reading | Clash
-    names: frozenset[str]  # of the failing draft's atoms
+    parts: set[str]  # that the failing draft leaves unread; an edit may bring in no others
 
 
 def mendable(link: Link, sides: Sequence[int]) -> Slip | None:
@@ -129,7 +129,7 @@ def unnormalised(draft: Draft, screen: Screen) -> Slip | None:
     for edit in islice(small_edits([body], None), _MOST_INTEGRALS):
         typed, attempt = (
             whole.as_typed(edit),
-            _Attempt(whole, style, 1, edit, failing, failing.model.names),
+            _Attempt(whole, style, 1, edit, failing, set()),
         )
         if typed and (mended := _mended(attempt, screen)):
             return Slip(typed, 1, failing, mended, "it integrates to 1 after one small edit")
@@ -172,7 +172,7 @@ def _attempts(link: Link, draft: Draft, sides: Sequence[int]) -> Iterator[_Attem
                 # Only an edit inside a part that occurs once can make it one with another.
                 near = (edit for edit in edits if not lone or _touches(edit, lone))
                 for edit in islice(near, _MOST_EDITS):
-                    yield _Attempt(draft, style, side, edit, failing, free_names(outline.statement))
+                    yield _Attempt(draft, style, side, edit, failing, _parts(outline))
 
 
 def _may_mend(
@@ -206,6 +206,11 @@ def _edits(
     return (edit for edit in edits if not any(_is_inside(edit, part) for part in same))
 
 
+def _parts(outline: Outline) -> set[str]:
+    atoms = outline.lowering.atoms.by_name.values()
+    return {a.name.replace("{}", "") for a in atoms if a.node and a.node.kind is not Syntax.NAME}
+
+
 def _touches(edit: Edit, parts: Sequence[Node | None]) -> bool:
     return any(node and node.part.start <= edit[0].part.start <= node.part.stop for node in parts)
 
@@ -229,7 +234,7 @@ def _mended(attempt: _Attempt, screen: Screen) -> Reading | None:
     if not draft.is_link or (draft.is_tautology and not draft.premises):
         return None
     outline = style.outline(draft)
-    if outline is None or len(free_names(outline.statement)) > len(attempt.names):
+    if outline is None or not _parts(outline) <= attempt.parts:
         return None
     model = None if lone_atoms(outline) else next(style.models(outline), None)
     is_mended = model and not model.shaping.demoted and screen.holds(model, is_quick=True)

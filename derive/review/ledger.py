@@ -50,7 +50,7 @@ class Ledger:
             return member
 
     def enter(self, relation: Node, place: str, *, is_ahead: bool = False) -> None:
-        """A law, or the equations at the start of a chain. `is_ahead` if the text is still to come."""
+        """A law, or the equations at the start of a chain. `is_ahead` of the text, if so."""
         signs, members = relation.signs, relation.children
         if signs == [r"\sim"]:
             self._add(self.called(members[0]), members[1], place, signs[0])

@@ -14,7 +14,7 @@ OPTIMISERS = ("argmax", "argmin")
 
 
 def objectives(draft: Draft, slack: Slack, *, logs: int | None = None) -> list[Draft]:
-    """The objectives as a link, if it is one of optimisers. `logs` is the side to take the log of."""
+    """The objectives as a link, if it has optimisers. `logs` is the side to take the log of."""
     left, right = draft.tree.children
     if not (left.text in OPTIMISERS and right.text in OPTIMISERS and left.sub):
         return []

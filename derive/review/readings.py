@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 from derive.infer.lowering import Depth
 from derive.infer.model import Model, Outline
+from derive.infer.origins import reading_lines
 from derive.infer.shaping import Clash
+from derive.infer.spelling import printed
 from derive.read.syntax.nodes import Syntax
 from derive.read.syntax.readings import Likelihood, rivals
+from derive.results import Basis, Origin, Result
 from derive.review.drafts import Draft
 from derive.review.screening import Screen, lone_atoms
 
@@ -40,6 +43,18 @@ class Reading(NamedTuple):
     model: Model
     style: Style
     is_strained: bool = False  # its brackets go against the usual rules
+
+    def describing(self, result: Result) -> Result:
+        """The result, with this reading's statement and lines."""
+        draft, lines = self.draft, dict(reading_lines(self.model))
+        for premise in filter(None, (*draft.premises, draft.hypothesis)):
+            is_stated = premise.number is not None
+            stated = Origin(Basis.EQUATION, str(premise.number))
+            lines[premise.text] = stated if is_stated else Origin(Basis.CONVENTION)
+        if draft.up_to:
+            lines[draft.up_to.text] = Origin(Basis.CONVENTION)
+        statement = printed(draft.source.texts)
+        return replace(result, statement=statement, given=(*lines,), origins=(*lines.values(),))
 
 
 def outlines(draft: Draft) -> Iterator[tuple[Style, Outline]]:

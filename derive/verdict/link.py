@@ -37,8 +37,15 @@ class Ruling:
     culprit: Expr | None = None
 
 
-def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool = True) -> Ruling:
-    ruling = _rule(link, context, lemmas, may_prove)
+def rule(
+    link: Expr,
+    context: Context,
+    lemmas: Sequence[Lemma],
+    may_prove: bool = True,
+    effort: Effort = Effort.THOROUGH,
+) -> Ruling:
+    """`effort` is that of the search where there is no whole proof."""
+    ruling = _rule(link, context, lemmas, may_prove, effort)
     note, is_empty = idle_operators(link, context)
     if is_empty and ruling.verdict in (Verdict.PROVED, Verdict.TESTED):
         message = f"{note} So the claim holds, but says nothing."
@@ -48,7 +55,9 @@ def rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool 
     return replace(ruling, message=f"{ruling.message} {note}".strip())
 
 
-def _rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool) -> Ruling:
+def _rule(
+    link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool, effort: Effort
+) -> Ruling:
     statement, conditions = expand(link), all_conditions(link, context)
     listed = tuple(c for c in conditions if not is_convergence(c.statement))
 
@@ -75,7 +84,7 @@ def _rule(link: Expr, context: Context, lemmas: Sequence[Lemma], may_prove: bool
         if proof is not None and not (doubts := list(unshown(conditions, context))):
             finding = backends.search(statement, context, Effort.CONFIRM)
         if proof is None or doubts or _needs_a_closer_look(finding):
-            finding = backends.search(statement, context, Effort.THOROUGH)
+            finding = backends.search(statement, context, effort)
 
     if isinstance(finding, Counterexample):
         if proof is not None and not doubts:
