@@ -17,6 +17,7 @@ DESIGN = r"X \in \mathbb{R}^{n \times d}; v \in \mathbb{R}^d"
 DENSITY = r"x \in \mathbb{R}; p(x) \text{ density}; g : \mathbb{R} \to \mathbb{R}"
 AFFINE = r"f : \mathbb{R} \to \mathbb{R} \text{ convex, concave}"
 FAMILY = r"x_i \in \mathbb{R} \text{ for } i = 1, \dots, n"
+PLATEAU = r"\arctan(x + 900) + \arctan(1 / (x + 900)) + \pi / 2"  # 0 below -900
 SCORE = r"\frac{\partial}{\partial x} \log p(x)"
 KINK = r"\left. \frac{d}{dt} |t| \right|_{t = k}"
 UNBOUNDED = (
@@ -79,6 +80,7 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
         (r"\mathbb{E}[X] = 0", r"T \sim \chi^2_1; X \sim \mathcal{N}(0, 1/T)"),
         (r"0 = \lim_{t \to 0} t \sqrt{x + 900 + t}", REAL),
         (r"1 = x / x", r"x \in [0, 1]; k \in \{0, 1\}; k = 0 \implies x \le 0"),
+        (rf"1 = \frac{{{PLATEAU}}}{{{PLATEAU}}}", REAL),
         (r"x \le \max_{k \in \mathbb{N}} (x + 1 - 1/k)", REAL),
     ],
 )
@@ -142,6 +144,12 @@ def test_a_boundary_term_vanishes_only_if_both_integrals_converge():
             FAMILY,
             r"\frac{\partial}{\partial x_1} (c \cdot x_1) = c",
             rf"{FAMILY}; c \in \mathbb{{R}}",
+        ),
+        (
+            r"\sum_{k=2}^n \frac{1}{n - 1} = 1",
+            r"n \in \mathbb{N}",
+            r"\sum_{k=2}^n c = (n - 1) c",
+            r"n \in \mathbb{N}; c \in \mathbb{R}",
         ),
         (r"\frac{d}{dx} (x x) = x", REAL, r"\frac{d}{dx} (a x) = a", r"a, x \in \mathbb{R}"),
         (r"|\operatorname{sign}(x)| = 1", REAL, r"|\operatorname{sign}(x)| = \frac{x}{x}", REAL),

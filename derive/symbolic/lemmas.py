@@ -142,6 +142,7 @@ class Match:
                 variable.integer and name not in self.sizes
             )
             yield from (Expr(Op.HAS_PROPERTY, (value,), name=str(quality)) for quality in qualities)
+            yield from needs(value)  # it may come from a sum that is empty
         yield from map(self.applied, self.lemma.assumptions)
 
 

@@ -68,8 +68,9 @@ def _is_idle(node: Expr, context: Context) -> bool:
     if node.op in _MEANS:
         return not any(variable.random for variable in variables)
     body, by = node.args
-    # A law or a density's definition may depend on the variable unseen.
-    is_hidden = any(v.laws for v in variables) or any(n.op is Op.DENSITY for n in walk(body))
+    # A law, a density's definition or a total's range may depend on the variable unseen.
+    is_hidden = any(v.laws for v in variables)
+    is_hidden |= any(n.op in (Op.DENSITY, Op.TOTAL) for n in walk(body))
     return not is_hidden and (by if by.op is Op.SYMBOL else by.args[0]).name not in free_names(body)
 
 

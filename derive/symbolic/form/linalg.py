@@ -77,14 +77,14 @@ def _atom_matrix(kind: Kind, whole: Poly, *extra: Poly) -> Matrix:
     axes = (size(inner.columns), size(inner.rows))
 
     def rebuild(args: tuple[Poly, ...]) -> Poly:
-        if (kind, *args[:-2]) in current().memo:
+        if (kind, *args[:-2]) in current().irreducible:
             return ordered(head, args)
         matrix = _OPERATIONS[kind](disclosed(args[0]), *args[1:-2])
         return matrix.entry(at(matrix.rows, args[-2]), at(matrix.columns, args[-1]))
 
     roles = (0, 0) if symmetric else (0, 1)
     head = shared_head((kind, axes, roles), lambda: Head(kind, "", rebuild, axes=axes, roles=roles))
-    current().memo[kind, whole, *extra] = True
+    current().irreducible.add((kind, whole, *extra))
     return from_entries(
         inner.columns, inner.rows, lambda r, c: ordered(head, (whole, *extra, r.flat, c.flat))
     )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import cache, wraps
@@ -24,6 +24,7 @@ class Scope:
     explicit: bool  # write out sums of fixed length, and matrices of fixed size
     names: Iterator[int]
     memo: dict[Any, Any] = field(default_factory=dict)
+    irreducible: set[Any] = field(default_factory=set)  # matrix functions that are atoms
 
 
 _CURRENT: ContextVar[Scope] = ContextVar("scope")
@@ -48,9 +49,14 @@ def facts() -> Facts:
     return current().facts
 
 
-def supposing() -> AbstractContextManager[Scope]:
+@contextmanager
+def supposing() -> Iterator[None]:
     """A scope whose new facts end with it. A point inside a range shows that it is not empty."""
-    return scope(facts().copy(), explicit=current().explicit)
+    outer = current()
+    with scope(outer.facts.copy(), explicit=outer.explicit) as inner:
+        # Or else an inverse would be worked out again outside, and teach that it exists.
+        inner.irreducible = outer.irreducible
+        yield
 
 
 @contextmanager

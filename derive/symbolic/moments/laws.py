@@ -33,7 +33,7 @@ from derive.symbolic.form.poly import (
     total,
 )
 from derive.symbolic.form.scalars import HALF, PI, absolute, delta, exp, log, raised, reciprocal
-from derive.symbolic.form.scope import facts, index
+from derive.symbolic.form.scope import facts, index, supposing
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
 from derive.symbolic.moments.gaussian import entry_of, exponent_of
@@ -92,6 +92,11 @@ def _from_generating_function(monomial: Monomial, x: Poly, of: Callable[[Poly], 
     return substitute(result, {t.name: line[0]})
 
 
+def _at_outcome(monomial: Monomial, x: Poly, outcome: Poly) -> Poly:
+    with supposing():  # it may be impossible
+        return substitute(as_poly(monomial), {x.name: outcome})
+
+
 def _weighted(value: Poly, chance: Poly) -> Poly:
     """An outcome's share of a mean. That of an impossible outcome is 0, whatever its value."""
     if any(may_meet_zero(pole, chance) for pole in poles(value)):
@@ -101,18 +106,18 @@ def _weighted(value: Poly, chance: Poly) -> Poly:
 
 def _binomial_moment(monomial: Monomial, x: Poly, n: Poly, p: Poly) -> Poly:
     for outcome, chance in ((ZERO, ONE - p), (n, p)):
-        _weighted(substitute(as_poly(monomial), {x.name: outcome}), chance)
+        _weighted(_at_outcome(monomial, x, outcome), chance)
     return _from_generating_function(monomial, x, lambda t: raised(p * exp(t) - p + 1, n))
 
 
 def _bernoulli_moment(monomial: Monomial, x: Poly, p: Poly) -> Poly:
-    no, yes = (substitute(as_poly(monomial), {x.name: value}) for value in (ZERO, ONE))
+    no, yes = (_at_outcome(monomial, x, value) for value in (ZERO, ONE))
     return _weighted(no, ONE - p) + _weighted(yes, p)
 
 
 def _categorical_moment(monomial: Monomial, x: Matrix, p: Matrix) -> Poly:
     k = index(size(p.rows))
-    value = substitute(as_poly(monomial), {x.scalar.name: k})
+    value = _at_outcome(monomial, x.scalar, k)
     return summed(_weighted(value, p.entry(at(p.rows, k), ONLY)), [k])
 
 

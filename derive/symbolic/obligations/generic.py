@@ -19,7 +19,7 @@ from derive.symbolic.obligations.freedom import (
     unconstrained_names,
 )
 from derive.symbolic.order import core, words
-from derive.symbolic.order.domain import Grade, regularity
+from derive.symbolic.order.domain import Grade, needs, regularity
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     AVERAGES,
@@ -235,6 +235,14 @@ def _not_analytic(expr: Expr) -> frozenset[str]:
     op, args = expr.op, expr.args
     if op is Op.POWER and args[0].op is Op.NORM and args[0].name == "2" and constant(args[1]) == 2:
         return _not_analytic(args[0].args[0])
+    if op in (Op.FUNCTION, Op.SOFTMAX):  # across a pole, arctan(1/x) is another function
+        poles = (need for arg in args for need in needs(arg))
+        return frozenset[str]().union(_under_kinks(expr), *map(free_names, poles))
+    return _under_kinks(expr)
+
+
+def _under_kinks(expr: Expr) -> frozenset[str]:
+    op, args = expr.op, expr.args
     is_power = op is Op.POWER and (constant(args[1]) or Fraction(1, 2)).denominator == 1
     is_endless = build.INFINITY in walk(build.group(*args[2:]))
     if (op in _ANALYTIC_OPS and not is_endless) or is_power or is_call(expr, *_ANALYTIC_CALLS):

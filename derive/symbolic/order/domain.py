@@ -15,6 +15,7 @@ from derive.symbolic.order.terms import (
     contains,
     has,
     positive,
+    ranges_of,
     ranging,
 )
 from derive.tree import Expr, Op, Property, build, free_names, substitute
@@ -110,10 +111,11 @@ def existence(expr: Expr, signs: Signs) -> Expr:
 
 
 def hides_dependence(expr: Expr, variable: Expr, signs: Signs) -> bool:
-    """Whether an average in `expr` may depend on a variable through the parameters of a law."""
+    """Whether an average in `expr` may depend on a variable through a law or a range."""
     variables = signs.context.variables.values()
     laws = [law.distribution for v in variables for law in v.laws]
     laws += [d.definition for d in signs.context.densities if d.definition is not None]
+    laws += ranges_of(expr, signs.context.assumptions)
     letter = variable.name.partition("#")[0]
     return any(letter in free_names(law) for law in laws) and contains(
         expr, {*AVERAGES, Op.DENSITY}

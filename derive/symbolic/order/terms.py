@@ -117,6 +117,12 @@ def ranging(expr: Expr) -> frozenset[str]:
     return frozenset[str]().union(*map(_runs_over, walk(expr)))
 
 
+def ranges_of(expr: Expr, assumptions: Iterable[Expr]) -> list[Expr]:
+    """The assumptions on what its totals run over, on whose names those totals depend unseen."""
+    names = ranging(expr)
+    return [line for line in assumptions if names & free_names(line)] if names else []
+
+
 def at_a_point(expr: Expr) -> frozenset[str]:
     """The names whose present value matters: not those that only a total or a density runs over."""
     if not ranging(expr):

@@ -35,10 +35,15 @@ def bound_of(clause: Expr, names: frozenset[str], context: Context) -> tuple[str
         return None
     turned = clause.name.translate(str.maketrans("<>", "><"))
     for (own, end), relation in ((clause.args, clause.name), (clause.args[::-1], turned)):
+        entries = []
+        if own.op is Op.ENTRY and own.args[2] == build.number(1):
+            own, i, one = own.args
+            entries = [(i, one, build.size(own.shape.rows))]
         if own.op is Op.SYMBOL and own.name in names and names.isdisjoint(free_names(end)):
             ranges = context.variables[own.name].ranges
             declared = [(i, r.first, r.last) for i, r in zip(own.args, ranges, strict=True)]
-            if spans == declared and all(i.name not in free_names(end) for i in own.args):
+            is_whole = spans == declared + entries and own.shape.columns.fixed == 1
+            if is_whole and all(i.name not in free_names(end) for i, _, _ in spans):
                 return own.name, relation, end
     return None
 

@@ -50,6 +50,8 @@ def passes(statement: Expr, context: Context) -> Iterator[tuple[Rules, Context]]
 
 def _is_a_range(clause: Expr) -> bool:
     """Whether it confines the variables, so that to drop it would widen an integral."""
+    while clause.op is Op.FOR_ALL:
+        clause = clause.args[0]
     is_order = clause.op is Op.RELATION and clause.name[0] in "<>"
     return is_order and not any(node.op in (Op.APPLY, *OVER_A_RANGE) for node in walk(clause))
 

@@ -20,6 +20,7 @@ from derive.symbolic.form.poly import (
 from derive.symbolic.form.scalars import settle_indicator, settle_sign
 from derive.symbolic.form.scope import facts, supposing
 from derive.symbolic.form.tensors import tensor_head, variable_head
+from derive.symbolic.order.terms import ranges_of
 from derive.tree import Context, Expr, Op, Property, Shape, Size, build, free_names, substitute
 from derive.tree.walk import SCOPES, bound_variables, walk
 
@@ -123,9 +124,9 @@ class Translator:
         return from_entries(*self.spaces(shape), entry)
 
     def depends(self, node: Expr) -> frozenset[str]:
-        """The names that a node depends on, through the laws of its random variables too."""
+        """The names that a node depends on, through laws and the ranges of its totals too."""
         names: set[str] = set()
-        pending = [node]
+        pending = [node, *ranges_of(node, self.context.assumptions)]
         while pending:
             for name in free_names(pending.pop()) - names:
                 names.add(name)
