@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from derive.claim import Remark
+from derive.files.access import Folders
 from derive.files.claim_file import Fault, checked_fields, file_error, read_toml
 from derive.files.finding import CORRECTIONS
 from derive.paper import Equation, Paper
@@ -19,7 +19,7 @@ _EQUATION_KEYS = {"id": str, "given": list, "wrt": list, "dismiss": str}
 def corrected(paper: Paper, source: Path) -> Paper:
     """As if the paper had these lines as directives. `source` is the paper's file or bundle."""
     path = source.with_name(source.name.partition(".tar")[0]).with_suffix(CORRECTIONS)
-    if not os.path.isfile(path):
+    if not Folders([path.parent]).has(path):
         return paper
     shared, entries, text = _read(path)
     parts = tuple(
