@@ -28,6 +28,8 @@ pytestmark = pytest.mark.usefixtures("folder")
         (r"p(x, z) = p(x \mid z) p(z)", "proved"),
         (r"\arg\min_w \|X w - y\|^2 + \|w\|^2 = (X^\top X + I)^{-1} X^\top y", "proved"),
         (r"\frac{N (N + 1)}{2} + c = c + \sum_{i=1}^N i", "proved"),
+        (r"A A^+ A = A", "proved"),
+        (r"\frac{\partial}{\partial X} \mathrm{tr}(X^k) = k (X^{k-1})^\top", "proved"),
         (r"\foo{x} = x", "error"),
     ],
 )

@@ -397,3 +397,8 @@ def test_a_proved_step_is_reported_and_cited_under_its_reading():
     assert derive("cite", "paper:sum").exit_code == 1
     write("claims/paper.tex", paper.replace("R &=", "S &="))
     assert state() == "stale"
+
+
+def test_a_positive_part_is_no_pseudoinverse():
+    assert last(r"> c (a - b)^+ (a - b) = c")["result"] == "OPEN"
+    assert last(r"> (a - b)^+ - (b - a)^+ = a - b")["result"] == "PASS"

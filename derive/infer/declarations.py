@@ -161,9 +161,11 @@ class _Declaring:
         shape, known = self._shape(name), self.usage.of(name)
         atoms = [atom for atom in self.atoms if atom.stem == name]
         is_random = any(atom.is_random for atom in atoms)
-        is_count = any(each.is_count for each in group) or any(atom.is_count for atom in atoms)
+        is_count = any(each.is_count for each in group) or any(
+            a.is_count or a.name in self.shaping.exponents for a in atoms
+        )
         if node.argument:
-            given = next((self.shaping.arguments[a.name] for a in atoms if a.arity), [])
+            given = next(filter(None, (self.shaping.arguments.get(a.name) for a in atoms)), [])
             items = node.argument.unbraced.inside.split(",", ";")
             shapes = [self.shaping.sizing.shape(e.shape) for e in given] or [SCALAR] * len(items)
             domain = r" \times ".join(map(reals, shapes))

@@ -10,7 +10,9 @@ from derive.infer.spelling import (
     ONES,
     TRANSPOSES,
     is_label,
+    is_pseudoinverse,
     is_transposed,
+    key_of,
     script,
 )
 from derive.infer.usage import Usage
@@ -45,7 +47,9 @@ def mentions(node: Node, usage: Usage, bound: Bound) -> Iterator[Mention]:
         )
 
     if node.kind in (Syntax.NAME, Syntax.SCRIPTS) and not is_label(node):
-        is_mark = is_transposed(node) or script(node, node.sup) in TRANSPOSES
+        is_mark = (
+            is_transposed(node) or is_pseudoinverse(node) or script(node, node.sup) in TRANSPOSES
+        )
         yield from within(None if is_mark else node.sup)
     if node.kind is Syntax.NAME:
         if is_letter(node.text.partition(" ")[0]) and not _is_known(node, usage, bound):
@@ -80,7 +84,10 @@ def _in_call(call: Node, usage: Usage, bound: Bound) -> Iterator[Mention]:
     head, argument = call.children
     word, inner = word_of(head.text) or head.text, list(mentions(argument, usage, bound))
     is_law = word in LAWS and ("," in argument.tokens or len(word) > 1)
-    is_entropy = word == "H" and any(each.density for each in inner)
+    is_of_law = any(each.density for each in inner) or not LAWS.keys().isdisjoint(
+        key_of(argument.tokens)
+    )
+    is_entropy = (word == "H" and is_of_law) or "KL" in "".join(key_of(head.tokens))
     is_built_in = word in SPELLINGS or word in _WORDS or (word in MOMENTS and word != "V")
     if head.kind is not Syntax.NAME:
         yield from mentions(head, usage, bound)

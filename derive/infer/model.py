@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from functools import cached_property
 
@@ -105,7 +105,11 @@ class Model:
             names.update(
                 n for r in table[name].ranges for n in free_names(r.first) | free_names(r.last)
             )
-        return [atom for name, atom in table.items() if name in names]
+        counts = {
+            name: replace(table[name], is_count=True)
+            for name in self.shaping.exponents & names & table.keys()
+        }
+        return [counts.get(name, atom) for name, atom in table.items() if name in names]
 
     @property
     def scalar_names(self) -> list[str]:

@@ -12,7 +12,7 @@ from derive.read.shapes import algebra
 from derive.read.shapes.calls import differentiate
 from derive.read.shapes.shaper import Shaper
 from derive.read.shapes.sizing import is_unknown
-from derive.tree import ONE, SCALAR, Expr, Op, Shape, Size, build, walk
+from derive.tree import ONE, SCALAR, Expr, Op, Shape, Size, build, free_names, walk
 
 
 class Clash(Exception):
@@ -38,6 +38,7 @@ class Shaping(Shaper):
         self.arguments: dict[str, list[Expr]] = {}
         self.bounds: list[tuple[Expr, Size]] = []  # of the free indices
         self.demoted: list[str] = []  # scalars, against the evidence
+        self.exponents: set[str] = set()  # of matrices, and so counts
         self.done: dict[Expr, Expr] = {}
 
     def is_integer(self, expr: Expr) -> bool:
@@ -193,6 +194,17 @@ def _row(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
     return build.mul(build.transpose(matrix), unit)
 
 
+def _pseudoinverse(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
+    if args[0].shape.is_scalar:  # the positive part
+        return build.function("max", args[0], build.number(0))
+    return algebra.pseudoinverse(p, args[0])
+
+
+def _power(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
+    p.exponents.update(() if args[0].shape.is_scalar else free_names(args[1]))
+    return algebra.power(p, *args)
+
+
 def _dot(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
     if all(arg.shape.columns == ONE and arg.shape.is_vector for arg in args):
         return algebra.inner_product(p, *args)
@@ -238,7 +250,7 @@ _OPS: dict[Op, Rule] = {
     Op.ADD: lambda p, _, args: algebra.add(p, args),
     Op.MUL: lambda p, _, args: algebra.multiply(p, *args),
     Op.DIV: lambda p, _, args: algebra.divide(p, *args),
-    Op.POWER: lambda p, _, args: algebra.power(p, *args),
+    Op.POWER: _power,
     Op.HADAMARD: lambda p, _, args: algebra.hadamard(p, *args),
     Op.KRONECKER: lambda p, _, args: algebra.kronecker(p, *args),
     Op.BLOCKS: lambda p, _, args: algebra.blocks(p, [list(row.args) for row in args]),
@@ -252,6 +264,7 @@ _OPS: dict[Op, Rule] = {
 }
 _FUNCTIONS: dict[str, Rule] = {
     "dot": _dot,
+    "pinv": _pseudoinverse,
     "entry": _entry,
     "row": _row,
     "bars": _bars,

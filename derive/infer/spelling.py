@@ -97,7 +97,7 @@ def script(node: Node, part: range | None) -> Key:
 
 def is_label(node: Node) -> bool:
     """Whether a name's superscript is part of the name, as in `x^{(i)}` and `w^*`."""
-    if not node.sup:
+    if not node.sup or is_pseudoinverse(node):
         return False
     tokens = node.source.at(node.sup)
     is_one_bracket = (
@@ -109,6 +109,16 @@ def is_label(node: Node) -> bool:
         len(tokens) > 2 and node.text != "e" and all(len(t) == 1 and t.isalpha() for t in tokens)
     )
     return is_word or (is_one_bracket and bool(_LABELS.fullmatch("".join(tokens))))
+
+
+def is_pseudoinverse(node: Node) -> bool:
+    """`A^+` beside `A` itself. By itself it is as often a label."""
+    if script(node, node.sup) not in (("+",), (r"\dagger",)) or node.sub:
+        return False
+    texts = node.source.texts
+    following = (texts[i + 1 : i + 4] for i, text in enumerate(texts) if text == node.text)
+    is_bare = any(key_of(each)[:2] != ("^", *script(node, node.sup)) for each in following)
+    return node.kind is Syntax.SCRIPTS or (bool(CAPITAL.search(node.text)) and is_bare)
 
 
 def _may_label(token: str) -> bool:

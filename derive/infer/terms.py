@@ -14,6 +14,7 @@ from derive.infer.spelling import (
     ONES,
     TRANSPOSES,
     is_label,
+    is_pseudoinverse,
     key_of,
     script,
     stem,
@@ -124,6 +125,8 @@ def _scripts(low: Lowering, node: Node) -> Expr | None:
 def _raised(low: Lowering, node: Node, base: Expr, exponent: range | None = None) -> Expr:
     if not (exponent := exponent or node.sup):
         return base
+    if is_pseudoinverse(node):
+        return call("pinv", base)
     mark = script(node, exponent)
     if mark in TRANSPOSES or node.source.at(exponent) == [r"\mathrm{t}"]:
         is_power = node.source.at(exponent) == ["T"] and not low.usage.has_arrays
@@ -135,7 +138,8 @@ def _raised(low: Lowering, node: Node, base: Expr, exponent: range | None = None
 
 
 def _name(low: Lowering, node: Node) -> Expr:
-    if is_label(node):
+    low.has_detailed_reading |= is_pseudoinverse(node)
+    if is_label(node) or (is_pseudoinverse(node) and not low.is_detailed):
         return _unknown(low, node, node.tokens)
     tokens, sup = unraised(node), node.sup
     if sup and len(sup) > 1 and node.source.texts[sup.start] in ("*", "("):  # as in `x^{(i)\top}`

@@ -36,6 +36,9 @@ def unreadable(
     if special and result.verdict is Verdict.REFUTED:
         message = f"It is false for some functions `{special[0]}`. Define the one that is meant."
         result = Result(Verdict.UNDECIDED, message, result.statement)
+    if result.verdict is Verdict.ILL_SHAPED:  # under other shapes it may fit
+        message = f"No shapes were found that fit, so declare them. {result.message}"
+        result = Result(Verdict.UNDECIDED, message, place=result.place)
     return replace(result, given=texts, origins=tuple(line.origin for line in lines))
 
 
