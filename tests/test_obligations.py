@@ -185,3 +185,10 @@ def test_a_failure_says_when_an_assumption_was_taken_at_one_point():
     result = derive.check("f(x) + f(y) > 0", given, repairs=False)
     assert result.verdict == "refuted"
     assert "at one point only" in result.message
+
+
+def test_an_eigenvalue_is_almost_never_zero_only_if_its_matrix_is_invertible():
+    given = SQUARE + r"; \lambda \in \mathbb{R}; A v = \lambda v"
+    statement = r"v = \frac{1}{\lambda} A v"
+    assert is_discharged(statement, given + r"; A \text{ invertible}")
+    assert not is_discharged(statement, given + "; A^2 = A")

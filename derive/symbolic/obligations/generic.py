@@ -15,6 +15,7 @@ from itertools import combinations
 from derive.symbolic.obligations.freedom import (
     OPEN,
     is_continuous,
+    is_free,
     solved_variables,
     unconstrained_names,
 )
@@ -112,7 +113,7 @@ class _Generic:
         if contains(expr, _WORKED_OUT):
             expr = core.normal(expr, self.signs)
         names = self._varying(expr)
-        reasons = (self._by_scaling, self._by_witness, self._by_slope)
+        reasons = (self._by_scaling, self._by_witness, self._by_slope, self._by_null_vector)
         return self._is_evident(expr) or any(reason(expr, names, depth - 1) for reason in reasons)
 
     def _is_evident(self, expr: Expr) -> bool:
@@ -168,6 +169,27 @@ class _Generic:
             slope = core.normal(core.derivative(expr, place), self.signs)
             if linear(slope) and not contains(slope, [Op.DERIVATIVE]):
                 return self.is_regular(slope, depth)
+        return False
+
+    def _by_null_vector(self, expr: Expr, names: frozenset[str], depth: int) -> bool:
+        """A tied scalar, as in A v = λ v, that is 0 only where a vector is, and is free there."""
+        context = self.signs.context
+        if expr.op is not Op.SYMBOL or expr.args or not expr.shape.is_scalar:
+            return False
+        ties = [s for s in context.assumptions if s.name == "=" and expr.name in free_names(s)]
+        bare = replace(context, assumptions=tuple(s for s in context.assumptions if s not in ties))
+        symbols = (n for tie in ties for n in walk(tie) if n.op is Op.SYMBOL and not n.args)
+        for vector in dict.fromkeys(n for n in symbols if n.shape.is_vector):
+            null = build.zero(vector.shape)
+            if not all(is_free(node.name, Signs(bare)) for node in (expr, vector)):
+                continue
+            at_zero = bare.assuming(*(substitute(tie, {expr.name: ZERO}) for tie in ties))
+            untied = (self.prove(substitute(tie, {vector.name: null}), bare) for tie in ties)
+            is_alone = all(
+                {expr.name, vector.name}.isdisjoint(free_names(s)) for s in bare.assumptions
+            )
+            if is_alone and all(untied) and self.prove(build.relation("=", vector, null), at_zero):
+                return True
         return False
 
 
