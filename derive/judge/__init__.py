@@ -10,7 +10,6 @@ from types import MappingProxyType
 
 from derive import numeric, repair
 from derive.claim import Question
-from derive.judge.inferring import unreadable
 from derive.judge.readings import other_reading
 from derive.read import ReadError, ShapeError, describe, read_problem
 from derive.results import Result, Verdict
@@ -49,6 +48,8 @@ def judge(
             before_repairs,
         )
     except ReadError as error:
+        from derive.judge.inferring import unreadable  # most claims need no inference
+
         again = partial(judge, repairs=repairs, unneeded=unneeded) if infers else None
         result = unreadable(question, error, again)
     except Exception as error:
