@@ -134,6 +134,7 @@ def test_a_step_holds_and_its_slip_is_found_and_mended(source, right, wrong):
         r"> \int_A p(x) dx = 1",
         r"> \int_0^t p(x) dx = 1",
         r"> \sqrt{a^2} = a",
+        r"> \frac{g^\top g}{g^\top A g} + c = \frac{g^\top g}{g A g} + c",
         r"> 2 p(x, y) = 2 p(x) p(y)",
         r"> 2 \log (a + b) = 2 \log a + 2 \log b",
         r"> \max_x (f(x) + g(x)) = \max_x f(x) + \max_x g(x)",
@@ -160,6 +161,8 @@ def test_a_false_step_is_no_pass(source):
         r"> 2 (x - m) \overset{!}{=} 0",
         "> y = 2 x\nAnother example is\n> y = 4 x",
         r"> \Phi(-x) + c = 1 - \Phi(x) + c",
+        r"> c (u(t - 1) - u(t)) = g + b c (u(t - 2) - u(t - 1))",
+        r"> 2 \mathbb{E}_{p(h \mid y)}[f(h_i)] + c = c + 2 \mathbb{E}_{p(h_i \mid y)}[f(h_i)]",
     ],
 )
 def test_what_may_be_true_is_no_finding(source):

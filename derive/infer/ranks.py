@@ -51,7 +51,11 @@ def fittings(
         if costs[name].get(Rank.SCALAR, 0) < 2 and usage.has_arrays:
             costs[name] = _costs(atoms.by_name[name], usage, prefers_scalars, is_array=True)
     for name in _transposed(statement) & costs.keys():
-        if len(costs[name]) > 1 and "scalar" not in usage.of(atoms.by_name[name].stem):
+        facts = usage.of(atoms.by_name[name].stem).values()
+        is_scalar = any(
+            f.is_stated and f.says in ("scalar", "shape") and not f.sizes for f in facts
+        )
+        if len(costs[name]) > 1 and not is_scalar:
             costs[name] = {
                 rank: own for rank, own in costs[name].items() if rank is not Rank.SCALAR
             }

@@ -20,6 +20,7 @@ class Row(NamedTuple):
     own: list[Node]
     other: list[Node]
     are_terms: bool
+    shared: int  # how many had a copy
 
 
 def rows(a: Node, b: Node) -> Iterator[Row]:
@@ -28,7 +29,8 @@ def rows(a: Node, b: Node) -> Iterator[Row]:
     for kind in (Syntax.SUM, Syntax.PRODUCT):
         if kind in (a.kind, b.kind) or (kind is Syntax.SUM and Syntax.SIGNED in (a.kind, b.kind)):
             own, other = (_items(node, kind) for node in (a, b))
-            row = Row(_without(own, other), _without(other, own), kind is Syntax.SUM)
+            changed = _without(own, other)
+            row = Row(changed, _without(other, own), kind is Syntax.SUM, len(own) - len(changed))
             yield row
             for x, y in _counterparts(row):
                 if _sign(x) == _sign(y):

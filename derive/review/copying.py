@@ -15,6 +15,7 @@ from derive.review.mends import small_edits
 from derive.review.step import TRANSPOSE
 
 _LEAST_TERM, _LEAST_FACTOR = 3, 5  # tokens; a smaller part may be alike by chance
+_LEAST_LOOSE_TERM = 9
 _MOST_ADDED = 7  # tokens, by one edit
 
 
@@ -57,7 +58,8 @@ def _is_telling(row: Row, item: Node, original: Node, edit: Edit) -> bool:
     ):
         return False  # an offset, as in x(t - 2)
     if row.are_terms:
-        return size >= _LEAST_TERM
+        is_in_place = row.shared or len(row.own) == 1  # unlike the a of a - b and c - a
+        return size >= (_LEAST_TERM if is_in_place else _LEAST_LOOSE_TERM)
     brackets = (n.part for n in item.walk() if n.kind in (Syntax.GROUP, Syntax.SUM))
     exponents = (n.sup for n in item.walk() if n.sup and len(n.sup) > 2)
     is_inside = any(

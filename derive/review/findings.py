@@ -200,7 +200,8 @@ def _edits(
     mark = TRANSPOSE if draft.usage.has_arrays and not has_slopes else None
     edits = small_edits(own.parts(Syntax.SUM), mark)
     is_closest = draft.hypothesis or draft in (link.draft, *link.unfolded[:1])
-    if is_closest and isinstance(failing, Reading):
+    # Up to a constant, an edit that takes a variable away would mend anything.
+    if is_closest and isinstance(failing, Reading) and not draft.up_to:
         edits = chain(edits, rarer_edits(own, failing.model.scalar_names))
     same = carried(own, other)
     return (edit for edit in edits if not any(_is_inside(edit, part) for part in same))

@@ -20,11 +20,13 @@ from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
-from derive.read.tokens.spelling import is_letter
+from derive.read.tokens.source import letter_run
+from derive.read.tokens.spelling import is_letter, word_of
 from derive.repair import rewordings
 from derive.repair.rewordings import Run, raised
 
 _MOST_TERMS, _MOST_NAMES = 4, 6
+_LONGEST_NAME = 7  # tokens
 _STARTS = ("=", "(", "[", "{", r"\{")
 _REMOVABLE = (("2",), ("-", "1"))
 
@@ -81,14 +83,23 @@ def renamings(side: Node, stray: Key, other: Node) -> Iterator[Edit]:
     """Every mention of a name, as each of the other side's: first those that it has more often."""
     own = [part for part in _names(side) if stray in names_in(side.source.at(part))]
     counts = [Counter(printed(n.source.at(part)) for part in _names(n)) for n in (side, other)]
-    for name in sorted(counts[1], key=lambda n: counts[0][n] - counts[1][n])[:_MOST_NAMES]:
+    for name in sorted(counts[1] if own else (), key=lambda n: counts[0][n] - counts[1][n])[
+        :_MOST_NAMES
+    ]:
         yield tuple(splice for part in own for splice in edits.replacing(part, name))
 
 
 def _names(side: Node) -> Iterator[range]:
-    texts = side.source.texts
-    parts = (range(at, subscript_end(texts, at)) for at in side.part if texts[at - 1] != "_")
-    return (part for part in parts if names_in(texts[part.start : part.start + 1]))
+    """Its letters with their short subscripts, but not words, nor the letters of one."""
+    source, texts = side.source, side.source.texts
+    in_words = set[int]()
+    for at in side.part:
+        if len(run := letter_run(source, at, side.part.stop)) > 2:
+            in_words.update(range(at, at + len(run)))
+        part = range(at, subscript_end(texts, at))
+        is_plain = len(part) <= _LONGEST_NAME and not word_of(texts[at]) and at not in in_words
+        if is_plain and texts[at - 1] != "_" and names_in(texts[at : at + 1]):
+            yield part
 
 
 def _values(node: Node) -> Iterator[Node]:
