@@ -69,6 +69,7 @@ def averaged(low: Lowering, statement: Expr, *, by_convention: bool = False) -> 
         known = {name for name, atom in inside.items() if _is_known_random(low, atom, law)}
         unfixed = inside.keys() - fixed
         random = (known - fixed or unfixed) if by_convention else known | unfixed
+        random -= {n.args[1].name for n in walk(statement) if n.op is Op.DERIVATIVE}
         if not random:
             raise NothingRandom
         doubtful = {*(known | unfixed), *_in_empty_means(low, statement, law, random)}

@@ -24,6 +24,7 @@ from derive.read.tokens.source import Source
 from derive.review.constancy import UpTo
 from derive.review.step import Premise
 
+_PUNCTUATION = (r"\cdot", "(", ")")
 _CONSTANTS = ("e", r"\pi", "I", r"\mathbf{I}", r"\mathbf{0}", r"\mathbf{1}", r"\mathrm{e}")
 
 
@@ -74,7 +75,9 @@ class Draft:
 
     @property
     def is_tautology(self) -> bool:
-        left, right = ([t for t in key_of(s.tokens) if t != r"\cdot"] for s in self.tree.children)
+        left, right = (
+            [t for t in key_of(s.tokens) if t not in _PUNCTUATION] for s in self.tree.children
+        )
         return left == right
 
     @cached_property

@@ -10,6 +10,7 @@ from derive.infer.lowering import Depth
 from derive.infer.model import Outline
 from derive.infer.shaping import Clash
 from derive.infer.spelling import Key, names_in, printed
+from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.readings import Likelihood
@@ -152,9 +153,23 @@ def _failing_drafts(link: Link) -> Iterator[Draft]:
         return
     closest = link.versions[:CLOSEST]
     rival = rebracketed(closest[0][0], Likelihood.PLAUSIBLE)[:1] if closest else []
-    for version in filter(None, (*closest, *link.from_rows, rival)):
+    rows = [version for version in link.from_rows if not _is_rescaled(version[0], link.screen)]
+    for version in filter(None, (*closest, *rows, rival)):
         failing = [each for each in version if len(version) == 1 or not holding(each, link.screen)]
         yield from failing if len(failing) == 1 else ()
+
+
+def _is_rescaled(row: Draft, screen: Screen) -> bool:
+    """Whether it is the row above over a common factor, which fails only where that is 0."""
+    if not (above := row.hypothesis) or "0" in (above.left[0].text, above.right[0].text):
+        return False
+    left, right = (row.wrapped(side, "") for side in row.tree.children)
+    crossed = (
+        edits.from_pieces("(", above.left, ")", a, "= (", above.right, ")", b)
+        for a, b in ((left, right), (right, left))
+    )
+    drafts = (Draft(source, row.usage) for source in crossed)
+    return any(draft.is_link and holding(draft, screen) for draft in drafts)
 
 
 def _attempts(link: Link, draft: Draft, sides: Sequence[int]) -> Iterator[_Attempt]:
@@ -168,9 +183,9 @@ def _attempts(link: Link, draft: Draft, sides: Sequence[int]) -> Iterator[_Attem
         failing = _failing(draft, outline, style, link.screen)
         for side in sides if failing else ():
             if failing and _may_mend(failing, draft.tree.children[side], side, link.screen, lone):
-                edits = _edits(link, draft, side, outline, failing)
+                tried = _edits(link, draft, side, outline, failing)
                 # Only an edit inside a part that occurs once can make it one with another.
-                near = (edit for edit in edits if not lone or _touches(edit, lone))
+                near = (edit for edit in tried if not lone or _touches(edit, lone))
                 for edit in islice(near, _MOST_EDITS):
                     yield _Attempt(draft, style, side, edit, failing, _parts(outline))
 
@@ -198,13 +213,13 @@ def _edits(
         node.op is Op.DERIVATIVE for node in walk(outline.statement)
     )
     mark = TRANSPOSE if draft.usage.has_arrays and not has_slopes else None
-    edits = small_edits(own.parts(Syntax.SUM), mark)
-    is_closest = draft.hypothesis or draft in (link.draft, *link.unfolded[:1])
+    found = small_edits(own.parts(Syntax.SUM), mark)
+    is_closest = not draft.hypothesis and draft in (link.draft, *link.unfolded[:1])
     # Up to a constant, an edit that takes a variable away would mend anything.
     if is_closest and isinstance(failing, Reading) and not draft.up_to:
-        edits = chain(edits, rarer_edits(own, failing.model.scalar_names))
+        found = chain(found, rarer_edits(own, failing.model.scalar_names))
     same = carried(own, other)
-    return (edit for edit in edits if not any(_is_inside(edit, part) for part in same))
+    return (edit for edit in found if not any(_is_inside(edit, part) for part in same))
 
 
 def _parts(outline: Outline) -> set[str]:

@@ -45,9 +45,9 @@ def small_edits(terms: Sequence[Node], mark: str | None) -> Iterator[Edit]:
         yield from (rewordings.toggled(f, mark) for f in factors if f.kind is not Syntax.NUMBER)
     yield from (raised(f, "^2") for f in factors if _can_be_raised(f))
     yield from (edits.before(run[0].part, "-") for run in runs if _before(run[0]) in _STARTS)
+    yield from (edits.replacing(part) for f in factors if (part := _removable(f)))
     yield from (raised(f, "^{-1}") for f in factors if _can_be_raised(f))
     yield from _raised_functions(factors)
-    yield from (edits.replacing(part) for f in factors if (part := _removable(f)))
     yield from _lost_coefficients(runs)
 
 

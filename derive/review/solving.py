@@ -19,8 +19,9 @@ def hypothesis(above: Node, row: Node) -> Premise | None:
     if set(above.signs) != {"="} or row.signs[0] != "=" or not above.inside.part:
         return None
     left, right = tokens_of(above.inside), tokens_of(above.children[-1])
-    is_slope = above.inside.kind is Syntax.DERIVATIVE or above.inside.text == r"\nabla"
-    has_slope = any(n.kind is Syntax.DERIVATIVE or n.text == r"\nabla" for n in row.walk())
+    is_slope, has_slope = _is_slope(above.inside), any(map(_is_slope, row.walk()))
+    if has_slope and not any(map(_is_slope, above.walk())):
+        return None  # an equation at one point says nothing of a derivative
     if is_slope and not has_slope:
         is_set = above.children[-1].tokens == ["0"] and len(above.children) > 2
         left, right = _ZERO, tokens_of(above.children[-1 - is_set])
@@ -29,6 +30,10 @@ def hypothesis(above: Node, row: Node) -> Premise | None:
     names = {t for member in row.children[:2] for t in key_of(member.tokens) if is_letter(t)}
     is_other = key_of(row.inside.tokens) != key_of(token.text for token in left) or left == _ZERO
     return Premise(left, right) if is_other and len(names) > 1 and names <= known else None
+
+
+def _is_slope(node: Node) -> bool:
+    return node.kind is Syntax.DERIVATIVE or node.text == r"\nabla"
 
 
 def _as_estimates(tokens: Tokens, above: Node, row: Node) -> Iterator[Token]:
