@@ -162,7 +162,7 @@ def test_a_false_step_is_no_pass(source):
         "> y = 2 x\nAnother example is\n> y = 4 x",
         r"> \Phi(-x) + c = 1 - \Phi(x) + c",
         r"> 2 p(E) = 2 (p(E))^2",
-        "> \\mathrm{Var}(X) = \\mathrm{Var}(p) = p - p^2\n> \\frac{d \\mathrm{Var}(p)}{dp} = 1 - 2 p",
+        "> V(X) = V(p) = p - p^2\n> \\frac{d V(p)}{dp} = 1 - 2 p",
         "> b x^a (1 - x)^{b - 1} = a x^{a - 1} (1 - x)^b\n> b x = a (1 - x)",
         r"> c (u(t - 1) - u(t)) = g + b c (u(t - 2) - u(t - 1))",
         r"> 2 \mathbb{E}_{p(h \mid y)}[f(h_i)] + c = c + 2 \mathbb{E}_{p(h_i \mid y)}[f(h_i)]",
