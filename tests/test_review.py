@@ -408,3 +408,12 @@ def test_a_proved_step_is_reported_and_cited_under_its_reading():
 def test_a_positive_part_is_no_pseudoinverse():
     assert last(r"> c (a - b)^+ (a - b) = c")["result"] == "OPEN"
     assert last(r"> (a - b)^+ - (b - a)^+ = a - b")["result"] == "PASS"
+
+
+def test_a_transpose_that_the_paper_has_everywhere_else():
+    usual = r"With $w^\top x$, $\sigma(w^\top x_i)$ and $e^{w^\top x_j}$, $f(w^\top x_i)$, we have"
+    step = r"> g = \Phi(w^\top x_i) + c"
+    assert last(f"{usual}\n{step}")["role"] == "definition"
+    usual = usual.replace(r"$w^\top x$", r"$w^\top x_k$")
+    slip = last(usual + "\n" + step.replace(r"^\top", ""))
+    assert (slip["verdict"], slip["repairs"][0]["check"]) == ("ill-shaped", step[2:])

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from itertools import product
 
 from derive.infer.model import RELATIONS
 from derive.infer.spelling import key_of, printed
@@ -24,6 +25,7 @@ from derive.review.findings import (
     misnamed,
     unnormalised,
     unsummed,
+    untransposed,
 )
 from derive.review.links import Holds, Link
 from derive.review.optima import OPTIMISERS, objectives
@@ -82,6 +84,10 @@ def follow(step: Step) -> list[Followed]:
         if followed.link and not followed.found:
             with _within_limits(followed):
                 followed.found = _slip(chain, number, followed.link, step)
+    for followed, factor in product(chain, step.untransposed):
+        if not followed.found and followed.start <= factor.start < followed.right.part.stop:
+            followed.found = untransposed(followed.right.source, factor)
+            break
     return chain
 
 

@@ -15,6 +15,7 @@ from derive.infer.usage import Fact, Usage, base_of
 from derive.paper import Equation, Paper, Passage, Section
 from derive.read.syntax.nodes import Node
 from derive.review import prose
+from derive.review.products import pair_counts
 from derive.review.prose import tree_of
 from derive.review.step import TRANSPOSE
 
@@ -52,6 +53,7 @@ class Descriptions:
         self._mentions = Counter(
             name for t in trees for name in names_in(t.source.texts).elements()
         )
+        self.pairs = pair_counts(trees)
         self.transpose = _usual_transpose(trees)
 
     def at(

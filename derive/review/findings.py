@@ -14,6 +14,7 @@ from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.readings import Likelihood
+from derive.read.tokens.source import Source
 from derive.review import alone
 from derive.review.alignment import carried, item_key
 from derive.review.constancy import Slack
@@ -145,6 +146,11 @@ def unsummed(draft: Draft) -> Slip | None:
             )
             return Slip(draft.as_typed(edit) or (), side, Clash(build.TRUE, message), None, "")
     return None
+
+
+def untransposed(source: Source, factor: range) -> Slip:
+    message = f"`{source.quote(factor)}` and the next factor are both columns elsewhere."
+    return Slip(edits.after(factor, TRANSPOSE), 1, Clash(build.TRUE, message), None, "")
 
 
 def _failing_drafts(link: Link) -> Iterator[Draft]:

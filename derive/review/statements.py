@@ -16,6 +16,7 @@ from derive.review import prose, solving
 from derive.review.constancy import variables_of
 from derive.review.descriptions import Descriptions, place
 from derive.review.ledger import Entry, Ledger
+from derive.review.products import lost_transposes
 from derive.review.prose import Mark, tree_of
 from derive.review.roles import purpose, relations
 from derive.review.step import Step, tokens_of
@@ -147,7 +148,8 @@ class _Reader:
         is_new = self.names.usage.is_named(left) and not self.ledger.has_subject(left)
         found = purpose(relation, left, is_new=is_new, sets_up=self.sets_up, has_row=bool(row))
         statement.role = found.role
-        if equation.skipped or not found.is_checked:
+        untransposed = tuple(lost_transposes(relation, self.names.pairs))
+        if equation.skipped or not (found.is_checked or (found.defines and untransposed)):
             return
         continues = tokens_of(last) if last and not left.part else ()
         words = {*relation.tokens, *(token.text for token in continues)}
@@ -171,6 +173,7 @@ class _Reader:
             defines=found.defines,
             variables=tuple(key_of(name.tokens) for name in wrt) or self.variables,
             strays=self.names.strays(relation),
+            untransposed=untransposed,
             transpose=self.names.transpose,
         )
         places |= dict.fromkeys((fact.stem for fact in declared), _DIRECTIVE)

@@ -49,6 +49,7 @@ class Step:
     defines: bool = False  # whether its first link is a definition
     variables: tuple[Key, ...] = ()  # of which its constants are free
     strays: tuple[Key, ...] = ()  # its names that the paper has nowhere else
+    untransposed: tuple[range, ...] = ()  # factors that the paper otherwise transposes there
     transpose: str = TRANSPOSE  # as the author spells it
 
     @property
