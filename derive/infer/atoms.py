@@ -68,7 +68,9 @@ class Atoms:
         spans = _with_outer(used, binders)
         ranges = _closed(spans)
         name = printed(template if template.count(SLOT) == len(spans) else tokens)
-        identity = key_of(template), ranges, model.arity, tuple(b.domain for b in used)
+        # The ranges may come in another order than the slots, and a_ij is not a_ji.
+        slots = tuple((b.domain, spans.index(b.span)) for b in used if b.span)
+        identity = key_of(template), ranges, model.arity, slots
         atom = self.declare(
             identity, replace(model, name=name, text=printed(tokens), ranges=ranges)
         )

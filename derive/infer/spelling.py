@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 
@@ -44,7 +44,26 @@ _INDEX = re.compile(r"[a-z]'?|[A-Z]")
 
 
 def key_of(tokens: Iterable[str]) -> Key:
-    return tuple(filter(None, map(_plain, tokens)))
+    texts = list(tokens)
+    key = list(map(_plain, texts))
+    for position in _set_brackets(texts) if "," in texts else ():
+        key[position] = texts[position]
+    return tuple(filter(None, key))
+
+
+def _set_brackets(texts: Sequence[str]) -> Iterator[int]:
+    """Those around a list that is no call's arguments, as `[0, 1]` is not `(0, 1)`."""
+    opened: list[int] = []
+    lists = set[int]()
+    for position, text in enumerate(texts):
+        if _plain(text) == "(":
+            opened.append(position)
+        elif text == ",":
+            lists.update(opened[-1:])
+        elif _plain(text) == ")" and opened:
+            start = opened.pop()
+            if start in lists and not (start and is_letter(texts[start - 1])):
+                yield from (start, position)
 
 
 @cache
