@@ -118,38 +118,15 @@ def test_a_step_holds_and_its_slip_is_found_and_mended(source, right, wrong):
     assert slip["repairs"][0]["check"].replace(" ", "") == mended.replace(" ", "")
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        r"> E[X^2] = E[X]^2",
-        r"> E[X Y] = E[X] E[Y]",
-        r"> E[f(X)] + E[Y] = f(X) + E[Y]",
-        r"> E[X] E[Y Z] = E[X Y Z]",
-        r"> (A + B)^2 = A^2 + 2 A B + B^2",
-        r"> A B - B A = 0",
-        r"> \frac{\partial L}{\partial w} = 0",
-        r"> \frac{\partial}{\partial \theta} (a + b) = 0",
-        r"> \sum_i x_i y_i = \sum_i x_i \sum_i y_i",
-        r"> \int f(x)^2 dx \le (\int |f(x)| dx)^2",
-        r"> \int_A p(x) dx = 1",
-        r"> \int_0^t p(x) dx = 1",
-        r"> \sqrt{a^2} = a",
-        r"> 2 \Pr(X \in [0, 1]) = 2 \Pr(X \in (0, 1))",
-        r"> 2 \Pr(X \in \{0, 1\}) = 2 \Pr(X \in [0, 1])",
-        r"> \sum_{x \in \{0, 1\}} f(x) = \sum_{x \in [0, 1)} f(x)",
-        r"> 2 \sum_{i=1}^n \sum_{j=1}^i a_{ij} = 2 \sum_{j=1}^n \sum_{i=1}^j a_{ij}",
-        r"> \frac{g^\top g}{g^\top A g} + c = \frac{g^\top g}{g A g} + c",
-        r"> 2 p(x, y) = 2 p(x) p(y)",
-        r"> 2 \log (a + b) = 2 \log a + 2 \log b",
-        r"> \max_x (f(x) + g(x)) = \max_x f(x) + \max_x g(x)",
-        r"> 1 + \frac{d}{dx} \int_0^x g(t) dt = 1",
-        r"> \sum_{i=1}^n a_i = \sum_{i=1}^m a_i",
-        "Take the case when $p = 0$.\n> a + p (b - a) = a - p b",
-        "**Theorem.** Always\n> u v + w = u + w\n**Proof.** We have\n> 2 (u v + w) = 2 (u + w)",
-    ],
-)
+FALSE_STEPS = Path(__file__).with_name("false_steps.txt").read_text().splitlines()[1:]
+
+
+@pytest.mark.parametrize("source", FALSE_STEPS)
 def test_a_false_step_is_no_pass(source):
-    assert "PASS" not in [claim["result"] for claim in reviewed(document(source))][-1:]
+    step = last(source.replace(";;", "\n"))
+    assert step["result"] != "PASS"
+    assert "proved" not in [link["verdict"] for link in step["links"][-1:]]
+    assert "died" not in step["message"]
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,10 @@ step. What is proved of any atoms and any finite number of steps holds for whate
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from derive.infer.spelling import Key, key_of, printed
+from derive.infer.spelling import Key, in_subscripts, key_of, printed
 from derive.latex.names import SLOT
 from derive.read.syntax.nodes import Node
 from derive.tree import SCALAR, Expr, IndexRange, Op, build, free_names, substitute
@@ -26,6 +26,14 @@ class Binder:
     span: IndexRange | None  # None for a variable that runs through the real numbers
     value: Expr | None = None  # None for the points of a set, which make a family of their own
     domain: Key = ()
+
+    @property
+    def is_index(self) -> bool:
+        """Whether it runs through subscripts too."""
+        return self.span is not None and self.domain[:1] != (r"\int",)
+
+    def runs_in(self, tokens: Sequence[str]) -> bool:
+        return bool(_template(tokens, [self])[1])
 
 
 @dataclass
@@ -92,10 +100,10 @@ class Atoms:
 def _template(tokens: Sequence[str], binders: Sequence[Binder]) -> tuple[list[str], list[Binder]]:
     """The text with a slot for each running letter, and the binders in the order of those."""
     template, used = list(tokens), list[Binder]()
-    for position, is_below in _letters(tokens) if binders else ():
+    for position, is_below in in_subscripts(tokens) if binders else ():
         for binder in reversed(binders):
-            is_index = binder.span is not None and (binder.value is not None or _is_index(binder))
-            if (is_below and not is_index) or not _stands_at(binder.variable, tokens, position):
+            is_label = is_below and not binder.is_index
+            if is_label or not _stands_at(binder.variable, tokens, position):
                 continue
             if binder.span is None:
                 raise Transparent
@@ -104,22 +112,6 @@ def _template(tokens: Sequence[str], binders: Sequence[Binder]) -> tuple[list[st
             used += [binder] * (binder not in used)
             break
     return template, used
-
-
-def _is_index(binder: Binder) -> bool:
-    return binder.domain[:1] != (r"\int",)
-
-
-def _letters(tokens: Sequence[str]) -> Iterator[tuple[int, bool]]:
-    """Each position, and whether it lies in a subscript."""
-    depth = 0
-    for position, text in enumerate(tokens):
-        is_first = position > 0 and tokens[position - 1] == "_"
-        yield position, is_first or depth > 0
-        if text == "{" and (is_first or depth):
-            depth += 1
-        elif text == "}" and depth:
-            depth -= 1
 
 
 def _stands_at(variable: Key, tokens: Sequence[str], position: int) -> bool:

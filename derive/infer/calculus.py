@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from derive.infer.atoms import Binder, Transparent
 from derive.infer.lowering import Lowering
+from derive.infer.means import letters_of
 from derive.infer.spelling import Key, key_of, script
 from derive.read import limits
 from derive.read.names.application import resolved
@@ -11,7 +12,7 @@ from derive.read.syntax import edits
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.spelling import is_letter
-from derive.tree import Expr, Op, build, free_names
+from derive.tree import Expr, Op, build, free_names, walk
 
 _TWO = build.number(2)
 
@@ -75,6 +76,10 @@ def derivative(low: Lowering, node: Node) -> Expr | None:
             return None
         if not is_entry and _has_kin(name, node.inside):
             return None
+        laws = (part.name for part in walk(value) if part.op is Op.EXPECTATION)
+        is_in_law = any(name.text in letters_of(law) for law in laws)
+        if is_in_law and low.doubts(rf"\text{{the law does not vary with }} {name.text}"):
+            return None
         for _ in range(order):
             value = Expr(Op.DERIVATIVE, (value, symbol))
         if variable.sup:  # by the chain rule, as for a variance written as a square
@@ -114,6 +119,9 @@ def limit(low: Lowering, node: Node) -> Expr | None:
         body = low.value(node.inside)
     if symbol.name not in free_names(body):
         raise Transparent
+    has_unknowns = any(part.op is Op.APPLY for part in walk(body))
+    if has_unknowns and low.doubts(r"\text{its functions are smooth at the limit}"):
+        return None
     return Expr(Op.LIMIT, (body, symbol, build.TRUE, target))
 
 
@@ -134,6 +142,8 @@ def evaluated(low: Lowering, node: Node) -> Expr | None:
     ends = [node.source.split(node.sup, "=")[-1], lower] if node.sup else [lower]
     if not variable or any(r"\infty" in node.source.at(end) for end in ends):
         return None
+    if any(low.varies(part.tokens, variable) for part in body.walk() if part.kind is Syntax.NAME):
+        return None
     values = [low.value(_written_in(low, body, variable, end)) for end in ends]
     return build.sub(*values) if node.sup else values[0]
 
@@ -153,7 +163,12 @@ def _running_letter(low: Lowering, body: Node) -> Key:
         source.texts[i] for i in low.statement.part if not any(i in b.part for b in brackets)
     }
     left = inside - outside - {"e"}
-    left = left if len(left) == 1 else inside & {*"xtzu"}
+    if len(left) != 1:
+        left = inside & {*"xtzu"}
+        if len(left) == 1 < len(inside - {"e"}) and low.doubts(
+            rf"\text{{the ends are those of }} {min(left)}"
+        ):
+            return ()
     return tuple(left) if len(left) == 1 else ()
 
 

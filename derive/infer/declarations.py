@@ -116,8 +116,7 @@ class _Declaring:
             ]:
                 is_unread = atom.node and atom.node.kind is not Syntax.NAME and not atom.arity
                 if is_unread and atom.node and atom.node.children:
-                    inside = atom.node.children[atom.node.kind is Syntax.CALL]
-                    yield from self._parts(inside.unbraced.inside if inside.is_bracket else inside)
+                    yield from self._parts((atom.node.argument or atom.node.inside).unbracketed)
 
     def lines(self, declared: set[str]) -> Iterator[Line]:
         groups: dict[str, list[Mention]] = {}

@@ -5,14 +5,14 @@ p(x | y) is P(x, y) / P(y), and P(y) is the sum of P(x, y) if the statement sums
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import product
 
 from derive.infer import sums
 from derive.infer.lowering import Lowering, Run
-from derive.infer.spelling import DENSITIES, key_of, script
+from derive.infer.spelling import DENSITIES, key_of, printed, script
 from derive.read.syntax.nodes import Node, Syntax
-from derive.read.tokens.spelling import word_of
 from derive.tree import Expr, Op
 
 Item = tuple[str, ...]
@@ -39,6 +39,8 @@ def density(low: Lowering, node: Node) -> Expr | None:
     low.has_detailed_reading |= is_related
     if not (low.is_detailed and is_related) or len(summed) > _MOST_SUMMED:
         return None
+    if low.wary and (line := _presumed(kin, summed)) and low.doubts(line):
+        return None
     own, conditions = _items(node)
     weight = partial(_weight, low, node, summed)
     if not conditions and not summed:
@@ -46,11 +48,26 @@ def density(low: Lowering, node: Node) -> Expr | None:
     return Expr(Op.DIV, (weight([*own, *conditions]), weight(conditions)))
 
 
+def _presumed(kin: Sequence[Node], summed: Collection[Item]) -> str:
+    """What it takes for these to be the marginals and conditionals of one joint density."""
+    name, lists = printed(kin[0].head.tokens), [_items(each) for each in kin]
+    orders = {tuple(map(key_of, own)) for own, _ in lists}
+    if len(orders) > len({frozenset(order) for order in orders}):
+        return rf"\text{{the order of the arguments of }} {name} \text{{ is free}}"
+    if summed and kin[0].word == r"\tilde{p}":
+        return rf"{name} \text{{ is normalised}}"
+    others = {item for own, conditions in lists for item in (*own, *conditions)} - {*summed}
+    for item, variable in product(sorted(others), summed):
+        if len(variable) == 1 and variable[0] in item and item[1:2] not in (("_",), ("'",)):
+            return rf"{printed(item)} \text{{ does not vary with }} {printed(variable)}"
+    return ""
+
+
 def is_density(node: Node) -> bool:
     if not node.argument or not node.argument.is_bracket or node.head.kind is not Syntax.NAME:
         return False
     head, has_condition = node.head, r"\mid" in node.tokens
-    word = word_of(head.text) or head.text
+    word = head.word
     is_of_variable = word == "f" and "".join(script(head, head.sub)).isupper()
     is_named = word in DENSITIES and (word not in _SELDOM or has_condition)
     return (is_named or is_of_variable) and script(head, head.sup) not in (("2",), ("-", "1"))
@@ -62,7 +79,7 @@ def _head(node: Node) -> tuple[str, ...]:
 
 def _items(node: Node) -> tuple[list[Item], list[Item]]:
     """Its variables, and its conditions and parameters."""
-    own, *others = node.children[1].unbraced.inside.split(r"\mid", ";")
+    own, *others = node.content.split(r"\mid", ";")
     first, *rest = ([tuple(i.tokens) for i in part.split(",")] for part in (own, *others))
     return first, [item for part in rest for item in part]
 

@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from derive.infer.atoms import Atom
 from derive.infer.lowering import Lowering, call
-from derive.infer.spelling import IDENTITIES, ONES, is_label, script
+from derive.infer.spelling import IDENTITIES, ONES, is_label, script, unbold
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.spelling import bold
 from derive.tree import Expr, Op, build
 
 _FREE = frozenset("ijklmnrsu")
 _UNBOUND = build.number(0)
-_BOLD = re.compile(r"\\(?:mathbf|boldsymbol)\{(.+)\}")
 
 
 def wholes(statement: Node) -> dict[str, Node]:
@@ -35,7 +33,7 @@ def of_name(low: Lowering, node: Node) -> Expr | None:
         return None
     if node.text == r"\delta" and len(letters) == 2:
         return _detailed(low, Expr(Op.DELTA, _indices(low, letters)[::2]))
-    plain = _BOLD.sub(r"\1", node.text)
+    plain = unbold(node.text)
     capitals = (plain.upper(), bold(plain.upper())) if len(plain) == 1 else ()
     is_entry = node.text == plain or len(letters) == 2 or plain.isupper()
     own = (node.text, bold(plain)) if is_entry else ()
@@ -43,7 +41,7 @@ def of_name(low: Lowering, node: Node) -> Expr | None:
     if not (whole := next((low.wholes[text] for text in order if text in low.wholes), None)):
         return None
     model = Atom("", stem=whole.text, node=whole)
-    symbol = low.atoms.member([whole.text], [], model) if low.is_detailed else _UNBOUND
+    symbol = low.atoms.member([whole.text], low.binders, model) if low.is_detailed else _UNBOUND
     is_row = len(letters) == 1 and whole.text in capitals and not plain.isupper()
     return _detailed(low, call("row" if is_row else "entry", symbol, *_indices(low, letters)))
 

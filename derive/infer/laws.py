@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from derive.infer.lowering import Lowering
 from derive.read.shapes.distributions import FAMILIES, SPELLINGS
 from derive.read.syntax.nodes import Node, Syntax
-from derive.read.tokens.spelling import word_of
 from derive.tree import Expr, Op
 
 _UNREAD = ("dirichlet", "categorical", "uniform", "chi2")
@@ -15,7 +14,7 @@ _UNREAD = ("dirichlet", "categorical", "uniform", "chi2")
 
 def density(low: Lowering, call: Node) -> Expr | None:
     r"""As in `\mathcal{N}(x \mid m, S)`."""
-    point, *parameters = _inside(call).split(";", r"\mid")
+    point, *parameters = call.content.split(";", r"\mid")
     if len(parameters) != 1 or point.kind is Syntax.LIST:
         return None
     return _density(low, call, point, parameters[0].split(","))
@@ -23,16 +22,11 @@ def density(low: Lowering, call: Node) -> Expr | None:
 
 def of_draw(low: Lowering, point: Node, law: Node) -> Expr | None:
     r"""The density that `x \sim \mathcal{N}(m, S)` speaks of."""
-    return _density(low, law, point, _inside(law).split(",")) if law.argument else None
-
-
-def _inside(call: Node) -> Node:
-    argument = call.children[1]
-    return argument.unbraced.inside if argument.is_bracket else argument
+    return _density(low, law, point, law.content.split(",")) if law.argument else None
 
 
 def _density(low: Lowering, call: Node, point: Node, parameters: Sequence[Node]) -> Expr | None:
-    name = SPELLINGS.get(word_of(call.head.text) or call.head.text)
+    name = SPELLINGS.get(call.word)
     if name is None or name in _UNREAD:
         return None
     family = FAMILIES[name]

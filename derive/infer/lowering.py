@@ -10,12 +10,15 @@ from itertools import count
 from typing import NamedTuple
 
 from derive.infer.atoms import Atom, Atoms, Binder
-from derive.infer.spelling import Key, key_of, stem
+from derive.infer.doubts import Doubts
+from derive.infer.spelling import Key, key_of, printed, stem
 from derive.infer.usage import Usage
 from derive.read.names.application import resolved
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.tree import Expr, Op, build
+
+_RATES = ("'", r"\dot{", r"\ddot{")
 
 
 class Depth(IntEnum):
@@ -42,8 +45,10 @@ def call(name: str, *args: Expr) -> Expr:
 
 
 class Lowering(ABC):
-    def __init__(self, statement: Node, usage: Usage, depth: Depth) -> None:
-        self.statement, self.usage = statement, usage
+    def __init__(
+        self, statement: Node, usage: Usage, depth: Depth, wary: Doubts | None = None
+    ) -> None:
+        self.statement, self.usage, self.wary = statement, usage, wary
         self.is_detailed, self.is_literal = depth >= Depth.DETAILED, depth is Depth.LITERAL
         self.has_detailed_reading = self.has_literal_reading = False
         self.wholes: dict[str, Node] = {}  # the vectors and matrices that have entries here
@@ -57,6 +62,25 @@ class Lowering(ABC):
 
     @abstractmethod
     def value(self, node: Node) -> Expr: ...
+
+    def doubts(self, line: str) -> bool:
+        """Whether to do without a likely reading. `line` says what that would presume."""
+        if self.wary:
+            self.wary.lines.append(line)
+        return self.wary is not None
+
+    def is_redefined(self, name: Node) -> bool:
+        """Whether to do without the usual meaning of a name such as `e`."""
+        is_own = self.wary is not None and name.text in self.wary.redefined
+        return is_own and self.doubts(rf"{name.text} \text{{ has its usual meaning}}")
+
+    def varies(self, tokens: Sequence[str], variable: Key) -> bool:
+        """Whether to let a part vary with a variable that is none of its arguments."""
+        is_rate = variable in self.slopes and any(text.startswith(_RATES) for text in tokens)
+        is_tied = self.wary and (is_rate or self.wary.depends(tokens, variable))
+        return bool(is_tied) and self.doubts(
+            rf"{printed(tokens)} \text{{ does not vary with }} {printed(variable)}"
+        )
 
     def script(self, node: Node, part: range) -> Node:
         return resolved(parse(node.source, part), self.usage)
@@ -81,8 +105,16 @@ class Lowering(ABC):
         variables = [
             variable
             for name, variable in self.slopes.items()
-            if name != key and ((key, name) in self.dependents or _holds(node, key, name))
+            if name != key
+            and (
+                (key, name) in self.dependents
+                or _holds(node, key, name)
+                or self.varies(tokens, name)
+            )
         ]
+        for binder in self.binders if self.wary else ():
+            if not binder.runs_in(tokens) and self.varies(tokens, binder.variable):
+                tokens = [*tokens, "(", *binder.variable, ")"]
         model = Atom("", "", stem(node) if is_named else "", node, arity=len(variables))
         model.is_positive = is_positive
         symbol = self.atoms.member(tokens, self.binders, model)

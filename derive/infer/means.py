@@ -7,13 +7,16 @@ from collections.abc import Iterator
 
 from derive.infer.atoms import Atom
 from derive.infer.lowering import Lowering, call
-from derive.infer.spelling import script
+from derive.infer.spelling import NOISE, key_of, script
 from derive.infer.usage import base_of
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.written import joined
 from derive.tree import Expr, IndexRange, Op, build, walk
 
 _VARIABLES = re.compile(r"^[^|]*(?=\\sim)|(?<=^.\()[^|)]+")  # as in `z \sim q` or `q(z | x)`
+_LETTER = re.compile(r"\\[a-zA-Z]+(?:\{\\?[a-zA-Z]+\})?|[a-zA-Z]")
+_CAPITALS = "UVWXYZ"  # random variables, in a paper without matrices
+_ACCENT = re.compile(r"\\(?:bar|tilde)\{(.+)\}")
 
 
 class NothingRandom(Exception):
@@ -56,19 +59,17 @@ def averaged(low: Lowering, statement: Expr, *, by_convention: bool = False) -> 
 
     By convention, a small letter is a constant if the document shows others to be random.
     """
-    laws = dict.fromkeys(node.name for node in walk(statement) if node.op is Op.EXPECTATION)
+    laws = dict.fromkeys(mean.name for mean in _means(statement))
+    suspects = _may_be_random(low, statement) if low.wary and laws else {}
     for law in laws:
-        fixed = set(_outside(low, statement, law))
-        inside = {
-            atom.name: atom
-            for node in walk(statement)
-            if node.op is Op.EXPECTATION and node.name == law
-            for part in walk(node)
-            if low.is_atom(part) and not (atom := low.atoms.by_name[part.name]).is_count
-        }
+        fixed, inside = set(_outside(low, statement, law)), _inside(low, statement, law)
         known = {name for name, atom in inside.items() if _is_known_random(low, atom, law)}
         unfixed = inside.keys() - fixed
         random = (known - fixed or unfixed) if by_convention else known | unfixed
+        for name in sorted(inside.keys() - random):
+            text = inside[name].text
+            if text in suspects.get(law, ()) and low.doubts(rf"{text} \text{{ constant}}"):
+                random.add(name)
         random -= {n.args[1].name for n in walk(statement) if n.op is Op.DERIVATIVE}
         if not random:
             raise NothingRandom
@@ -79,8 +80,62 @@ def averaged(low: Lowering, statement: Expr, *, by_convention: bool = False) -> 
     return statement
 
 
+def letters_of(law: str) -> list[str]:
+    return _LETTER.findall(law)
+
+
+def _means(statement: Expr, law: str | None = None) -> Iterator[Expr]:
+    return (n for n in walk(statement) if n.op is Op.EXPECTATION and law in (None, n.name))
+
+
+def _inside(low: Lowering, statement: Expr, law: str) -> dict[str, Atom]:
+    parts = (part for mean in _means(statement, law) for part in walk(mean) if low.is_atom(part))
+    atoms = (low.atoms.by_name[part.name] for part in parts)
+    return {atom.name: atom for atom in atoms if not atom.is_count}
+
+
+def _may_be_random(low: Lowering, statement: Expr) -> dict[str, set[str]]:
+    """For each law, the texts that a wary reading lets be random wherever they stand."""
+    inside = {mean.name: _inside(low, statement, mean.name) for mean in _means(statement)}
+    unfixed = {
+        law: {atoms[name].text for name in atoms.keys() - {*_outside(low, statement, law)}}
+        for law, atoms in inside.items()
+    }
+    letters = set(() if low.usage.has_arrays else _CAPITALS).union(*unfixed.values())
+    found = {
+        law: {atom.text for atom in atoms.values() if _is_about(low, atom, letters, law)}
+        for law, atoms in inside.items()
+    }
+    parts = (part for mean in _means(statement) for part in walk(mean) if low.is_atom(part))
+    for atom in (low.atoms.by_name[part.name] for part in parts):
+        is_random_count = atom.is_count and "random" in low.usage.of(atom.stem)
+        if is_random_count and low.doubts(rf"{atom.text} \text{{ constant}}"):
+            raise NothingRandom
+    # A conditional law moves with the outcome of the mean around it.
+    nested = {(a.name, b.name) for a in _means(statement) for b in _means(a) if a.name != b.name}
+    for outer, inner in (pair for pair in sorted(nested) if "|" in pair[1]):
+        if (inner, outer) in nested and low.doubts(r"\text{its means commute}"):
+            raise NothingRandom
+        found[outer] |= unfixed[inner]
+    return found
+
+
+def _is_about(low: Lowering, atom: Atom, letters: set[str], law: str) -> bool:
+    """Whether it is a function of one of these letters that the law does not hold fixed."""
+    if atom.node is None or atom.is_hidden or atom.is_positive or not low.wary:
+        return False
+    own = {_ACCENT.sub(r"\1", n.text) for n in atom.node.walk() if n.kind is Syntax.NAME}
+    if variables := _VARIABLES.search(law):
+        letters = set(letters_of(variables[0]))
+    else:
+        estimates = {text for text in own if text.startswith(r"\hat") or NOISE.search(text)}
+        letters = (letters | estimates) - {*letters_of(law.partition("|")[2])}
+    defined = low.wary.definitions.get(key_of(atom.node.tokens), frozenset())
+    return not letters.isdisjoint(own | defined)
+
+
 def _in_empty_means(low: Lowering, statement: Expr, law: str, random: set[str]) -> Iterator[str]:
-    for mean in (n for n in walk(statement) if n.op is Op.EXPECTATION and n.name == law):
+    for mean in _means(statement, law):
         names = {node.name for node in walk(mean) if low.is_atom(node)}
         yield from () if names & random else names
 
@@ -89,7 +144,7 @@ def _is_known_random(low: Lowering, atom: Atom, law: str) -> bool:
     if atom.is_hidden or atom.node is None:
         return False
     if variables := _VARIABLES.search(law):
-        return not atom.mentions.isdisjoint(re.findall(r"\\?[a-zA-Z]+", variables[0]))
+        return not atom.mentions.isdisjoint(letters_of(variables[0]))
     names = [node for node in atom.node.walk() if node.kind is Syntax.NAME]
     if atom.node.kind is Syntax.NAME:
         return "random" in low.usage.of(atom.stem) and f"|{base_of(atom.stem)}" not in law

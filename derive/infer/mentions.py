@@ -82,7 +82,7 @@ def _is_known(name: Node, usage: Usage, bound: Bound) -> bool:
 
 def _in_call(call: Node, usage: Usage, bound: Bound) -> Iterator[Mention]:
     head, argument = call.children
-    word, inner = word_of(head.text) or head.text, list(mentions(argument, usage, bound))
+    word, inner = head.word, list(mentions(argument, usage, bound))
     is_law = word in LAWS and ("," in argument.tokens or len(word) > 1)
     is_of_law = any(each.density for each in inner) or not LAWS.keys().isdisjoint(
         key_of(argument.tokens)

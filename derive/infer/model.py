@@ -9,6 +9,7 @@ from enum import IntEnum, auto
 from functools import cached_property
 
 from derive.infer.atoms import Atom, Transparent
+from derive.infer.doubts import Doubts
 from derive.infer.lowering import Depth
 from derive.infer.means import NothingRandom, averaged
 from derive.infer.ranks import fittings
@@ -62,8 +63,9 @@ class Outline:
         *,
         hypothesis: Node | None = None,
         by_convention: bool = False,
+        wary: Doubts | None = None,
     ) -> Outline | None:
-        low = TermLowering(relation, usage, depth)
+        low = TermLowering(relation, usage, depth, wary)
         relations = [hypothesis, relation] if hypothesis else [relation]
         try:
             lowered = [
@@ -158,7 +160,7 @@ class Model:
         if not self.shaping.shape(atom.name).is_scalar:
             return False
         is_known = atom.is_positive or "positive" in self.shaping.usage.of(atom.stem)
-        is_spread = bool(_SPREADS.search(base_of(atom.stem)))
+        is_spread = bool(_SPREADS.search(base_of(atom.stem))) and not atom.stem.endswith("__")
         return is_known or is_spread or assuming >= Assuming.POSITIVE
 
     def properties(self, atom: Atom, assuming: Assuming) -> set[str]:

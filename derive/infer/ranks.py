@@ -29,6 +29,7 @@ _ARRAY_OPERATIONS = (
     "vec",
     "inner",
     "norm",
+    "spectral",
     "entry",
     "row",
 )

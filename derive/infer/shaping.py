@@ -124,7 +124,7 @@ def _apply(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
 
 
 def _filled(p: Shaping, node: Expr, _: list[Expr]) -> Expr:
-    size = Size.of(node.name) if node.name else p.sizing.unknown(may_be_one=False)
+    size = p.size(node.name) if node.name.isdigit() or not node.name else Size.of(node.name)
     return Expr(node.op, shape=Shape(size, size if node.op is Op.IDENTITY else ONE))
 
 
@@ -223,6 +223,11 @@ def _norm(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
     )
 
 
+def _spectral(p: Shaping, node: Expr, args: list[Expr]) -> Expr:
+    is_matrix = ONE not in args[0].shape
+    return Expr(Op.NORM, args, name="spectral") if is_matrix else _norm(p, node, args)
+
+
 def _of_square(make: Callable[[Expr], Expr]) -> Rule:
     return lambda p, node, args: make(algebra.square(p, args[0], f"`{node.name}`"))
 
@@ -269,6 +274,7 @@ _FUNCTIONS: dict[str, Rule] = {
     "row": _row,
     "bars": _bars,
     "norm": _norm,
+    "spectral": _spectral,
     "diag": _diag,
     "vec": _vec,
     "inner": lambda p, _, args: algebra.inner_product(p, *args),

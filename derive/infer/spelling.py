@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 
 from derive.read.syntax.nodes import Node, Syntax
@@ -17,6 +17,7 @@ Key = tuple[str, ...]
 
 TRANSPOSES = (("T",), (r"\top",))
 CAPITAL = re.compile(r"(?:^|\{)\\?[A-Z][a-z]*\}*$")
+NOISE = re.compile(r"\\(?:var)?epsilon")
 INDICES = frozenset("ijklmnst")
 DENSITIES = words(r"p q P Q Pr Prob \mathbb{P} \pi \tilde{p} \hat{p}")
 IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}")
@@ -30,9 +31,11 @@ _ALIKE = synonyms(
         "log": "ln",
         "E": r"\mathbb{E}",
         "Pr": r"\mathbb{P}",
-        "": r"{ } \times",
     }
 )
+# A square bracket may close the degree of a root.
+_ARGUMENTS = {"^": 1, "_": 1, r"\sqrt": 1, "]": 1, r"\frac": 2, r"\binom": 2}
+_BOLD = re.compile(r"\\(?:mathbf|boldsymbol)\{([^{}]+)\}")
 _PRINTED = {AT: "|", CELL: "&", ROW: r"\\", END: r"\end{matrix}", OPEN: "", CLOSE: "", "^": "^"}
 _COMMANDS = words("log ln exp sin cos tan tanh det max min lim sup inf")
 _NO_VARIABLES = _COMMANDS | words(r"T I d e i j tr \pi \Gamma")
@@ -44,15 +47,20 @@ _INDEX = re.compile(r"[a-z]'?|[A-Z]")
 
 
 def key_of(tokens: Iterable[str]) -> Key:
-    texts = list(tokens)
+    """The same for two spellings of one part, and for no other part."""
+    return _key(tuple(tokens))
+
+
+@lru_cache(maxsize=8192)
+def _key(texts: Key) -> Key:
     key = list(map(_plain, texts))
-    for position in _set_brackets(texts) if "," in texts else ():
+    for position in _telling_marks(texts):
         key[position] = texts[position]
-    return tuple(filter(None, key))
+    return tuple(_with_telling_braces(key) if "{" in key or "}" in key else key)
 
 
-def _set_brackets(texts: Sequence[str]) -> Iterator[int]:
-    """Those around a list that is no call's arguments, as `[0, 1]` is not `(0, 1)`."""
+def _telling_marks(texts: Key) -> Iterator[int]:
+    """Those that are no mere spelling: `[0, 1]` is not `(0, 1)`, nor `X; Y | Z` `X | Y; Z`."""
     opened: list[int] = []
     lists = set[int]()
     for position, text in enumerate(texts):
@@ -60,10 +68,33 @@ def _set_brackets(texts: Sequence[str]) -> Iterator[int]:
             opened.append(position)
         elif text == ",":
             lists.update(opened[-1:])
+        elif text == ";" and not {"|", r"\mid"}.isdisjoint(texts[position:]):
+            yield position
         elif _plain(text) == ")" and opened:
             start = opened.pop()
-            if start in lists and not (start and is_letter(texts[start - 1])):
+            before = texts[start - 1] if start else ""
+            if before == r"\sqrt" or (start in lists and not is_letter(before)):
                 yield from (start, position)
+
+
+def _with_telling_braces(texts: Sequence[str]) -> list[str]:
+    """Only those around an argument of several tokens, as `x^{2 y}` is not `x^2 y`."""
+    kept: list[str] = []
+    opened: list[tuple[int, int]] = []  # where each group starts, and the arguments owed there
+    owed = 0
+    for text in texts:
+        if text == "{":
+            opened.append((len(kept), owed))
+            owed = 0
+            continue
+        if text != "}":
+            kept.append(text)
+        elif opened:
+            start, owed = opened.pop()
+            if owed and len(kept) - start > 1:
+                kept[start:] = ["{", *kept[start:], "}"]
+        owed = _ARGUMENTS.get(text, max(owed - 1, 0))
+    return kept
 
 
 @cache
@@ -82,9 +113,25 @@ def names_in(tokens: Sequence[str]) -> Counter[Key]:
     return names
 
 
+def unbold(token: str) -> str:
+    return _BOLD.sub(r"\1", token)
+
+
+def in_subscripts(tokens: Sequence[str]) -> Iterator[tuple[int, bool]]:
+    """Each position, and whether it lies in a subscript."""
+    depth = 0
+    for position, text in enumerate(tokens):
+        is_first = position > 0 and tokens[position - 1] == "_"
+        yield position, is_first or depth > 0
+        if text == "{" and (is_first or depth):
+            depth += 1
+        elif text == "}" and depth:
+            depth -= 1
+
+
 def subscript_end(tokens: Sequence[str], position: int) -> int:
     """Where the token here ends, together with its subscript if it has one."""
-    if tokens[position + 1 : position + 2] != ["_"]:
+    if "_" not in tokens[position + 1 : position + 2]:
         return position + 1
     depths = accumulate((text == "{") - (text == "}") for text in tokens[position + 2 :])
     return next((end for end, depth in enumerate(depths, position + 3) if depth <= 0), len(tokens))

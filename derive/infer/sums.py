@@ -9,16 +9,15 @@ from functools import partial
 
 from derive.infer.atoms import Atom, Binder
 from derive.infer.lowering import Lowering, Run
-from derive.infer.spelling import Key, key_of, script
+from derive.infer.spelling import INDICES, Key, key_of, script
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.spelling import is_letter
 from derive.tree import Expr, IndexRange, Op, build, free_names, walk
 
-_INDICES = "ijklmnst"
 _ITERATED = (r"\sum", r"\prod")
 _WHOLE = re.compile(
-    r"(\\int)?(all.*|\\math(cal|bb)\{.\}(\^.+)?:?|\\(Theta|Omega):?|-\\infty:\\infty:)"
+    r"(\\int)?(all.*|\\math(cal|bb)\{.\}(\^[^+]+)?:?|\\(Theta|Omega):?|-\\infty:\\infty:)"
 )
 _INTEGER_OPS = (Op.NUMBER, Op.SYMBOL, Op.ADD, Op.NEG, Op.MUL)
 
@@ -43,12 +42,15 @@ def integral(low: Lowering, node: Node) -> Expr | None:
 def _between(low: Lowering, node: Node, variable: Key) -> Expr:
     """Each end is a weight on the whole line, so that adjacent ranges add up."""
     lower, upper = (
-        _weight(
-            low, node, ["w", "(", *variable, ",", *(t for t in script(node, end) if t != "+"), ")"]
-        )
+        _weight(low, node, ["w", "(", *variable, ",", *_end(node, end), ")"])
         for end in (node.sub, node.sup)
     )
     return Expr(Op.MUL, (Expr(Op.ADD, (upper, build.neg(lower))), _body(low, node)))
+
+
+def _end(integral: Node, part: range | None) -> list[str]:
+    tokens = integral.source.at(part) if part else []
+    return tokens[1:] if tokens[:1] == ["+"] else tokens
 
 
 def _body(low: Lowering, node: Node) -> Expr:
@@ -75,8 +77,8 @@ def series(low: Lowering, node: Node) -> Expr | None:
 
 def _runs(low: Lowering, node: Node) -> list[Run]:
     if node.kind is Syntax.INTEGRAL:
-        limits = [t for part in (node.sub, node.sup) if part for t in (*node.source.at(part), ":")]
-        condition = [r"\int", *(text for text in limits if text != "+")] if limits else []
+        limits = [t for part in (node.sub, node.sup) if part for t in (*_end(node, part), ":")]
+        condition = [r"\int", *limits] if limits else []
         variable = key_of(node.children[1].tokens)
         return [Run(variable, condition, is_integral=True)] if variable else []
     if not node.sub:
@@ -92,7 +94,7 @@ def _runs(low: Lowering, node: Node) -> list[Run]:
     if below.kind is Syntax.PRODUCT and all(len(f.part) == 1 for f in below.children):
         names, last = list(below.children[:-1]), below.children[-1]  # as in `\sum_{ij}`
     items = [*names, last]
-    subjects = [i.children[len(i.children) > 2] if i.kind is Syntax.RELATION else i for i in items]
+    subjects = [subject for item in items for subject in _subjects(item)]
     variables = dict.fromkeys(key_of(s.tokens) for s in subjects if s.kind is Syntax.NAME)
     if below.kind is Syntax.LIST and below.text not in ",;":
         variables = dict.fromkeys([key_of(below.inside.tokens[:1])])
@@ -104,10 +106,16 @@ def _runs(low: Lowering, node: Node) -> list[Run]:
     return [Run(variable, condition) for variable in variables]
 
 
+def _subjects(item: Node) -> Sequence[Node]:
+    r"""The `i` of `i \in S`, and both letters of `1 \le i < j \le n`."""
+    is_relation = item.kind is Syntax.RELATION
+    return (item.children[1:-1] or item.children[:1]) if is_relation else (item,)
+
+
 def _only_index(low: Lowering, body: Node) -> list[str]:
     bound = {binder.variable for binder in low.binders}
     letters = {
-        t for n in body.walk() for t in script(n, n.sub) if t in _INDICES and (t,) not in bound
+        t for n in body.walk() for t in script(n, n.sub) if t in INDICES and (t,) not in bound
     }
     return list(letters) if len(letters) == 1 else []
 
@@ -129,7 +137,7 @@ def _stated(low: Lowering, run: Run) -> Run:
         same = [other for other in same if _WHOLE.fullmatch("".join(other.condition) or "all")]
     if found := next((other for other in same if other.condition), None):
         return found
-    letter = "i" if run.variable[0] in _INDICES else run.variable[0]
+    letter = "i" if run.variable[0] in INDICES else run.variable[0]
     condition = ["all", letter] if len(run.variable) < 3 else ["all", *run.variable]
     is_summed = not run.is_integral or any(not other.is_integral for other in same)
     return run._replace(condition=condition if is_summed else [r"\int", "all", *run.variable])

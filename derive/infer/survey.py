@@ -115,7 +115,7 @@ def shown_by_use(tree: Node) -> Iterator[Fact]:
         elif node.kind is Syntax.PRODUCT:
             yield from _in_products(node.children)
         elif node.argument and node.head.kind is Syntax.NAME:
-            yield from _in_calls(node.head, node.argument)
+            yield from _in_calls(node.word, node.content)
 
 
 def _may_be_a_power(node: Node) -> bool:
@@ -135,9 +135,7 @@ def _in_products(factors: Sequence[Node]) -> Iterator[Fact]:
             yield Fact(stem(a), "rectangular")
 
 
-def _in_calls(head: Node, argument: Node) -> Iterator[Fact]:
-    word = word_of(head.text) or head.text
-    inside = argument.unbraced.inside if argument.is_bracket else argument
+def _in_calls(word: str, inside: Node) -> Iterator[Fact]:
     if SPELLINGS.get(word) in ("tr", "det", "logdet"):
         yield from _about(inside, "square")
     elif SPELLINGS.get(word) in _SCALAR_FUNCTIONS:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
 
 from derive.infer import calculus, densities, entries, laws, means, sums
 from derive.infer.atoms import Atom, Transparent
+from derive.infer.doubts import Doubts
 from derive.infer.lowering import Depth, Lowering, call
 from derive.infer.spelling import (
     DENSITIES,
@@ -16,6 +17,7 @@ from derive.infer.spelling import (
     is_label,
     is_pseudoinverse,
     key_of,
+    printed,
     script,
     stem,
     unraised,
@@ -24,17 +26,21 @@ from derive.infer.usage import Usage
 from derive.read import limits
 from derive.read.names.built_in import INVERSES, MOMENTS, SPELLINGS, WRITTEN_OUT, beta
 from derive.read.shapes.distributions import SPELLINGS as LAWS
-from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.nodes import Node, Syntax, product
 from derive.read.syntax.terms import JOINTS
 from derive.read.tokens.spelling import word_of
 from derive.tree import Expr, Op, build
 
 _ONE = build.number(1)
+_ORDERS = ("O", "o", r"\mathcal{O}", r"\Theta", r"\Omega")
+_LIKELIHOODS = ("f", "g", "h", "L")
 
 
 class TermLowering(Lowering):
-    def __init__(self, statement: Node, usage: Usage, depth: Depth) -> None:
-        super().__init__(statement, usage, depth)
+    def __init__(
+        self, statement: Node, usage: Usage, depth: Depth, wary: Doubts | None = None
+    ) -> None:
+        super().__init__(statement, usage, depth, wary)
         self.wholes = entries.wholes(statement)
         calculus.note_derivatives(self)
 
@@ -69,14 +75,30 @@ def _product(low: Lowering, node: Node) -> Expr | None:
         return None
     result, joint = None, ""
     for start, stop in zip([-1, *signs], [*signs, len(factors)], strict=True):
-        run, joint = list(map(low.value, factors[start + 1 : stop])), factors[start].text
+        run, joint = list(_factors(low, factors[start + 1 : stop])), factors[start].text
         if result is None:
             result = Expr(Op.MUL, run)
         elif joint == "/":
             result = Expr(Op.MUL, (Expr(Op.DIV, (result, run[0])), *run[1:]))
+        elif joint != r"\cdot" and low.doubts(rf"{joint} \text{{ is an inner product}}"):
+            result = Expr(Op.MUL, (result, *run))
         else:
             result = call("dot", result, Expr(Op.MUL, run))
     return result
+
+
+def _factors(low: Lowering, factors: Sequence[Node]) -> Iterator[Expr]:
+    waiting = list(reversed(factors))
+    while waiting:
+        factor = waiting.pop()
+        is_double = factor.kind is Syntax.INTEGRAL and waiting and waiting[-1].word == "d"
+        if is_double and low.doubts(r"d \text{ is a factor}"):
+            raise Transparent
+        is_call = low.wary and waiting and low.usage.may_take(factor, waiting[-1])
+        if is_call and low.doubts(rf"{printed(factor.tokens)} \text{{ is a factor}}"):
+            yield low.atom(product([factor, waiting.pop()]))
+        else:
+            yield low.value(factor)
 
 
 def _tensor(low: Lowering, node: Node) -> Expr:
@@ -109,9 +131,11 @@ def _scripts(low: Lowering, node: Node) -> Expr | None:
         return calculus.evaluated(low, node)
     if base.is_group(r"\langle") and node.sub and len(base.inside.split(",")) == 1:
         value = means.mean(low, node)
-    elif below and base.kind is Syntax.NUMBER and base.text in "01":
+    elif len(below) == 1 and base.kind is Syntax.NUMBER and base.text in ("0", "1"):
         value = build.number(0) if base.text == "0" else _filled(low, Op.ONES, node)
-    elif not below or (base.is_group(r"\|") and below in (("2",), ("F",))):
+    elif base.is_group(r"\|") and below == ("2",):
+        value = call("spectral", low.value(base.inside))
+    elif not below or (base.is_group(r"\|") and below == ("F",)):
         value = low.value(base)
     else:
         value = entries.of_bracket(low, node) or low.atom(node, unraised(node))
@@ -148,13 +172,18 @@ def _name(low: Lowering, node: Node) -> Expr:
         if is_short and script(node, range(middle, sup.stop)) in (*TRANSPOSES, ("2",), ("-", "1")):
             label = ["^", "{", *node.source.at(range(sup.start, middle)), "}"]
             return _raised(low, node, _unknown(low, node, tokens + label), range(middle, sup.stop))
-    if key_of(tokens) == ("e",) and sup and script(node, sup) not in TRANSPOSES:
+    is_exponential = key_of(tokens) == ("e",) and script(node, sup) not in TRANSPOSES
+    if is_exponential and sup and not low.is_redefined(node):
         return call("exp", low.value(low.script(node, sup)))
-    if node.primes == 1 and low.usage.primes_transpose:
+    if node.primes == 1 and low.usage.primes_transpose and not _doubts_primes(low):
         value = call("transpose", _unknown(low, node, [t for t in tokens if t != "'"]))
     else:
         value = (node.sub and entries.of_name(low, node)) or _unknown(low, node, tokens)
     return _raised(low, node, value)
+
+
+def _doubts_primes(low: Lowering) -> bool:
+    return not low.usage.has_arrays and low.doubts(r"\text{a prime is a transpose}")
 
 
 def _unknown(low: Lowering, node: Node, tokens: Sequence[str]) -> Expr:
@@ -162,6 +191,8 @@ def _unknown(low: Lowering, node: Node, tokens: Sequence[str]) -> Expr:
     for binder in reversed(low.binders):
         if binder.variable == key:
             return binder.value or low.atom(node, tokens)
+    if node.text in ("e", r"\pi", *IDENTITIES) and low.is_redefined(node):
+        return low.atom(node, tokens)
     is_constant = not low.usage.of(stem(node)).keys() & {"array", "shape"}
     if key == (r"\pi",) and is_constant:  # as often a probability
         low.has_literal_reading |= not {r"\Gamma", r"\int", r"\mathcal{N}"}.isdisjoint(
@@ -175,6 +206,7 @@ def _unknown(low: Lowering, node: Node, tokens: Sequence[str]) -> Expr:
     if node.text in ONES and len(key) < 4:
         return _filled(low, Op.ONES, node)
     is_sized = len(key) in (1, 3) and not any(b.variable == key[2:] for b in low.binders)
+    is_sized &= key[2:] not in (("0",), ("1",))
     if node.text in IDENTITIES and is_sized and (low.usage.has_arrays or node.text[1:2] == "m"):
         return _filled(low, Op.IDENTITY, node)
     return low.atom(node, tokens)
@@ -185,15 +217,16 @@ def _filled(low: Lowering, op: Op, node: Node) -> Expr:
     if size is not None and size.op is Op.SYMBOL and low.is_atom(size):
         low.atoms.by_name[size.name].is_count = True
         return Expr(op, name=size.name)
-    return Expr(op)
+    return Expr(op, name=str(size.value) if size is not None and size.op is Op.NUMBER else "")
 
 
 def _call(low: Lowering, node: Node) -> Expr | None:
-    head, argument = node.children
+    head, inside = node.head, node.content
     if head.kind is not Syntax.NAME:
         return None
-    word = word_of(head.text) or head.text
-    inside = argument.unbraced.inside if argument.is_bracket else argument
+    word = head.word
+    if word in (*MOMENTS, *SPELLINGS, "B") and not word_of(head.text) and low.is_redefined(head):
+        return _function(low, node, inside)
     if word in MOMENTS and (head.text == "E" or low.usage.is_operator(head)):
         value = means.moment(low, MOMENTS[word], node, inside)
         return value and _raised(low, head, value)
@@ -203,11 +236,19 @@ def _call(low: Lowering, node: Node) -> Expr | None:
     if inside.kind is not Syntax.LIST and word == r"\Gamma" and head.primes == 1:
         value = low.value(inside)
         return Expr(Op.MUL, (call("gamma", value), call("digamma", value)))
+    if word in _ORDERS and _recurs(low, node) and low.doubts(rf"{word} \text{{ is one function}}"):
+        return low.atom(node, [*node.tokens, "_", str(node.part.start)])
     if word == "B" and len(items) == 2 and not head.has_scripts:
         return beta(*map(low.value, items))
     if word in ("max", "min") and len(items) > 1:
         return call(word, *map(low.value, items))
     return laws.density(low, node) or densities.density(low, node) or _function(low, node, inside)
+
+
+def _recurs(low: Lowering, node: Node) -> bool:
+    """Whether one side of the statement has it twice."""
+    sides = ([key_of(n.tokens) for n in side.walk()] for side in low.statement.children)
+    return any(keys.count(key_of(node.tokens)) > 1 for keys in sides)
 
 
 def _built_in(low: Lowering, name: str, head: Node, inside: Node) -> Expr | None:
@@ -228,7 +269,7 @@ def _built_in(low: Lowering, name: str, head: Node, inside: Node) -> Expr | None
 def _function(low: Lowering, node: Node, inside: Node) -> Expr:
     """An unknown function. Only a literal reading looks at its arguments."""
     head, items = node.head, inside.split(",", ";")
-    word = word_of(head.text) or head.text
+    word = head.word
     is_density = word in DENSITIES or word in LAWS or inside.text == r"\mid"
     is_power = head.sup and not is_label(head) and script(head, head.sup) != ("-", "1")
     tokens = unraised(head) if is_power else head.tokens
@@ -236,8 +277,12 @@ def _function(low: Lowering, node: Node, inside: Node) -> Expr:
     if are_values and not is_density:
         is_computed = any(item.kind is not Syntax.NAME or item.sup for item in items)
         low.has_literal_reading |= is_computed or bool(head.primes and low.slopes)
-    if not (low.is_literal and are_values and not is_density):
-        value = low.atom(node, [*tokens, *node.children[1].tokens], is_positive=is_density)
+    variables = (*low.slopes, *(binder.variable for binder in low.binders if not binder.is_index))
+    is_read = low.is_literal and are_values and not is_density
+    if not is_read or any(variable[0] in key_of(tokens[1:]) for variable in variables):
+        is_sure = densities.is_density(node) or word in (*LAWS, *_LIKELIHOODS)
+        is_positive = is_density and (is_sure or not low.doubts(f"{printed(node.tokens)} > 0"))
+        value = low.atom(node, [*tokens, *node.children[1].tokens], is_positive=is_positive)
         return _raised(low, head, value) if is_power else value
     model = Atom("", "", stem(node), node, arity=len(items))
     is_slope = bool(head.primes) and len(items) == 1

@@ -13,7 +13,7 @@ from derive.read.names.built_in import MOMENTS, SPELLINGS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.lexer import WIDE
 from derive.read.tokens.spelling import word_of
-from derive.read.tokens.vocabulary import RELATIONS, words
+from derive.read.tokens.vocabulary import INCREMENTS, RELATIONS, words
 
 APART = WIDE + 1  # the gap before a bracket that was written in, and so is no argument
 _NOT_OPERATORS = (r"\Gamma", r"\psi", "V", r"\mathcal{E}", r"\mathbb{C}", "rank", "sign")
@@ -77,7 +77,7 @@ class Usage:
         return "word" in self.of(base)
 
     def takes(self, name: Node, following: Node | None) -> Takes:
-        word = word_of(name.text) or name.text
+        word = name.word
         if self.is_operator(name) and word not in _WORDS:
             return Takes.OPERAND
         if following is None or not following.unscripted.is_bracket or following.gap == APART:
@@ -94,13 +94,23 @@ class Usage:
         is_function = "function" in known or name.text in _CONVENTIONAL
         return Takes.ARGUMENTS if is_function or is_plain(following) else Takes.NOTHING
 
+    def may_take(self, name: Node, following: Node) -> bool:
+        """Whether a name that is taken for a factor may be a function of the bracket after it."""
+        bracket, known = following.unscripted, self.of(name.text)
+        if name.kind is not Syntax.NAME or not bracket.is_bracket or following.gap == APART:
+            return False
+        is_plain = bracket.unbracketed.kind in (Syntax.NAME, Syntax.NUMBER)
+        is_operator = len(word_of(name.text)) > 1 or name.word in ("d", *INCREMENTS)
+        is_turned = "value" in known and "function" not in known
+        return "shape" not in known and (is_plain or is_operator or is_turned)
+
     def is_named(self, node: Node) -> bool:
         """Whether it is a name of the author's, or a call of one."""
         head = node.head
         return head.kind is Syntax.NAME and not self.is_operator(head) and head.text != "E"
 
     def is_operator(self, name: Node) -> bool:
-        word = word_of(name.text) or name.text
+        word = name.word
         is_listed = word in SPELLINGS or word in MOMENTS or word in _WORDS
         is_matrix = name.text == r"\mathbf{E}" and "array" in self.of(name.text)
         return is_listed and len(name.text) > 1 and word not in _NOT_OPERATORS and not is_matrix

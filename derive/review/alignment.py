@@ -11,6 +11,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.terms import JOINTS
 
 _OPEN = (Syntax.SUM, Syntax.SIGNED, Syntax.PRODUCT)  # an edit may stand at the edge of these
+_SILENT = (r"\cdot", r"\times", "{", "}")
 _ALIKE = 0.45  # the share of their tokens that two parts must have in common to be counterparts
 
 
@@ -63,10 +64,12 @@ def carried(own: Node, other: Node) -> list[range]:
 
 def frame(node: Node) -> object:
     """All of a node but its children."""
+    is_set = node.is_bracket and node.inside.text == ","
     text = "(" if node.is_group("(", "[", r"\{") else node.text
+    ends = (node.tokens[0], node.tokens[-1]) if is_set else ()
     scripts = script(node, node.sub), script(node, node.sup), node.primes
     head = key_of(node.head.tokens) if node.kind is Syntax.CALL else ()
-    return node.kind, text, head, len(node.children), node.signs, scripts
+    return node.kind, text, ends, head, len(node.children), node.signs, scripts
 
 
 def item_key(node: Node) -> Key:
@@ -74,8 +77,8 @@ def item_key(node: Node) -> Key:
 
 
 def plain(tokens: Sequence[str]) -> Key:
-    """With one sign for a transpose, and no leading plus sign or dots of products."""
-    key = tuple("T" if text == r"\top" else text for text in key_of(tokens) if text != r"\cdot")
+    """With one sign for a transpose, and no leading plus sign, braces or signs of products."""
+    key = tuple("T" if text == r"\top" else text for text in key_of(tokens) if text not in _SILENT)
     return key[1:] if key[:1] == ("+",) else key
 
 

@@ -11,7 +11,6 @@ from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.terms import bound_letters
-from derive.read.tokens.spelling import word_of
 from derive.review.constancy import variables_of
 from derive.review.drafts import Draft
 
@@ -21,7 +20,7 @@ def is_bell_curve(left: Node, right: Node) -> bool:
     words = {*key_of(right.tokens)}
     is_plain = words.isdisjoint((r"\sum", r"\prod", r"\int", "T", r"\top", "|", r"\|", r"\dots"))
     variables = variables_of(left)
-    is_named = is_density(left) or word_of(left.head.text) == "f" or left.head.text == "f"
+    is_named = is_density(left) or left.word == "f"
     is_curve = r"\pi" in words and bool(words & {"exp", "e"}) and r"\sqrt" in words
     return is_named and is_plain and is_curve and len(variables) == 1 and variables[0][0] in words
 

@@ -9,10 +9,11 @@ from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from derive.infer.doubts import Doubts
 from derive.infer.spelling import INDICES, Key, key_of, printed, subscript_end
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.lexer import Token
-from derive.read.tokens.spelling import word_of
+from derive.read.tokens.spelling import is_letter
 
 _WORDS = (("const",), ("const", "."), ("const.",), ("constant",), ("c", "o", "n", "s", "t"))
 _ACCENTS = (r"\check", r"\breve")  # for the other values of a variable
@@ -36,36 +37,41 @@ class UpTo(NamedTuple):
         names = ", ".join(map(printed, self.variables))
         return rf"\text{{the constant is free of }} {names}"
 
-    def equation(self, left: Sequence[Token], right: Sequence[Token]) -> list[str | list[Token]]:
+    def equation(
+        self, left: Sequence[Token], right: Sequence[Token], wary: Doubts | None
+    ) -> list[str | list[Token]]:
         """Empty, if a side has none of the variables."""
         sides = {"a": list(left), "b": list(right)}
         for names, accent in zip(("AB", "XY"), _ACCENTS, strict=True):
             sides |= {
-                n: list(self._moved(s, accent)) for n, s in zip(names, (left, right), strict=True)
+                n: list(self._moved(s, accent, wary))
+                for n, s in zip(names, (left, right), strict=True)
             }
         if sides["a"] == sides["A"] or sides["b"] == sides["B"]:
             return []
         parts = ([r"{(", sides[p], ")}"] if p in sides else [p] for p in self.slack.split())
         return [piece for part in parts for piece in part]  # type: ignore[misc]
 
-    def _moved(self, tokens: Sequence[Token], accent: str) -> Iterator[Token]:
+    def _moved(self, tokens: Sequence[Token], accent: str, wary: Doubts | None) -> Iterator[Token]:
         texts = [token.text for token in tokens]
         for position, token in enumerate(tokens):
             name = key_of(texts[position : subscript_end(texts, position)])
-            is_member = {*name[2:]} <= INDICES - {"n"} and name[:1] in self.variables
-            is_variable = (name in self.variables or is_member) and texts[position - 1] != "_"
+            is_member = {*name[2:]} - {"{", "}"} <= INDICES - {"n"} and name[:1] in self.variables
+            is_variable = name in self.variables or is_member
+            is_name = is_letter(token.text) and not is_variable and name[2:] not in self.variables
+            if wary and is_name and any(wary.depends(name, each) for each in self.variables):
+                wary.lines.append(rf"{printed(name)} \text{{ constant}}")
+                is_variable = True
             yield token._replace(text=f"{accent}{{{token.text}}}") if is_variable else token
 
 
 def variables_of(subject: Node) -> tuple[Key, ...]:
     r"""Those of a function or a density, or of its logarithm: the θ of `\log p(\theta \mid y)`."""
-    if subject.argument and word_of(subject.head.text) in ("log", "ln"):
-        subject = (
-            subject.argument.unbraced.inside if subject.argument.is_bracket else subject.argument
-        )
+    if subject.argument and subject.word in ("log", "ln"):
+        subject = subject.content
     if not subject.argument or not subject.argument.is_bracket:
         return ()
-    items = subject.argument.unbraced.inside.split(r"\mid", ";")[0].split(",")
+    items = subject.content.split(r"\mid", ";")[0].split(",")
     names = (item.inside if item.signs == ["="] else item for item in items)
     return tuple(key_of(name.tokens) for name in names if name.kind is Syntax.NAME)
 

@@ -11,9 +11,7 @@ from derive.read.names.built_in import MOMENTS
 from derive.read.syntax import edits
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
-from derive.read.tokens.lexer import Token
-from derive.read.tokens.spelling import word_of
-from derive.review.step import Premise, detached
+from derive.review.step import Premise, detached, tokens_of
 
 Pieces = Sequence[str | Node]
 Meaning = Callable[[Node, Sequence[Node]], Pieces | None]  # also gets all the nodes of the link
@@ -22,6 +20,7 @@ Meaning = Callable[[Node, Sequence[Node]], Pieces | None]  # also gets all the n
 def conventions(tree: Node, premises: Sequence[Premise]) -> Iterator[Premise]:
     nodes = list(tree.walk())
     yield from _densities_of_laws(nodes, premises)
+    own = {premise.left[0].text for premise in premises if premise.names and premise.sign == "="}
     seen = set[tuple[str, ...]]()
     for node in nodes:
         for meaning in _MEANINGS if node.head.kind is Syntax.NAME or node.sub else ():
@@ -30,16 +29,18 @@ def conventions(tree: Node, premises: Sequence[Premise]) -> Iterator[Premise]:
                 power = node.superscript if node.kind is Syntax.NAME else None
                 left = [node.source.tokens[i] for i in node.part if i not in (power or ())]
                 right = edits.from_pieces(
-                    *(p if isinstance(p, str) else _tokens(p) for p in pieces)
+                    *(p if isinstance(p, str) else tokens_of(p) for p in pieces)
                 )
-                yield Premise(detached(left), detached(right.tokens))
+                usual = Premise(detached(left), detached(right.tokens))
+                is_own = node.head.text in own  # the text may mean something else by it
+                yield usual._replace(condition=usual.text) if is_own else usual
 
 
 def _densities_of_laws(nodes: Sequence[Node], premises: Sequence[Premise]) -> Iterator[Premise]:
     r"""After `X \sim \mathcal{N}(m, S)`, `f_X(x)` and `p(x)` are that law's density."""
     laws = [premise for premise in premises if premise.sign == r"\sim"]
     for node, law in product(filter(is_density, nodes), laws):
-        point, variable = _inside(node), key_of(token.text for token in law.left)
+        point, variable = node.content, key_of(token.text for token in law.left)
         texts = [token.text for token in law.right]
         is_own = variable in (script(node.head, node.head.sub), key_of(point.tokens))
         if (
@@ -48,25 +49,12 @@ def _densities_of_laws(nodes: Sequence[Node], premises: Sequence[Premise]) -> It
             and texts[1:2] == ["("]
             and "|" not in key_of(texts)
         ):
-            right = edits.from_pieces(law.right[:2], _tokens(point), ";", law.right[2:])
-            yield law._replace(left=detached(_tokens(node)), right=detached(right.tokens), sign="=")
-
-
-def _tokens(node: Node) -> list[Token]:
-    return node.source.tokens[node.part.start : node.part.stop]
-
-
-def _word(node: Node) -> str:
-    return word_of(node.head.text) or node.head.text
-
-
-def _inside(call: Node) -> Node:
-    argument = call.children[1]
-    return argument.unbraced.inside if argument.is_bracket else argument
+            right = edits.from_pieces(law.right[:2], tokens_of(point), ";", law.right[2:])
+            yield law._replace(left=tokens_of(node), right=detached(right.tokens), sign="=")
 
 
 def _variables(density: Node) -> list[Node]:
-    items = _inside(density).split(r"\mid", ";")[0].split(",")
+    items = density.content.split(r"\mid", ";")[0].split(",")
     return items if all(item.kind is Syntax.NAME for item in items) else []
 
 
@@ -110,30 +98,30 @@ def _group_size(node: Node, nodes: Sequence[Node]) -> Pieces | None:
 
 def _logistic(node: Node, _: Sequence[Node]) -> Pieces | None:
     is_sigmoid = node.argument and node.head.tokens == [r"\sigma"]
-    return [r"\frac{1}{1 + \exp(-(", _inside(node), "))}"] if is_sigmoid else None
+    return [r"\frac{1}{1 + \exp(-(", node.content, "))}"] if is_sigmoid else None
 
 
 def _divergence(node: Node, nodes: Sequence[Node]) -> Pieces | None:
     is_named = "KL" in "".join(key_of(node.head.tokens))
-    sides = _inside(node).split(r"\|", r"\mid", ",") if node.argument and is_named else []
+    sides = node.content.split(r"\|", r"\mid", ",") if node.argument and is_named else []
     p, q = (_called(side, nodes) for side in sides) if len(sides) == 2 else (None, None)
     return _integral(p, r"\log \frac{", p, "}{", q, "}") if p and q else None
 
 
 def _entropy(node: Node, nodes: Sequence[Node]) -> Pieces | None:
-    if not node.argument or _word(node) not in ("H", "h", r"\mathbb{H}", r"\mathcal{H}"):
+    if not node.argument or node.word not in ("H", "h", r"\mathbb{H}", r"\mathcal{H}"):
         return None
-    inside = _inside(node)
+    inside = node.content
     names = tuple(text.lower() for text in key_of(inside.tokens))
-    of_names = (n for n in nodes if is_density(n) and key_of(_inside(n).tokens) == names)
+    of_names = (n for n in nodes if is_density(n) and key_of(n.content.tokens) == names)
     if not (p := _called(inside, nodes) or next(of_names, None)):
         return None
     joint: Node | None = p
     if r"\mid" in inside.tokens and not inside.argument:  # a conditional entropy is a mean too
         letters = {*names} - {"|"} | {","}
-        joints = (n for n in nodes if is_density(n) and {*key_of(_inside(n).tokens)} == letters)
+        joints = (n for n in nodes if is_density(n) and {*key_of(n.content.tokens)} == letters)
         joint = next(joints, None)
-    logarithm = next((n.head for n in nodes if n.argument and _word(n) in ("log", "ln")), r"\log")
+    logarithm = next((n.head for n in nodes if n.argument and n.word in ("log", "ln")), r"\log")
     mean = _integral(joint, logarithm, " ", p) if joint else None
     return mean and ["-", *mean]
 
@@ -141,7 +129,7 @@ def _entropy(node: Node, nodes: Sequence[Node]) -> Pieces | None:
 def _mean(node: Node, nodes: Sequence[Node]) -> Pieces | None:
     r"""`\mathbb{E}_{q(z)}[f]`, in a link that also writes such a mean out."""
     is_angled = node.kind is Syntax.SCRIPTS and node.inside.is_group(r"\langle") and not node.sup
-    if not (is_angled or (node.argument and MOMENTS.get(_word(node)) == "E")) or not node.head.sub:
+    if not (is_angled or (node.argument and MOMENTS.get(node.word) == "E")) or not node.head.sub:
         return None
     if not any(
         n.kind is Syntax.INTEGRAL or n.text == r"\sum" or _divergence(n, nodes) for n in nodes
@@ -153,7 +141,7 @@ def _mean(node: Node, nodes: Sequence[Node]) -> Pieces | None:
         n for n in nodes if is_density(n) and written in (key_of(n.tokens), key_of(n.head.tokens))
     )
     density = next(calls, None)
-    body = node.inside.inside if is_angled else _inside(node)
+    body = node.inside.inside if is_angled else node.content
     return _integral(density, body) if density else None
 
 

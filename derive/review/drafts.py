@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from itertools import chain
 
+from derive.infer.doubts import Doubts
 from derive.infer.lowering import Depth
 from derive.infer.model import Outline
-from derive.infer.spelling import Key, is_transposed, key_of
+from derive.infer.spelling import Key, is_transposed, key_of, unbold
 from derive.infer.survey import with_values
 from derive.infer.usage import Usage
 from derive.read.names.application import resolved
@@ -24,7 +24,7 @@ from derive.read.tokens.source import Source
 from derive.review.constancy import UpTo
 from derive.review.step import Premise
 
-_PUNCTUATION = (r"\cdot", "(", ")")
+_PUNCTUATION = (r"\cdot", r"\times", "(", ")")
 _CONSTANTS = ("e", r"\pi", "I", r"\mathbf{I}", r"\mathbf{0}", r"\mathbf{1}", r"\mathrm{e}")
 
 
@@ -47,18 +47,25 @@ class Draft:
         tree = parse(self.source)
         return resolved(tree, with_values(self.usage, tree))
 
-    def outline(self, depth: Depth = Depth.PLAIN, *, by_convention: bool = False) -> Outline | None:
+    def outline(
+        self, depth: Depth = Depth.PLAIN, *, by_convention: bool = False, wary: Doubts | None = None
+    ) -> Outline | None:
+        link, above = self, None
         if self.up_to:
-            pieces = self.up_to.equation(*map(self.tokens, self.tree.children))
-            exact = Draft(edits.from_pieces(*pieces), self.usage)
-            return exact.outline(depth, by_convention=by_convention) if exact.is_link else None
-        above = None
-        if given := self.hypothesis:
-            if not (row := Draft.of(given.left, "=", given.right, self.usage)).is_link:
-                return None
-            above = row.tree
+            left, right = map(self.tokens, self.tree.children)
+            link = Draft(edits.from_pieces(*self.up_to.equation(left, right, wary)), self.usage)
+        elif given := self.hypothesis:
+            above = Draft.of(given.left, "=", given.right, self.usage)
+        if not link.is_link or (above and not above.is_link):
+            return None
+        hypothesis = above.tree if above else None
         return Outline.of(
-            self.tree, self.usage, depth, hypothesis=above, by_convention=by_convention
+            link.tree,
+            self.usage,
+            depth,
+            hypothesis=hypothesis,
+            by_convention=by_convention,
+            wary=wary,
         )
 
     @cached_property
@@ -137,7 +144,7 @@ class Draft:
 @cache
 def _letter(text: str) -> str:
     """A matrix, its rows and its entries go by one letter."""
-    return re.sub(r"^\\mathbf\{(.)\}$", r"\1", text).lower()
+    return unbold(text).lower()
 
 
 def numbered(node: Node) -> list[Token]:

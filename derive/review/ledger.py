@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from derive.infer.spelling import INDICES, Key, key_of, printed
+from derive.infer.spelling import INDICES, NOISE, Key, key_of, printed
 from derive.infer.usage import Usage
 from derive.read.errors import ReadError
 from derive.read.names.application import resolved
@@ -19,7 +18,6 @@ from derive.review.step import Premise, tokens_of
 _MOST_PREMISES = 24  # for one step
 _OF_ONE_NAME = 4
 _LOOKED_AT = 60  # of the entries that start with one token
-_NOISE = re.compile(r"\\(?:var)?epsilon")
 _NO_SUBJECTS = (Syntax.NUMBER, Syntax.PRODUCT, Syntax.SUM, Syntax.SIGNED, Syntax.EMPTY, Syntax.SIGN)
 _NO_VALUES = (Syntax.LIST, Syntax.EMPTY, Syntax.SIGN, Syntax.UNREADABLE, Syntax.GRID)
 
@@ -49,7 +47,9 @@ class Ledger:
         except (ReadError, RecursionError):
             return member
 
-    def enter(self, relation: Node, place: str, *, is_ahead: bool = False) -> None:
+    def enter(
+        self, relation: Node, place: str, domain: str = "", *, is_ahead: bool = False
+    ) -> None:
         """A law, or the equations at the start of a chain. `is_ahead` of the text, if so."""
         signs, members = relation.signs, relation.children
         if signs == [r"\sim"]:
@@ -59,14 +59,14 @@ class Ledger:
             return
         first, last = self.called(members[0]), self.called(members[equal])
         for member in dict.fromkeys([members[1], members[equal]]):
-            self._add(first, member, place)
+            self._add(first, member, place, domain=domain)
         self._add_residual(first, members[1], place)
         if last.head.kind is Syntax.NAME or len(last.part) < len(members[equal - 1].part) // 2:
             self._add(last, members[equal - 1], place)
         if not is_ahead:
             self._subjects.add(key_of(first.tokens))
 
-    def _add(self, left: Node, right: Node, place: str, sign: str = "=") -> None:
+    def _add(self, left: Node, right: Node, place: str, sign: str = "=", domain: str = "") -> None:
         condition = ""
         if right.kind is Syntax.GRID and right.text == "cases" and (row := _main_case(right)):
             right, condition = row.inside, printed(t for c in row.children[1:] for t in c.tokens)
@@ -83,7 +83,7 @@ class Ledger:
         self._count += 1
         entry = Entry(
             self._count,
-            Premise(own, other, sign, is_named, condition),
+            Premise(own, other, sign, is_named, condition, domain),
             place,
             key,
             frozenset(letters),
@@ -94,7 +94,7 @@ class Ledger:
     def _add_residual(self, left: Node, right: Node, place: str) -> None:
         r"""`y = X w + \varepsilon` also says what the noise is."""
         *others, last = right.parts(Syntax.SUM)
-        if others and last.text == "+" and _NOISE.search(last.inside.text):
+        if others and last.text == "+" and NOISE.search(last.inside.text):
             rest = right.source.tokens[right.part.start : last.part.start]
             value = edits.from_pieces(tokens_of(left), "-(", rest, ")")
             self._add(last.inside, parse(value), place)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from derive.read.names.built_in import MOMENTS
 from derive.read.syntax.nodes import Node, Syntax
-from derive.read.tokens.spelling import word_of
 from derive.review.congruence import insides
 from derive.review.constancy import Slack
 from derive.review.conventions import conventions
@@ -96,5 +95,5 @@ def _may_absorb(node: Node, lone: Sequence[str]) -> bool:
         return node.text not in (r"\sum", r"\prod")
     if node.kind is Syntax.SCRIPTS:
         return bool(node.sub and node.sup)  # the ends of an antiderivative
-    is_spread = MOMENTS.get(word_of(node.text) or node.text, "E") != "E"
+    is_spread = MOMENTS.get(node.word, "E") != "E"
     return is_spread or (node.argument is not None and node.head.text in lone)  # a named law

@@ -7,6 +7,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
+from derive.infer.doubts import Doubts
 from derive.infer.lowering import Depth
 from derive.infer.model import Model, Outline
 from derive.infer.origins import reading_lines
@@ -20,7 +21,7 @@ from derive.review.screening import Screen, lone_atoms
 
 _MOST_RIVALS = 12
 _MOST_CALLS = 3  # names that are tried both as functions and as factors
-_MOST_SHAPES = 3
+MOST_SHAPES = 3
 
 
 class Style(NamedTuple):
@@ -28,8 +29,8 @@ class Style(NamedTuple):
     prefers_scalars: bool = False
     by_convention: bool = False  # in a mean, only what is known to be random is so
 
-    def outline(self, draft: Draft) -> Outline | None:
-        return draft.outline(self.depth, by_convention=self.by_convention)
+    def outline(self, draft: Draft, wary: Doubts | None = None) -> Outline | None:
+        return draft.outline(self.depth, by_convention=self.by_convention, wary=wary)
 
     def models(self, outline: Outline, count: int = 1) -> Iterator[Model]:
         try:
@@ -94,7 +95,7 @@ def holding_otherwise(draft: Draft, screen: Screen) -> Reading | None:
     for other in (*others, *loose):
         if other.is_link and (reading := holding(other, screen)):
             return reading._replace(is_strained=other in loose)
-    return holding(draft, screen, _MOST_SHAPES) if draft.usage.has_arrays else None
+    return holding(draft, screen, MOST_SHAPES) if draft.usage.has_arrays else None
 
 
 def as_usual(draft: Draft) -> Draft:

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from derive.infer.densities import is_density
-from derive.infer.spelling import key_of
+from derive.infer.spelling import key_of, printed
 from derive.read.shapes.distributions import SPELLINGS as LAWS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.ranges import is_range
-from derive.read.tokens.spelling import word_of
 from derive.results import Role
 from derive.review import alone
 
@@ -38,10 +37,20 @@ def relations(node: Node, is_restricted: bool = False) -> Iterator[tuple[Node, b
             yield from relations(child, is_restricted or is_consequence)
 
 
+def domain(formula: Node) -> str:
+    """The inequalities and memberships that stand beside its equations."""
+    if formula.kind is Syntax.QUALIFIED:
+        beside = formula.children[1].split(",")
+    else:
+        beside = formula.split(",", ";")[1:]
+    conditions = (item for item in beside if item.kind is Syntax.RELATION and "=" not in item.signs)
+    return ", ".join(printed(item.tokens) for item in conditions if r"\dots" not in item.tokens)
+
+
 def purpose(relation: Node, left: Node, *, is_new: bool, sets_up: bool, has_row: bool) -> Purpose:
     """`left` has its calls made, and `is_new` if it is a name that has stood on no left side."""
     sign, *more = relation.signs
-    is_law = (word_of(left.head.text) or left.head.text) in LAWS and "|" in key_of(left.tokens)
+    is_law = left.word in LAWS and "|" in key_of(left.tokens)
     is_new = is_new and sign == "=" and not is_law
     if more:
         return Purpose(Role.STEP, sign in _DEFINING or is_new)

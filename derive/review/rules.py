@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
+from derive.infer.binding import bound_in
 from derive.infer.spelling import INDICES, Key, is_label, key_of
 from derive.infer.usage import Usage
 from derive.read.names.application import resolved
@@ -15,7 +16,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.spelling import is_letter
-from derive.review.step import Premise
+from derive.review.step import Premise, Tokens
 
 Binding = dict[str, list[Token]]
 
@@ -34,10 +35,14 @@ class Use(NamedTuple):
         return key_of(self.old)
 
 
+def tree_of_side(tokens: Tokens, usage: Usage) -> Node:
+    return resolved(parse(edits.from_pieces(tokens)), usage)
+
+
 class Rule:
     def __init__(self, premise: Premise, usage: Usage) -> None:
         self.premise = premise
-        self.pattern = resolved(parse(edits.from_pieces(premise.left)), usage)
+        self.usage, self.pattern = usage, tree_of_side(premise.left, usage)
         self.is_density = self.pattern.head.text in ("p", "q", "P") and not self.pattern.head.sub
 
     @cached_property
@@ -71,9 +76,15 @@ class Rule:
             kept = node.superscript or kept
         if not self._matches(pattern, node, binding, bool(kept)):
             return None
+        new = {t.text for old, tokens in binding.items() for t in tokens if t.text != old}
+        if new and new & (bound_in(tree_of_side(self.premise.right, self.usage)) - binding.keys()):
+            return None  # an operator of the premise would capture it
+        premise = self.premise
+        if new and premise.domain:
+            premise = premise._replace(condition=premise.domain)
         body = [token for old in self.premise.right for token in binding.get(old.text, [old])]
         old = [node.source.texts[i] for i in node.part if i not in kept]
-        return Use(self.premise, node.part, kept, body, old)
+        return Use(premise, node.part, kept, body, old)
 
     def _matches(
         self, pattern: Node, node: Node, binding: Binding, is_raised: bool = False

@@ -18,7 +18,7 @@ from derive.review.descriptions import Descriptions, place
 from derive.review.ledger import Entry, Ledger
 from derive.review.products import lost_transposes
 from derive.review.prose import Mark, tree_of
-from derive.review.roles import purpose, relations
+from derive.review.roles import domain, purpose, relations
 from derive.review.step import Step, tokens_of
 
 _LEAD_IN = 300  # characters before a display, in which a reference may be to its premise
@@ -124,6 +124,7 @@ class _Reader:
             yield statement
             self.last = tree if isinstance(tree, Node) and tree.kind is not Syntax.LIST else None
             self.above = None
+        limits = domain(tree) if isinstance(tree, Node) else ""
         for number, (relation, is_restricted) in enumerate(found, 1):
             name, span = equation.id + f"#{number}" * (number > 1), slice(*relation.span)
             line = equation.line_at(span.start)
@@ -137,7 +138,7 @@ class _Reader:
             else:
                 self._classify(said, self.last)
                 if not is_restricted or number == len(found):
-                    self.ledger.enter(relation, statement.place)
+                    self.ledger.enter(relation, statement.place, limits)
             self.last, self.above = relation.children[-1], None if is_goal else said
 
     def _classify(self, said: _Said, last: Node | None) -> None:

@@ -27,6 +27,7 @@ class Premise(NamedTuple):
     sign: str = "="  # or `\\sim`, before a law
     names: bool = False  # whether the left side is a name, or a function of names
     condition: str = ""  # under which alone it was stated
+    domain: str = ""  # a condition on its arguments, which others may not meet
     number: int | None = None  # among the premises of its step; None for a convention
 
     @property

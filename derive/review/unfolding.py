@@ -12,6 +12,7 @@ from heapq import heappop, heappush
 from itertools import count
 from typing import NamedTuple
 
+from derive.infer.binding import bound_by
 from derive.infer.spelling import Key, is_label, names_in
 from derive.infer.usage import APART
 from derive.read.syntax import edits
@@ -102,19 +103,20 @@ def _is_telling(choices: Sequence[_Choice]) -> bool:
     return not is_shared or bool(names_in([token.text for token in choices[0].use.body]))
 
 
-def _parts(node: Node) -> Iterator[Node]:
-    """Its values: not the name of a function, nor the variable of a derivative or an integral."""
-    yield node
+def _parts(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[Node]:
+    """Its values: not the name of a function, nor a letter that an operator runs through."""
+    if node.kind is not Syntax.NAME or node.sub or node.text not in bound:
+        yield node
+    children, bound = node.children, bound | bound_by(node)
     if node.kind is Syntax.CALL:
-        children = node.children[1:]
+        children = children[1:]
     elif node.kind in (Syntax.DERIVATIVE, Syntax.INTEGRAL):
-        children = node.children[:1]
-    else:
-        children = node.children
+        bound |= {variable.text for variable in children[1:] if not variable.sub}
+        children = children[:1]
     for child in children:
-        yield from _parts(child)
+        yield from _parts(child, bound)
     if node.sup and node.kind in (Syntax.NAME, Syntax.SCRIPTS) and not is_label(node):
-        yield from _parts(parse(node.source, node.sup))
+        yield from _parts(parse(node.source, node.sup), bound)
 
 
 def _written_in(draft: Draft, uses: Sequence[Use]) -> Draft:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -17,6 +17,7 @@ from derive.review.proving import proof
 from derive.review.refuting import finding
 from derive.review.step import Step
 from derive.verdict import backends
+from derive.verdict.summary import once
 
 _UNCHECKED = Result(Verdict.UNDECIDED, "It could not be checked.", cause=Cause.TOO_HARD)
 
@@ -44,7 +45,7 @@ def _judged(link: Followed, step: Step) -> Result:
     if link.defines:
         return Result(Verdict.REPORTED)
     if isinstance(link.found, Holds):
-        return _joined(list(map(proof, link.found.readings)))
+        return _joined([proof(reading, step.premises) for reading in link.found.readings])
     return Result(Verdict.UNDECIDED, link.reason, link.text, cause=link.cause)
 
 
@@ -77,12 +78,8 @@ def _joined(results: Sequence[Result]) -> Result:
         return weakest
     return replace(
         weakest,
-        conditions=_once(line for result in results for line in result.conditions),
+        conditions=once(line for result in results for line in result.conditions),
         steps=tuple(step for result in results for step in result.steps),
-        theorems=_once(name for result in results for name in result.theorems),
-        provisos=_once(words for result in results for words in result.provisos),
+        theorems=once(name for result in results for name in result.theorems),
+        provisos=once(words for result in results for words in result.provisos),
     )
-
-
-def _once(texts: Iterable[str]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(texts))

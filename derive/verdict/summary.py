@@ -20,8 +20,8 @@ def summarize(rulings: Sequence[Ruling], text: str) -> Result:
     result = Result(
         weakest.verdict,
         f"Step {number}: {message}" if is_chain and message else message,
-        conditions=_once(latex(c.shown) for ruling in rulings for c in ruling.conditions),
-        missing=_once(latex(line) for ruling in rulings for line in ruling.missing),
+        conditions=once(latex(c.shown) for ruling in rulings for c in ruling.conditions),
+        missing=once(latex(line) for ruling in rulings for line in ruling.missing),
         links=tuple(Link(latex(r.statement), r.verdict) for r in rulings) if is_chain else (),
     )
     if (culprit := weakest.culprit) is not None:
@@ -47,8 +47,8 @@ def summarize(rulings: Sequence[Ruling], text: str) -> Result:
     return replace(
         result,
         steps=tuple(Step(m.rule, latex(m.result)) for proof in proofs for m in proof.moves),
-        theorems=_once(name for proof in proofs for name in _theorems(proof)),
-        provisos=_once(words for proof in proofs for words in proof.provisos),
+        theorems=once(name for proof in proofs for name in _theorems(proof)),
+        provisos=once(words for proof in proofs for words in proof.provisos),
     )
 
 
@@ -64,5 +64,5 @@ def _evidence(supports: Sequence[Support]) -> Evidence:
     return Evidence(tuple(sizes.values()), samples, min(digits, default=None))
 
 
-def _once(texts: Iterable[str]) -> tuple[str, ...]:
+def once(texts: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(texts))

@@ -13,6 +13,7 @@ from enum import Enum, auto
 from derive.read.errors import ReadError
 from derive.read.tokens.cursor import BRACKETS
 from derive.read.tokens.source import Source
+from derive.read.tokens.spelling import word_of
 from derive.tree import Span
 
 
@@ -122,6 +123,20 @@ class Node:
     @property
     def argument(self) -> Node | None:
         return self.children[1] if self.kind is Syntax.CALL else None
+
+    @property
+    def word(self) -> str:
+        """Its name, or that of its function, in upright type or not."""
+        return word_of(self.head.text) or self.head.text
+
+    @property
+    def content(self) -> Node:
+        """The argument of a call, without its bracket."""
+        return self.children[1].unbracketed
+
+    @property
+    def unbracketed(self) -> Node:
+        return self.unbraced.inside if self.is_bracket else self
 
     @property
     def unscripted(self) -> Node:

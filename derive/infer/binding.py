@@ -1,0 +1,28 @@
+"""Which letters of a formula its own operators bind."""
+
+from __future__ import annotations
+
+from derive.infer.spelling import key_of
+from derive.read.names.built_in import MOMENTS
+from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.terms import bound_letters
+from derive.read.tokens.spelling import is_letter
+
+
+def bound_by(node: Node) -> set[str]:
+    """The letters that run in a sum, an optimum, a limit or an integral."""
+    if node.kind is Syntax.INTEGRAL:
+        return set(key_of(node.children[1].tokens)[:1])
+    is_binder = node.kind is Syntax.OPERATOR and node.text not in (r"\nabla", r"\partial")
+    return bound_letters(node.source, node.sub) if is_binder and node.sub else set()
+
+
+def bound_in(tree: Node) -> set[str]:
+    return {letter for node in tree.walk() for letter in bound_by(node)}
+
+
+def free_letters(tree: Node) -> frozenset[str]:
+    """Those on which its value may depend. A mean depends on no outcome."""
+    means = [node.part for node in tree.walk() if node.argument and node.word in MOMENTS]
+    texts = (tree.source.texts[i] for i in tree.part if not any(i in mean for mean in means))
+    return frozenset(filter(is_letter, texts)) - bound_in(tree)

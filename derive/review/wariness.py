@@ -1,0 +1,90 @@
+"""A link read again without presumptions, and what it needs if it no longer holds."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from derive.infer.binding import bound_in, free_letters
+from derive.infer.doubts import Doubts
+from derive.infer.model import Assuming
+from derive.infer.origins import reals
+from derive.infer.spelling import CAPITAL, NOISE, Key, key_of, printed
+from derive.infer.usage import Usage, base_of
+from derive.read.syntax.nodes import Node, Syntax
+from derive.review.readings import MOST_SHAPES, Reading, Style
+from derive.review.rules import tree_of_side
+from derive.review.screening import Screen
+from derive.review.step import Premise
+from derive.tree import ONE
+
+
+def warily(reading: Reading, premises: Sequence[Premise]) -> tuple[Reading, list[str]]:
+    """The reading to prove, and the lines that it needs and the text was not seen to say."""
+    doubts = _doubts(premises, reading.draft.usage)
+    outline = reading.style.outline(reading.draft, doubts)
+    models = reading.style.models(outline, MOST_SHAPES) if outline and doubts.lines else ()
+    if model := next((each for each in models if Screen().holds(each)), None):
+        reading = reading._replace(model=model)
+    return reading, [*(() if model else doubts.lines), *_narrowing(reading)]
+
+
+def _doubts(premises: Sequence[Premise], usage: Usage) -> Doubts:
+    depends, redefined = dict[Key, frozenset[str]](), set[str]()
+    for premise in reversed(premises):  # from the earliest, so that each may build on those
+        left, right = (tree_of_side(side, usage) for side in (premise.left, premise.right))
+        name = left.inside if left.kind is Syntax.DERIVATIVE else left.head
+        if premise.sign != "=" or name.kind is not Syntax.NAME:
+            continue
+        letters = free_letters(right)
+        if name is not left:  # a function, or what has a derivative
+            arguments = free_letters(left.children[1]) if left.children[1:] else frozenset()
+            is_formula = bool(left.argument) and arguments <= letters and _is_elementary(right)
+            redefined.update([name.text] * (is_formula and bool(arguments)))
+            letters = arguments
+        elif not name.has_scripts:
+            redefined.add(name.text)
+        if not any(map(NOISE.search, letters)):  # data do not vary with a model of them
+            inherited = (depends.get((letter,), ()) for letter in letters)
+            depends[key_of(name.tokens)] = letters.union(*inherited)
+    return Doubts(depends, redefined)
+
+
+def _is_elementary(formula: Node) -> bool:
+    kinds = {node.kind for node in formula.walk()}
+    return not bound_in(formula) and kinds.isdisjoint((Syntax.DERIVATIVE, Syntax.FACTORIAL))
+
+
+def _narrowing(reading: Reading) -> Iterator[str]:
+    """What the reading needs of its names, where the document shows nothing either way."""
+    model, draft = reading.model, reading.draft
+    yield from (premise.condition for premise in draft.premises if premise.condition)
+    if reading.is_strained:
+        yield printed(draft.source.texts) + r" \text{ is meant}"
+    yield from (rf"{text} \text{{ constant}}" for text in model.constants)
+    atoms = model.shaping.atoms.by_name
+    yield from (rf"{atoms[name].text} \in \mathbb{{R}}" for name in model.shaping.demoted)
+    yield from _narrowed_capitals(reading)
+
+
+def _narrowed_capitals(reading: Reading) -> Iterator[str]:
+    """The capitals that it takes for scalars or vectors, if it fails where they are matrices."""
+    model, draft = reading.model, reading.draft
+    capitals = (
+        atom
+        for atom in model.atoms
+        if CAPITAL.search(base_of(atom.stem) if draft.usage.has_arrays else atom.stem)
+    )
+    shapes = {atom.text: model.shaping.shape(atom.name) for atom in capitals}
+    narrow = {text: shape for text, shape in shapes.items() if ONE in shape}
+    general = replace(draft, usage=replace(draft.usage, has_arrays=True))
+    outline = general.outline(reading.style.depth) if narrow else None
+    for wider in Style().models(outline) if outline else ():
+        widened = [
+            atom.text
+            for atom in wider.atoms
+            if atom.text in narrow
+            and wider.shaping.shape(atom.name).count(ONE) < narrow[atom.text].count(ONE)
+        ]
+        if widened and Screen().holds(wider, Assuming.NOTHING) is False:
+            yield from (rf"{text} \in {reals(narrow[text])}" for text in widened)
