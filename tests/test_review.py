@@ -103,6 +103,8 @@ STEPS = [
         "(\\lambda y)",
     ),
     (r"> \sum_{i=1}^n (x_i + m) = \sum_{i=1}^n x_i + n m", "n m", "N m"),
+    (r"> 2 F_X(g^{-1}(y)) = 2 \Pr(X \le g^{-1}(y))", "g^{-1}(y)", "g(y)"),
+    (r"> c + \sigma^{-1}(q) = c + \log \frac{q}{1 - q}", "1 - q", "1 + q"),
     (r"> \frac{d}{dm} \frac{(x - m)^2}{2 s} = \frac{m - x}{s}", "{s}", "{2 s}"),
 ]
 
@@ -118,37 +120,20 @@ def test_a_step_holds_and_its_slip_is_found_and_mended(source, right, wrong):
     assert slip["repairs"][0]["check"].replace(" ", "") == mended.replace(" ", "")
 
 
-FALSE_STEPS = Path(__file__).with_name("false_steps.txt").read_text().splitlines()[1:]
+def listed(name):
+    lines = Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()
+    return [line.replace(";;", "\n") for line in lines[1:]]
 
 
-@pytest.mark.parametrize("source", FALSE_STEPS)
+@pytest.mark.parametrize("source", listed("false_steps.txt"))
 def test_a_false_step_is_no_pass(source):
-    step = last(source.replace(";;", "\n"))
+    step = last(source)
     assert step["result"] != "PASS"
     assert "proved" not in [link["verdict"] for link in step["links"][-1:]]
     assert "died" not in step["message"]
 
 
-@pytest.mark.parametrize(
-    "source",
-    [
-        r"> \nabla_x x^\top A x = 2 A x",
-        r"> \frac{d}{dx} f(x) \cdot g(x) + f(x) \cdot \frac{d}{dx} g(x) = \frac{d}{dx} (f(x) g(x))",
-        r"> \sum_{i=1}^n a_i + b_i = \sum_{i=1}^n b_i + \sum_{i=1}^n a_i",
-        r"> \Pr(X > t) = 1 - F(t)",
-        r"> \sum_{i=1}^n \varepsilon_i^2 = \sum_{i=1}^n (y_i - a - b x_i)^2",
-        r"> \arg\max_w - \frac{1}{2} \|w - m\|^2 = \arg\max_w - \|w - m\|^2",
-        r"> \log (c x^2) = 2 \log x + \text{const}",
-        r"> 2 (x - m) \overset{!}{=} 0",
-        "> y = 2 x\nAnother example is\n> y = 4 x",
-        r"> \Phi(-x) + c = 1 - \Phi(x) + c",
-        r"> 2 p(E) = 2 (p(E))^2",
-        "> V(X) = V(p) = p - p^2\n> \\frac{d V(p)}{dp} = 1 - 2 p",
-        "> b x^a (1 - x)^{b - 1} = a x^{a - 1} (1 - x)^b\n> b x = a (1 - x)",
-        r"> c (u(t - 1) - u(t)) = g + b c (u(t - 2) - u(t - 1))",
-        r"> 2 \mathbb{E}_{p(h \mid y)}[f(h_i)] + c = c + 2 \mathbb{E}_{p(h_i \mid y)}[f(h_i)]",
-    ],
-)
+@pytest.mark.parametrize("source", listed("harmless_steps.txt"))
 def test_what_may_be_true_is_no_finding(source):
     assert last(source)["result"] != "FAIL"
 
@@ -373,6 +358,7 @@ def test_a_proved_step_is_reported_and_cited_under_its_reading():
     assert "### sum\n\n**PASS** (proved)" in page
     cited = derive("cite", "paper:sum")
     assert (cited.exit_code, r"X \in \mathbb{R}^{n \times m}" in cited.stdout) == (0, True)
+    assert "paper:sum 3fafdb11]" in cited.stdout  # notes store this
     write("note.md", cited.stdout)
 
     def state():
@@ -398,3 +384,45 @@ def test_a_transpose_that_the_paper_has_everywhere_else():
     usual = usual.replace(r"$w^\top x$", r"$w^\top x_k$")
     slip = last(usual + "\n" + step.replace(r"^\top", ""))
     assert (slip["verdict"], slip["repairs"][0]["check"]) == ("ill-shaped", step[2:])
+
+
+def test_what_a_wary_reading_doubts_is_a_condition():
+    step = last("> u = x^2\n" r"> \frac{d}{dx} (u x) = u")
+    assert (step["verdict"], step["missing"]) == (
+        "conditional",
+        [r"u \text{ does not vary with } x"],
+    )
+    assert last(r"> \frac{d}{dx} (u x) = u")["result"] == "PASS"
+
+
+@pytest.mark.parametrize(
+    "source", ["If $b = 0$,\n> (a + b)^2 = (a - b)^2", r"> |x| + y = y - x \quad \text{for } x < 0"]
+)
+def test_a_step_is_proved_in_the_case_that_it_is_claimed_for(source):
+    assert last(source)["result"] == "PASS"
+
+
+def test_a_part_that_a_chain_of_bounds_drops_and_takes_up_again():
+    step = r"> r \log (1 + t^2) \le s \log (1 + t^2) \le u \log (1 + t^2)"
+    assert last(step)["result"] == "OPEN"
+    slip = last(step.replace(r"s \log (1 +", r"s \log (1 -"))
+    assert (slip["result"], slip["repairs"][0]["check"]) == ("FAIL", step[2:])
+
+
+@pytest.mark.parametrize(
+    ("words", "right", "wrong"),
+    [
+        ("", r"s = \sum_{j=1}^n x_j", r"s = \sum_{i=1}^n x_j"),
+        (r"Let $C \in \mathbb{R}^{d \times k}$, $x \in \mathbb{R}^d$.", r"z = C^\top x", "z = C x"),
+    ],
+)
+def test_a_definition_that_cannot_be_right(words, right, wrong):
+    assert last(f"{words}\n> {right}")["verdict"] == "reported"
+    slip = last(f"{words}\n> {wrong}")
+    assert (slip["verdict"], slip["repairs"][0]["check"]) == ("ill-shaped", right)
+
+
+def test_words_between_rows_end_a_row():
+    rows = r"a &= b + c \intertext{and so} 2 a &= 2 b + 2 c"
+    claims = reviewed(rf"\begin{{align}} {rows} \end{{align}}", "paper.tex")
+    assert [claim["verdict"] for claim in claims] == ["reported", "proved"]

@@ -1,12 +1,23 @@
-"""Which letters of a formula its own operators bind."""
+"""The parts of a formula, and which of its letters its own operators bind."""
 
 from __future__ import annotations
 
-from derive.infer.spelling import key_of
+from collections.abc import Iterator
+
+from derive.infer.spelling import is_label, key_of
 from derive.read.names.built_in import MOMENTS
 from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.parser import parse
 from derive.read.syntax.terms import bound_letters
 from derive.read.tokens.spelling import is_letter
+
+
+def with_exponents(tree: Node) -> Iterator[Node]:
+    """Its nodes, and those of its exponents."""
+    for node in tree.walk():
+        yield node
+        if node.sup and node.superscript and not is_label(node):
+            yield from with_exponents(parse(node.source, node.sup))
 
 
 def bound_by(node: Node) -> set[str]:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from derive.infer.atoms import Binder, Transparent
+from derive.infer.binding import with_exponents
 from derive.infer.lowering import Lowering
-from derive.infer.means import letters_of
+from derive.infer.randomness import moves_a_law
 from derive.infer.spelling import Key, key_of, script
 from derive.read import limits
 from derive.read.names.application import resolved
@@ -77,7 +78,7 @@ def derivative(low: Lowering, node: Node) -> Expr | None:
         if not is_entry and _has_kin(name, node.inside):
             return None
         laws = (part.name for part in walk(value) if part.op is Op.EXPECTATION)
-        is_in_law = any(name.text in letters_of(law) for law in laws)
+        is_in_law = low.wary and any(moves_a_law(low, law, name) for law in laws)
         if is_in_law and low.doubts(rf"\text{{the law does not vary with }} {name.text}"):
             return None
         for _ in range(order):
@@ -96,13 +97,15 @@ def _has_kin(variable: Node, body: Node) -> bool:
         and (other := script(node, node.sub)) != own
         and not (own and other and "".join(own + other).isdigit())
         and not (not own and other in (("0",), ("n",)))
-        for node in body.walk()
+        for node in with_exponents(body)
     )
 
 
 def integral(low: Lowering, node: Node) -> Expr | None:
     variable = key_of(node.children[1].tokens)
     if not (node.sub and node.sup and variable and node.inside.part):
+        return None
+    if variable[0] in ("W", "B") and low.doubts(rf"{variable[0]} \text{{ is no Brownian motion}}"):
         return None
     symbol, ends = low.index(), [_end(low, node, part) for part in (node.sub, node.sup)]
     with low.binding(Binder(variable, None, symbol)):
@@ -142,7 +145,8 @@ def evaluated(low: Lowering, node: Node) -> Expr | None:
     ends = [node.source.split(node.sup, "=")[-1], lower] if node.sup else [lower]
     if not variable or any(r"\infty" in node.source.at(end) for end in ends):
         return None
-    if any(low.varies(part.tokens, variable) for part in body.walk() if part.kind is Syntax.NAME):
+    names = (part for part in with_exponents(body) if part.kind is Syntax.NAME)
+    if low.wary and any(low.varies(name.tokens, variable) for name in names):
         return None
     values = [low.value(_written_in(low, body, variable, end)) for end in ends]
     return build.sub(*values) if node.sup else values[0]

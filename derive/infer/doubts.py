@@ -18,6 +18,7 @@ _PARAMETERS = ("0", "n")  # as subscripts, these mark those of a prior and a pos
 class Doubts:
     definitions: Mapping[Key, frozenset[str]]  # the free letters of what each name was set equal to
     redefined: Collection[str]  # names that the text gives a meaning of its own
+    parameters: Collection[str]  # the letters in the laws that it has stated
     lines: list[str] = field(default_factory=list)
 
     def depends(self, tokens: Sequence[str], variable: Key) -> bool:
@@ -36,7 +37,8 @@ def _holds(key: Key, name: Key) -> bool:
 
 def _kin(key: Key, variable: Key) -> Iterator[bool]:
     r"""For each token: is it the `t` of `x_t`, `\bar x` for `x_i`, or `x_i` for `x`?"""
-    letter, is_member = unbold(variable[0]), "_" in variable
+    letter, is_member = unbold(variable[0]), "_" in variable and ":" not in variable
+    parameters = _PARAMETERS if letter == variable[0] else ()
     for position, is_below in in_subscripts(key):
         text, following = key[position], key[position + 1 : position + 3]
         if " " in text:  # an accent over a formula
@@ -44,6 +46,6 @@ def _kin(key: Key, variable: Key) -> Iterator[bool]:
         elif is_below:
             yield text == variable[0]
         elif following[:1] == ("_",):
-            yield text == letter and not is_member and following[-1] not in _PARAMETERS
+            yield text == letter and not is_member and following[-1] not in parameters
         else:
-            yield is_member and text != letter and unbold(text) in (letter, rf"\bar{{{letter}}}")
+            yield is_member and unbold(text) in (letter, rf"\bar{{{letter}}}")

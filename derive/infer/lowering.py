@@ -71,12 +71,15 @@ class Lowering(ABC):
 
     def is_redefined(self, name: Node) -> bool:
         """Whether to do without the usual meaning of a name such as `e`."""
-        is_own = self.wary is not None and name.text in self.wary.redefined
+        is_own = self.wary is not None and (
+            name.text in self.wary.redefined or "own" in self.usage.of(name.text)
+        )
         return is_own and self.doubts(rf"{name.text} \text{{ has its usual meaning}}")
 
     def varies(self, tokens: Sequence[str], variable: Key) -> bool:
         """Whether to let a part vary with a variable that is none of its arguments."""
-        is_rate = variable in self.slopes and any(text.startswith(_RATES) for text in tokens)
+        marks = _RATES if variable[0].startswith(r"\hat") else (*_RATES, r"\hat")  # an output
+        is_rate = variable in self.slopes and any(text.startswith(marks) for text in tokens)
         is_tied = self.wary and (is_rate or self.wary.depends(tokens, variable))
         return bool(is_tied) and self.doubts(
             rf"{printed(tokens)} \text{{ does not vary with }} {printed(variable)}"

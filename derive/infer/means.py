@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from derive.infer.atoms import Atom
 from derive.infer.lowering import Lowering, call
-from derive.infer.spelling import NOISE, key_of, script
+from derive.infer.randomness import suspects, variables_of
+from derive.infer.spelling import script
 from derive.infer.usage import base_of
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.written import joined
 from derive.tree import Expr, IndexRange, Op, build, walk
-
-_VARIABLES = re.compile(r"^[^|]*(?=\\sim)|(?<=^.\()[^|)]+")  # as in `z \sim q` or `q(z | x)`
-_LETTER = re.compile(r"\\[a-zA-Z]+(?:\{\\?[a-zA-Z]+\})?|[a-zA-Z]")
-_CAPITALS = "UVWXYZ"  # random variables, in a paper without matrices
-_ACCENT = re.compile(r"\\(?:bar|tilde)\{(.+)\}")
 
 
 class NothingRandom(Exception):
@@ -60,7 +55,7 @@ def averaged(low: Lowering, statement: Expr, *, by_convention: bool = False) -> 
     By convention, a small letter is a constant if the document shows others to be random.
     """
     laws = dict.fromkeys(mean.name for mean in _means(statement))
-    suspects = _may_be_random(low, statement) if low.wary and laws else {}
+    doubted = _may_be_random(low, statement) if low.wary and laws else {}
     for law in laws:
         fixed, inside = set(_outside(low, statement, law)), _inside(low, statement, law)
         known = {name for name, atom in inside.items() if _is_known_random(low, atom, law)}
@@ -68,7 +63,7 @@ def averaged(low: Lowering, statement: Expr, *, by_convention: bool = False) -> 
         random = (known - fixed or unfixed) if by_convention else known | unfixed
         for name in sorted(inside.keys() - random):
             text = inside[name].text
-            if text in suspects.get(law, ()) and low.doubts(rf"{text} \text{{ constant}}"):
+            if text in doubted.get(law, ()) and low.doubts(rf"{text} \text{{ constant}}"):
                 random.add(name)
         random -= {n.args[1].name for n in walk(statement) if n.op is Op.DERIVATIVE}
         if not random:
@@ -78,10 +73,6 @@ def averaged(low: Lowering, statement: Expr, *, by_convention: bool = False) -> 
             low.taken_constant.append(inside[name].text)
         statement = _Averaging(low, law, random).of(statement, None)
     return statement
-
-
-def letters_of(law: str) -> list[str]:
-    return _LETTER.findall(law)
 
 
 def _means(statement: Expr, law: str | None = None) -> Iterator[Expr]:
@@ -101,11 +92,8 @@ def _may_be_random(low: Lowering, statement: Expr) -> dict[str, set[str]]:
         law: {atoms[name].text for name in atoms.keys() - {*_outside(low, statement, law)}}
         for law, atoms in inside.items()
     }
-    letters = set(() if low.usage.has_arrays else _CAPITALS).union(*unfixed.values())
-    found = {
-        law: {atom.text for atom in atoms.values() if _is_about(low, atom, letters, law)}
-        for law, atoms in inside.items()
-    }
+    random = set[str]().union(*unfixed.values())
+    found = {law: suspects(low, law, atoms, random) for law, atoms in inside.items()}
     parts = (part for mean in _means(statement) for part in walk(mean) if low.is_atom(part))
     for atom in (low.atoms.by_name[part.name] for part in parts):
         is_random_count = atom.is_count and "random" in low.usage.of(atom.stem)
@@ -120,20 +108,6 @@ def _may_be_random(low: Lowering, statement: Expr) -> dict[str, set[str]]:
     return found
 
 
-def _is_about(low: Lowering, atom: Atom, letters: set[str], law: str) -> bool:
-    """Whether it is a function of one of these letters that the law does not hold fixed."""
-    if atom.node is None or atom.is_hidden or atom.is_positive or not low.wary:
-        return False
-    own = {_ACCENT.sub(r"\1", n.text) for n in atom.node.walk() if n.kind is Syntax.NAME}
-    if variables := _VARIABLES.search(law):
-        letters = set(letters_of(variables[0]))
-    else:
-        estimates = {text for text in own if text.startswith(r"\hat") or NOISE.search(text)}
-        letters = (letters | estimates) - {*letters_of(law.partition("|")[2])}
-    defined = low.wary.definitions.get(key_of(atom.node.tokens), frozenset())
-    return not letters.isdisjoint(own | defined)
-
-
 def _in_empty_means(low: Lowering, statement: Expr, law: str, random: set[str]) -> Iterator[str]:
     for mean in _means(statement, law):
         names = {node.name for node in walk(mean) if low.is_atom(node)}
@@ -143,8 +117,8 @@ def _in_empty_means(low: Lowering, statement: Expr, law: str, random: set[str]) 
 def _is_known_random(low: Lowering, atom: Atom, law: str) -> bool:
     if atom.is_hidden or atom.node is None:
         return False
-    if variables := _VARIABLES.search(law):
-        return not atom.mentions.isdisjoint(letters_of(variables[0]))
+    if variables := variables_of(law):
+        return not atom.mentions.isdisjoint(variables)
     names = [node for node in atom.node.walk() if node.kind is Syntax.NAME]
     if atom.node.kind is Syntax.NAME:
         return "random" in low.usage.of(atom.stem) and f"|{base_of(atom.stem)}" not in law

@@ -8,10 +8,9 @@ from typing import NamedTuple
 from derive.infer.spelling import (
     IDENTITIES,
     ONES,
-    TRANSPOSES,
+    has_transpose,
     is_label,
     is_pseudoinverse,
-    is_transposed,
     key_of,
     script,
 )
@@ -47,9 +46,7 @@ def mentions(node: Node, usage: Usage, bound: Bound) -> Iterator[Mention]:
         )
 
     if node.kind in (Syntax.NAME, Syntax.SCRIPTS) and not is_label(node):
-        is_mark = (
-            is_transposed(node) or is_pseudoinverse(node) or script(node, node.sup) in TRANSPOSES
-        )
+        is_mark = has_transpose(node) or is_pseudoinverse(node)
         yield from within(None if is_mark else node.sup)
     if node.kind is Syntax.NAME:
         if is_letter(node.text.partition(" ")[0]) and not _is_known(node, usage, bound):

@@ -36,6 +36,8 @@ from derive.tree import (
 
 RELATIONS = {"=": "=", r"\le": "<=", "<": "<", r"\ge": ">=", ">": ">"}
 _SPREADS = re.compile(r"\\(?:sigma|tau)\b")
+_PAIR = re.compile(r"_\{\w,?\w\}")  # of variables, as on a covariance
+# The usual letters of data, of features and of a factorisation.
 _SELDOM_SYMMETRIC = re.compile(r"(?:^|\{)(?:[XYZUFGL]|\\Phi)\}*$")
 
 
@@ -159,9 +161,10 @@ class Model:
     def is_positive(self, atom: Atom, assuming: Assuming) -> bool:
         if not self.shaping.shape(atom.name).is_scalar:
             return False
-        is_known = atom.is_positive or "positive" in self.shaping.usage.of(atom.stem)
-        is_spread = bool(_SPREADS.search(base_of(atom.stem))) and not atom.stem.endswith("__")
-        return is_known or is_spread or assuming >= Assuming.POSITIVE
+        known = self.shaping.usage.of(atom.stem)
+        is_known = atom.is_positive or "positive" in known
+        is_spread = bool(_SPREADS.search(base_of(atom.stem))) and not _PAIR.search(atom.text)
+        return is_known or (is_spread and "own" not in known) or assuming >= Assuming.POSITIVE
 
     def properties(self, atom: Atom, assuming: Assuming) -> set[str]:
         shape = self.shaping.shape(atom.name)

@@ -11,13 +11,13 @@ from itertools import accumulate
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.written import joined
 from derive.read.tokens.spelling import AT, CELL, CLOSE, END, OPEN, ROW, is_letter, word_of
-from derive.read.tokens.vocabulary import synonyms, words
+from derive.read.tokens.vocabulary import TRANSPOSES, synonyms, words
 
 Key = tuple[str, ...]
 
-TRANSPOSES = (("T",), (r"\top",))
 CAPITAL = re.compile(r"(?:^|\{)\\?[A-Z][a-z]*\}*$")
 NOISE = re.compile(r"\\(?:var)?epsilon")
+ORDERS = words(r"O o \mathcal{O} \tilde{O} \tilde{\mathcal{O}} \Theta \Omega")
 INDICES = frozenset("ijklmnst")
 DENSITIES = words(r"p q P Q Pr Prob \mathbb{P} \pi \tilde{p} \hat{p}")
 IDENTITIES = ("I", r"\mathbf{I}", r"\mathbb{I}", r"\mathrm{I}")
@@ -35,6 +35,7 @@ _ALIKE = synonyms(
 )
 # A square bracket may close the degree of a root.
 _ARGUMENTS = {"^": 1, "_": 1, r"\sqrt": 1, "]": 1, r"\frac": 2, r"\binom": 2}
+_BARS = {"|", r"\mid"}
 _BOLD = re.compile(r"\\(?:mathbf|boldsymbol)\{([^{}]+)\}")
 _PRINTED = {AT: "|", CELL: "&", ROW: r"\\", END: r"\end{matrix}", OPEN: "", CLOSE: "", "^": "^"}
 _COMMANDS = words("log ln exp sin cos tan tanh det max min lim sup inf")
@@ -60,7 +61,7 @@ def _key(texts: Key) -> Key:
 
 
 def _telling_marks(texts: Key) -> Iterator[int]:
-    """Those that are no mere spelling: `[0, 1]` is not `(0, 1)`, nor `X; Y | Z` `X | Y; Z`."""
+    """Those that are no mere spelling: `[0, 1]` is not `(0, 1)`, nor `I(X; Y)` `I(X | Y)`."""
     opened: list[int] = []
     lists = set[int]()
     for position, text in enumerate(texts):
@@ -68,13 +69,17 @@ def _telling_marks(texts: Key) -> Iterator[int]:
             opened.append(position)
         elif text == ",":
             lists.update(opened[-1:])
-        elif text == ";" and not {"|", r"\mid"}.isdisjoint(texts[position:]):
+        elif text == ";" and (_is_information(texts, opened) or _BARS & {*texts[position:]}):
             yield position
         elif _plain(text) == ")" and opened:
             start = opened.pop()
             before = texts[start - 1] if start else ""
             if before == r"\sqrt" or (start in lists and not is_letter(before)):
                 yield from (start, position)
+
+
+def _is_information(texts: Key, opened: Sequence[int]) -> bool:
+    return bool(opened) and texts[opened[-1] - 1].rstrip("}")[-1:] in ("I", "H")
 
 
 def _with_telling_braces(texts: Sequence[str]) -> list[str]:
@@ -191,14 +196,10 @@ def _may_label(token: str) -> bool:
     return not is_letter(token) or bool(re.fullmatch(r"[b-tK-NT]|\\(ell|tau|mathrm.+)", token))
 
 
-def is_transposed(node: Node) -> bool:
-    mark = script(node, node.sup)
-    return (
-        node.kind in (Syntax.NAME, Syntax.SCRIPTS)
-        and mark[-1:] in TRANSPOSES
-        and len(mark) < 6
-        and (len(mark) == 1 or mark[0] in ("-", "(", "*"))
-    )
+def has_transpose(node: Node) -> bool:
+    r"""Whether its superscript ends in one, as `^\top`, `^{-\top}` and `^{(i)\top}` do."""
+    mark = node.source.at(node.sup) if node.sup and node.superscript else [""]
+    return mark[-1] in TRANSPOSES and (len(mark) == 1 or (len(mark) < 6 and mark[0] in "-(*"))
 
 
 def stem(node: Node) -> str:

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from derive.infer.spelling import CAPITAL, is_label, is_transposed, script, stem
+from derive.infer.spelling import CAPITAL, has_transpose, in_subscripts, is_label, script, stem
 from derive.infer.usage import Fact, Usage, base_of, holds_arguments, is_plain
 from derive.read.names.application import resolved
 from derive.read.names.built_in import MOMENTS, SPELLINGS
@@ -23,9 +23,11 @@ _SCALAR_FUNCTIONS = ("log", "exp", "gamma", "digamma", "sin", "cos", "erf")
 _PROPERTIES = re.compile(
     r"(?<!skew[ -])symmetric|diagonal|orthogonal|invertible|positive[ -]+(?:semi-?)?definite"
     r"|covariance matri|precision matri|random|matri(?:x|ces)|vector|scalar"
+    r"|complex|operator"
 )
 _SAYS = {"covariance matri": "positive definite", "precision matri": "positive definite"}
 _SAYS |= {"matrix": "array", "matrices": "array", "vector": "array"}
+_SAYS |= dict.fromkeys(("complex", "operator"), "unreal")
 
 
 def spelling_of(trees: Sequence[Node]) -> Usage:
@@ -96,7 +98,7 @@ def _is_word(run: str, count: int, bare: Counter[str]) -> bool:
 def shown_by_use(tree: Node) -> Iterator[Fact]:
     """What a formula, with its calls made, shows of its names."""
     for node in tree.walk():
-        if is_transposed(node) and not _may_be_a_power(node):
+        if has_transpose(node) and not _may_be_a_power(node):
             yield from _about(node, "array")
         elif node.kind is Syntax.NAME and script(node, node.sup) == ("-", "1"):
             yield from _about(node, "square") if CAPITAL.search(node.text) else ()
@@ -105,7 +107,7 @@ def shown_by_use(tree: Node) -> Iterator[Fact]:
                 yield from (
                     ()
                     if node.children[1].kind is Syntax.PRODUCT
-                    and any(map(is_transposed, node.children[1].children))
+                    and any(map(has_transpose, node.children[1].children))
                     else _about(factor, "scalar")
                 )
         elif node.kind is Syntax.OPERATOR and node.sup:
@@ -119,19 +121,20 @@ def shown_by_use(tree: Node) -> Iterator[Fact]:
 
 
 def _may_be_a_power(node: Node) -> bool:
-    r"""As in `\gamma^T`, where nothing follows."""
-    following = node.source.texts[node.part.stop : node.part.stop + 1]
-    is_followed = any(is_letter(text) or text == "(" for text in following)
-    return script(node, node.sup) == ("T",) and not is_followed and node.text == r"\gamma"
+    """A plain `^T` that no factor follows, in a formula where T is also an index."""
+    texts = node.source.texts
+    is_followed = any(is_letter(text) or text == "(" for text in texts[node.part.stop :][:1])
+    is_index = any(is_below and texts[at] == "T" for at, is_below in in_subscripts(texts))
+    return script(node, node.sup) == ("T",) and is_index and not is_followed
 
 
 def _in_products(factors: Sequence[Node]) -> Iterator[Fact]:
     for left, right in pairwise(factors):
-        if is_transposed(left) and right.unscripted.kind is Syntax.NAME:
+        if has_transpose(left) and right.unscripted.kind is Syntax.NAME:
             yield from _about(right, "array")
     for a, b in ((a, b) for i, a in enumerate(factors) for b in factors[i + 1 : i + 3]):
         is_gram = a.kind is b.kind is Syntax.NAME and stem(a) == stem(b)
-        if is_gram and is_transposed(a) != is_transposed(b) and CAPITAL.search(a.text):
+        if is_gram and has_transpose(a) != has_transpose(b) and CAPITAL.search(a.text):
             yield Fact(stem(a), "rectangular")
 
 
@@ -185,13 +188,16 @@ def _stated(item: Node) -> Iterator[Fact]:
             names = property_words(item.children[1].tokens) or []
             yield from (Fact(stem(subject), name, is_stated=True) for name in names)
         item = item.inside
+    if item.signs == [r"\sim"]:
+        drawn = filter(_is_name, item.inside.split(","))
+        yield from (Fact(stem(name), "random", is_stated=True) for name in drawn)
     if item.kind is not Syntax.RELATION or not _is_name(subject := item.inside):
         return
     name, right = stem(subject), item.children[1]
-    if item.signs == [r"\sim"]:
-        yield Fact(name, "random", is_stated=True)
-    elif item.signs == [">"] and right.tokens == ["0"]:
+    if item.signs == [">"] and right.tokens == ["0"]:
         yield Fact(name, "positive", is_stated=True)
+    elif item.signs == [r"\in"] and right.text == r"\mathbb{C}":
+        yield Fact(name, "unreal", is_stated=True)
     elif item.signs == [r"\in"] and (kind := NUMBER_SETS.get(right.text)):
         marks = script(right, right.sub) + script(right, right.sup)
         if marks in (("+",), ("+", "+"), (">", "0")):
@@ -210,13 +216,14 @@ def _is_name(node: Node) -> bool:
 def described(name: Node, before: str, after: str) -> Iterator[Fact]:
     """What the words around an inline name say: "a symmetric matrix $A$", "$A$ is symmetric"."""
     subject = name.inside if name.kind is Syntax.RELATION else name
+    yield from _unusual(subject, after)
     if not _is_name(subject):
         return
     leading = re.search(r"[^.,;:()$]{0,50}$", _without_links(before))
-    following = re.match(r"\s*(?:is|be|are)\b(?:\$[^$]*\$|[^.,;:$]){0,70}", _without_links(after))
+    following = _PREDICATE.match(_without_links(after))
     phrases = [
         leading[0].rpartition(" of ")[2] if leading else "",
-        following[0] if following else "",
+        following[1] if following else "",
     ]
     phrases[0] = " ".join(phrases[0].split()[-4:]) if phrases[0].rstrip().endswith(_NOUNS) else ""
     phrases[1] = re.split(r" (?:of|with|that|and|which|in|for|from) ", phrases[1])[0]
@@ -225,6 +232,37 @@ def described(name: Node, before: str, after: str) -> Iterator[Fact]:
         yield Fact(stem(subject), says, is_stated=True)
 
 
+def _unusual(subject: Node, after: str) -> Iterator[Fact]:
+    """That a name with a usual meaning is said to be something else."""
+    is_called = subject.kind is Syntax.PRODUCT and subject.children[-1].is_bracket
+    name = subject.inside if is_called else subject
+    letter = r"\bar" if name.text.startswith(r"\bar") else name.text
+    usual = _USUAL.get(letter + "()" * is_called) or _USUAL.get(letter)
+    said = name.kind is Syntax.NAME and _PREDICATE.match(_without_links(after))
+    if (
+        usual
+        and said
+        and re.match(r"be |\w+ (?:an?|the) ", said[1])
+        and not re.search(usual, said[1])
+    ):
+        stems = dict.fromkeys((name.text, stem(name), f"{stem(name)}()"))
+        yield from (Fact(each, "own", is_stated=True) for each in stems)
+
+
+_PREDICATE = re.compile(
+    r"(?:\s*(?:,|and|, and)\s*\$[^$]*\$)*\s*((?:is|be|are)\b(?:\$[^$]*\$|[^.,;:$]){0,70})"
+)
+_USUAL = {
+    r"\sigma": "sigmoid|logistic|deviation|varia|scale|width|noise|singular|positive",
+    r"\sigma()": "sigmoid|logistic",
+    r"\tau": "precision|temperature|time|scale|positive",
+    r"\bar": r"(?<!weighted )(?:mean|average)",
+    r"\psi": "digamma",
+    "E": "expect|mean",
+    "e": "Euler|base",
+    "I": "identity|unit",
+    **dict.fromkeys("pq", r"(?<!unnormali[sz]ed )(?:densit|distribut|probab|prior|poster|likel)"),
+}
 _NOUNS = ("matrix", "matrices", "vector", "vectors", "variable", "variables", "scalar")
 
 

@@ -13,7 +13,7 @@ from derive.infer.spelling import (
     DENSITIES,
     IDENTITIES,
     ONES,
-    TRANSPOSES,
+    ORDERS,
     is_label,
     is_pseudoinverse,
     key_of,
@@ -22,17 +22,17 @@ from derive.infer.spelling import (
     stem,
     unraised,
 )
-from derive.infer.usage import Usage
+from derive.infer.usage import FUNCTIONS, Usage
 from derive.read import limits
 from derive.read.names.built_in import INVERSES, MOMENTS, SPELLINGS, WRITTEN_OUT, beta
 from derive.read.shapes.distributions import SPELLINGS as LAWS
 from derive.read.syntax.nodes import Node, Syntax, product
 from derive.read.syntax.terms import JOINTS
 from derive.read.tokens.spelling import word_of
+from derive.read.tokens.vocabulary import TRANSPOSES
 from derive.tree import Expr, Op, build
 
 _ONE = build.number(1)
-_ORDERS = ("O", "o", r"\mathcal{O}", r"\Theta", r"\Omega")
 _LIKELIHOODS = ("f", "g", "h", "L")
 
 
@@ -101,7 +101,10 @@ def _factors(low: Lowering, factors: Sequence[Node]) -> Iterator[Expr]:
             yield low.value(factor)
 
 
-def _tensor(low: Lowering, node: Node) -> Expr:
+def _tensor(low: Lowering, node: Node) -> Expr | None:
+    may_compose = not low.usage.has_arrays or any(c.text in FUNCTIONS for c in node.children)
+    if may_compose and low.doubts(r"\circ \text{ is a product, and no composition}"):
+        return None
     result, *others = map(low.value, node.children)
     for sign, other in zip(node.signs, others, strict=True):
         result = Expr(Op.HADAMARD if sign == r"\odot" else Op.KRONECKER, (result, other))
@@ -151,13 +154,12 @@ def _raised(low: Lowering, node: Node, base: Expr, exponent: range | None = None
         return base
     if is_pseudoinverse(node):
         return call("pinv", base)
-    mark = script(node, exponent)
-    if mark in TRANSPOSES or node.source.at(exponent) == [r"\mathrm{t}"]:
-        is_power = node.source.at(exponent) == ["T"] and not low.usage.has_arrays
-        if not is_power:
+    *before, last = node.source.at(exponent)
+    if last in TRANSPOSES and (last != "T" or low.usage.has_arrays):
+        if not before:
             return call("transpose", base)
-    if mark[-1:] in TRANSPOSES and mark[:-1] in (("-",), ("-", "1")) and low.usage.has_arrays:
-        return call("transpose", Expr(Op.POWER, (base, build.number(-1))))
+        if before in (["-"], ["-", "1"]):
+            return call("transpose", Expr(Op.POWER, (base, build.number(-1))))
     return Expr(Op.POWER, (base, low.value(low.script(node, exponent))))
 
 
@@ -168,11 +170,11 @@ def _name(low: Lowering, node: Node) -> Expr:
     tokens, sup = unraised(node), node.sup
     if sup and len(sup) > 1 and node.source.texts[sup.start] in ("*", "("):  # as in `x^{(i)\top}`
         middle = node.source.partner.get(sup.start, sup.start) + 1
-        is_short = middle - sup.start < 4 or script(node, sup)[-1:] in TRANSPOSES
-        if is_short and script(node, range(middle, sup.stop)) in (*TRANSPOSES, ("2",), ("-", "1")):
+        rest = "".join(node.source.at(range(middle, sup.stop)))
+        if rest in TRANSPOSES or (middle - sup.start < 4 and rest in ("2", "-1")):
             label = ["^", "{", *node.source.at(range(sup.start, middle)), "}"]
             return _raised(low, node, _unknown(low, node, tokens + label), range(middle, sup.stop))
-    is_exponential = key_of(tokens) == ("e",) and script(node, sup) not in TRANSPOSES
+    is_exponential = key_of(tokens) == ("e",) and not node.is_transposed
     if is_exponential and sup and not low.is_redefined(node):
         return call("exp", low.value(low.script(node, sup)))
     if node.primes == 1 and low.usage.primes_transpose and not _doubts_primes(low):
@@ -191,7 +193,7 @@ def _unknown(low: Lowering, node: Node, tokens: Sequence[str]) -> Expr:
     for binder in reversed(low.binders):
         if binder.variable == key:
             return binder.value or low.atom(node, tokens)
-    if node.text in ("e", r"\pi", *IDENTITIES) and low.is_redefined(node):
+    if node.text in ("e", r"\pi", "I") and low.is_redefined(node):
         return low.atom(node, tokens)
     is_constant = not low.usage.of(stem(node)).keys() & {"array", "shape"}
     if key == (r"\pi",) and is_constant:  # as often a probability
@@ -236,7 +238,7 @@ def _call(low: Lowering, node: Node) -> Expr | None:
     if inside.kind is not Syntax.LIST and word == r"\Gamma" and head.primes == 1:
         value = low.value(inside)
         return Expr(Op.MUL, (call("gamma", value), call("digamma", value)))
-    if word in _ORDERS and _recurs(low, node) and low.doubts(rf"{word} \text{{ is one function}}"):
+    if word in ORDERS and _recurs(low, node) and low.doubts(rf"{word} \text{{ is one function}}"):
         return low.atom(node, [*node.tokens, "_", str(node.part.start)])
     if word == "B" and len(items) == 2 and not head.has_scripts:
         return beta(*map(low.value, items))
@@ -281,6 +283,7 @@ def _function(low: Lowering, node: Node, inside: Node) -> Expr:
     is_read = low.is_literal and are_values and not is_density
     if not is_read or any(variable[0] in key_of(tokens[1:]) for variable in variables):
         is_sure = densities.is_density(node) or word in (*LAWS, *_LIKELIHOODS)
+        is_sure &= "own" not in low.usage.of(stem(node))
         is_positive = is_density and (is_sure or not low.doubts(f"{printed(node.tokens)} > 0"))
         value = low.atom(node, [*tokens, *node.children[1].tokens], is_positive=is_positive)
         return _raised(low, head, value) if is_power else value

@@ -18,7 +18,7 @@ from derive.read.tokens.vocabulary import INCREMENTS, RELATIONS, words
 APART = WIDE + 1  # the gap before a bracket that was written in, and so is no argument
 _NOT_OPERATORS = (r"\Gamma", r"\psi", "V", r"\mathcal{E}", r"\mathbb{C}", "rank", "sign")
 _WORDS = words("max min sup inf Pr KL")
-_CONVENTIONAL = words(r"f g h F \ell \mathcal{L} \Phi \phi \varphi \Gamma \psi")
+FUNCTIONS = words(r"f g h F \ell \mathcal{L} \Phi \phi \varphi \Gamma \psi")
 
 
 class Rank(IntEnum):
@@ -31,8 +31,8 @@ class Fact(NamedTuple):
     """One thing that is known of a name."""
 
     stem: str
-    # function, value, word, scalar, array, square, rectangular, random, positive, integer, or
-    # a matrix's property; or `shape`, with the sizes in `sizes`
+    # function, value, word, scalar, array, square, rectangular, random, positive, unreal, own (not
+    # in its usual sense), or a matrix's property; or `shape`, with the sizes in `sizes`
     says: str
     sizes: tuple[str, ...] = ()
     is_stated: bool = False  # and not only shown by its use
@@ -91,7 +91,7 @@ class Usage:
         if "value" in known or is_power:
             is_named = is_plain(following) and "function" in known and not following.gap
             return Takes.ARGUMENTS if is_named else Takes.NOTHING
-        is_function = "function" in known or name.text in _CONVENTIONAL
+        is_function = "function" in known or name.text in FUNCTIONS
         return Takes.ARGUMENTS if is_function or is_plain(following) else Takes.NOTHING
 
     def may_take(self, name: Node, following: Node) -> bool:

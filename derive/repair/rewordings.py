@@ -10,7 +10,6 @@ from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.terms import JOINTS
 
-_TRANSPOSES = (["T"], [r"\top"], [r"\mathrm{T}"], [r"\mathrm{t}"], [r"\mathbf{T}"])
 _ROWS = {Syntax.SUM, Syntax.SIGNED, Syntax.TENSOR, Syntax.RELATION, Syntax.LIST, Syntax.LOGIC}
 _ROWS |= {Syntax.QUALIFIED, Syntax.DESCRIBED}
 _NO_FACTORS = _ROWS | {Syntax.EMPTY, Syntax.SIGN, Syntax.WORDS, Syntax.UNREADABLE}
@@ -43,10 +42,6 @@ def _operands(factor: Node) -> Sequence[Node]:
     )
 
 
-def is_transposed(factor: Node) -> bool:
-    return bool(factor.superscript) and factor.source.at(factor.sup or range(0)) in _TRANSPOSES
-
-
 def raised(factor: Node, script: str) -> Edit:
     is_open = factor.kind not in (
         Syntax.NAME,
@@ -64,7 +59,7 @@ def raised(factor: Node, script: str) -> Edit:
 def toggled(factor: Node, mark: str) -> Edit:
     """With a transpose added or taken away."""
     script = factor.superscript
-    return edits.replacing(script) if script and is_transposed(factor) else raised(factor, mark)
+    return edits.replacing(script) if script and factor.is_transposed else raised(factor, mark)
 
 
 def transposes(products: Sequence[Run], mark: str) -> Iterator[Edit]:
@@ -78,7 +73,7 @@ def moved_transposes(products: Sequence[Run], mark: str) -> Iterator[Edit]:
 
 def _base(factor: Node) -> range:
     script = factor.superscript
-    is_last = script and is_transposed(factor) and script.stop == factor.part.stop
+    is_last = script and factor.is_transposed and script.stop == factor.part.stop
     return range(factor.part.start, script.start) if script and is_last else factor.part
 
 
@@ -90,7 +85,7 @@ def swaps(products: Sequence[Run]) -> Iterator[Edit]:
     for run in products:
         for a, b in combinations(run, 2):
             yield _exchanged(_base(a), _base(b))
-            if is_transposed(a) or is_transposed(b):
+            if a.is_transposed or b.is_transposed:
                 yield _exchanged(a.part, b.part)
     ordered = sorted((factor for run in products for factor in run), key=lambda f: f.part.start)
     for a, b in pairwise(ordered):

@@ -89,7 +89,14 @@ def _bare(node: Node) -> Node:
 
 
 def _items(node: Node, kind: Syntax) -> list[Node]:
-    return [part for part in node.parts(kind) if not part.is_sign(*JOINTS)]
+    """Through the brackets that change nothing, such as those around what was written in."""
+    items = []
+    for part in (part for part in node.parts(kind) if not part.is_sign(*JOINTS)):
+        inside = _bare(part.inside if part.text == "+" and part.kind is Syntax.SIGNED else part)
+        is_idle = inside.kind is not Syntax.SUM or kind is Syntax.SUM
+        is_idle &= len(inside.part) < len(part.part) - 1
+        items += _items(inside, kind) if is_idle and "/" not in node.tokens else [part]
+    return items
 
 
 def _sign(term: Node) -> str:

@@ -9,33 +9,31 @@ from dataclasses import dataclass, replace
 from itertools import product
 
 from derive.infer.model import RELATIONS
-from derive.infer.spelling import key_of, printed
+from derive.infer.spelling import ORDERS, key_of, printed
 from derive.read.errors import ReadError
 from derive.read.syntax.edits import Splice
 from derive.read.syntax.nodes import Node
 from derive.read.tokens.lexer import Token
 from derive.results import Cause
-from derive.review.constancy import Slack, UpTo, constant_terms
+from derive.review.constancy import LOOSE, Slack, UpTo, constant_terms
 from derive.review.drafts import Draft, numbered
 from derive.review.findings import (
     Slip,
     detour,
+    interrupted,
     mendable,
     miscopied,
+    misfitting,
     misnamed,
     unnormalised,
-    unsummed,
-    untransposed,
 )
 from derive.review.links import Holds, Link
 from derive.review.optima import OPTIMISERS, objectives
 from derive.review.screening import Screen
 from derive.review.step import Step
 
-# Where these stand, a step may drop a term or a factor on purpose.
-_LOOSE = {"const", "const.", "constant", "O", r"\mathcal{O}", r"\propto"}
 _LEAST_RESTATED = 6  # tokens
-_STIPULATED = re.compile(r"(?<!\\)!|\\equiv|\bset\b|\\circ|≡")
+_STIPULATED = re.compile(r"(?<!\\)!|\?|\\equiv|\bset\b|\\circ|≡")
 
 
 @dataclass
@@ -80,14 +78,15 @@ def follow(step: Step) -> list[Followed]:
         chain[-1].defines = number == 0 and step.defines
         with _within_limits(chain[-1]):
             _try(chain[-1], members[number : number + 2], step, screen)
+    for followed, misfit in product(chain, step.misfits):
+        is_inside = followed.start <= misfit.edit[0].part.start <= followed.right.part.stop
+        if is_inside and not followed.found:
+            followed.found = misfitting(misfit)
+            break
     for number, followed in enumerate(chain):
         if followed.link and not followed.found:
             with _within_limits(followed):
                 followed.found = _slip(chain, number, followed.link, step)
-    for followed, factor in product(chain, step.untransposed):
-        if not followed.found and followed.start <= factor.start < followed.right.part.stop:
-            followed.found = untransposed(followed.right.source, factor)
-            break
     return chain
 
 
@@ -113,11 +112,11 @@ def _try(followed: Followed, sides: Sequence[list[Token]], step: Step, screen: S
         followed.cause, followed.reason = Cause.UNREAD, reason
         return
     if followed.defines:
-        followed.found = unsummed(draft) or unnormalised(draft, screen)
+        followed.found = unnormalised(draft, screen)
         return
     draft = _up_to_a_constant(draft, step, is_proportion)
     rows = step.rows if is_first and sign == "=" and not draft.up_to else ()
-    followed.link = Link(draft, step.premises, screen, rows)
+    followed.link = Link(draft, step.premises, screen, rows, step.cases)
     followed.found = followed.link.holding()
     followed.reason = "It does not follow by algebra from what was read."
     if not followed.found and draft.lone_names:
@@ -148,26 +147,28 @@ def _fault(followed: Followed, left: list[Token], draft: Draft) -> str:
 def _slip(chain: Sequence[Followed], number: int, link: Link, step: Step) -> Slip | None:
     followed, draft = chain[number], link.typed
     before, after = chain[max(number - 1, 0) : number], chain[number + 1 : number + 2]
-    if not _is_exact(followed, draft):
-        return None
     if any(isinstance(each.found, Slip) and each.found.side == 1 for each in before):
         return None  # its left side is the slip that was just found
+    unheld = [each.link for each in after if each.link and not each.found]
+    if found := next(filter(None, (interrupted(link, each) for each in unheld)), None):
+        return found
+    if not (step.is_claimed and _is_exact(followed, draft)):
+        return None
     # A member that agrees with its other neighbour is not where a slip starts.
     is_sound = [any(each.holds for each in neighbour) for neighbour in (before, after)]
     sides = (1,) if is_sound[0] else (0, 1) if is_sound[1] else (1, 0)
     if draft.up_to or any(node.text in OPTIMISERS for node in draft.tree.walk()):
         is_understood = draft.up_to or objectives(draft, Slack.SCALE)
         return mendable(link, sides) if is_understood else None
-    if found := unsummed(draft):
-        return found
     if number == 0 and draft.usage.is_named(draft.tree.inside):
         # A name may be given another value, but hardly a long one that is so nearly the same.
         is_long = len(followed.right.part) >= _LEAST_RESTATED
         found = (mendable(link, (1,)) or misnamed(link, step.strays)) if is_long else None
         return found or unnormalised(draft, link.screen)
     detours = (_detour(link, each) for each in after)
-    found = mendable(link, sides) or miscopied(link, sides) or misnamed(link, step.strays)
-    return found or next(detours, None)
+    is_alone = len(chain) == 1 and not step.continues  # so it may be an equation of its own
+    found = mendable(link, sides, is_alone=is_alone) or miscopied(link, sides, is_alone=is_alone)
+    return found or misnamed(link, step.strays) or next(detours, None)
 
 
 def _detour(link: Link, following: Followed) -> Slip | None:
@@ -186,4 +187,5 @@ def _is_exact(followed: Followed, draft: Draft) -> bool:
     source = followed.right.source
     typed = source.text[slice(*source.span(range(followed.sign, followed.sign + 1)))]
     is_equation = draft.tree.signs == ["="] and not _STIPULATED.search(typed)
-    return is_equation and not _LOOSE & {*key_of(draft.source.texts)}
+    has_order = any(node.argument and node.word in ORDERS for node in draft.tree.walk())
+    return is_equation and not has_order and not LOOSE & {*key_of(draft.source.texts)}

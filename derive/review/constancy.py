@@ -10,11 +10,22 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from derive.infer.doubts import Doubts
-from derive.infer.spelling import INDICES, Key, key_of, printed, subscript_end
+from derive.infer.spelling import (
+    INDICES,
+    ORDERS,
+    Key,
+    is_label,
+    key_of,
+    printed,
+    subscript_end,
+    unraised,
+)
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.spelling import is_letter
 
+# Where these stand, a step may drop a term or a factor on purpose.
+LOOSE = {"const", "const.", "constant", r"\propto", *ORDERS - {"o", r"\Theta", r"\Omega"}}
 _WORDS = (("const",), ("const", "."), ("const.",), ("constant",), ("c", "o", "n", "s", "t"))
 _ACCENTS = (r"\check", r"\breve")  # for the other values of a variable
 
@@ -58,7 +69,8 @@ class UpTo(NamedTuple):
             name = key_of(texts[position : subscript_end(texts, position)])
             is_member = {*name[2:]} - {"{", "}"} <= INDICES - {"n"} and name[:1] in self.variables
             is_variable = name in self.variables or is_member
-            is_name = is_letter(token.text) and not is_variable and name[2:] not in self.variables
+            is_called = texts[subscript_end(texts, position) :][:1] == ["("]
+            is_name = is_letter(token.text) and not (is_variable or is_called)
             if wary and is_name and any(wary.depends(name, each) for each in self.variables):
                 wary.lines.append(rf"{printed(name)} \text{{ constant}}")
                 is_variable = True
@@ -71,9 +83,14 @@ def variables_of(subject: Node) -> tuple[Key, ...]:
         subject = subject.content
     if not subject.argument or not subject.argument.is_bracket:
         return ()
-    items = subject.content.split(r"\mid", ";")[0].split(",")
-    names = (item.inside if item.signs == ["="] else item for item in items)
-    return tuple(key_of(name.tokens) for name in names if name.kind is Syntax.NAME)
+    return names_of(subject.content.split(r"\mid", ";")[0].split(","))
+
+
+def names_of(items: Sequence[Node]) -> tuple[Key, ...]:
+    r"""The `\sigma` of `\sigma^2`, both names of `z = k`, and the `x` of `x \in A`."""
+    sides = (item.children[: 1 + (item.signs == ["="])] if item.marks else [item] for item in items)
+    names = (name for each in sides for name in each if name.kind is Syntax.NAME)
+    return tuple(key_of(name.tokens if is_label(name) else unraised(name)) for name in names)
 
 
 def constant_terms(side: Node) -> list[Node]:

@@ -3,24 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import product
+from itertools import product, takewhile
 
 from derive.infer.densities import is_density
-from derive.infer.spelling import key_of, script
+from derive.infer.spelling import Key, key_of, script, unraised
+from derive.infer.usage import Usage
 from derive.read.names.built_in import MOMENTS
 from derive.read.syntax import edits
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
+from derive.read.tokens.cursor import BRACKETS
 from derive.review.step import Premise, detached, tokens_of
 
 Pieces = Sequence[str | Node]
 Meaning = Callable[[Node, Sequence[Node]], Pieces | None]  # also gets all the nodes of the link
 
 
-def conventions(tree: Node, premises: Sequence[Premise]) -> Iterator[Premise]:
+def conventions(tree: Node, premises: Sequence[Premise], usage: Usage) -> Iterator[Premise]:
     nodes = list(tree.walk())
     yield from _densities_of_laws(nodes, premises)
-    own = {premise.left[0].text for premise in premises if premise.names and premise.sign == "="}
+    own = {_head(premise) for premise in premises if premise.names and premise.sign == "="}
     seen = set[tuple[str, ...]]()
     for node in nodes:
         for meaning in _MEANINGS if node.head.kind is Syntax.NAME or node.sub else ():
@@ -32,13 +34,18 @@ def conventions(tree: Node, premises: Sequence[Premise]) -> Iterator[Premise]:
                     *(p if isinstance(p, str) else tokens_of(p) for p in pieces)
                 )
                 usual = Premise(detached(left), detached(right.tokens))
-                is_own = node.head.text in own  # the text may mean something else by it
+                is_own = key_of(node.head.tokens) in own or "own" in usage.of(node.head.text)
                 yield usual._replace(condition=usual.text) if is_own else usual
+
+
+def _head(premise: Premise) -> Key:
+    return key_of(takewhile(lambda text: text not in BRACKETS, (t.text for t in premise.left)))
 
 
 def _densities_of_laws(nodes: Sequence[Node], premises: Sequence[Premise]) -> Iterator[Premise]:
     r"""After `X \sim \mathcal{N}(m, S)`, `f_X(x)` and `p(x)` are that law's density."""
     laws = [premise for premise in premises if premise.sign == r"\sim"]
+    heads = {node.word for node in nodes if is_density(node)}
     for node, law in product(filter(is_density, nodes), laws):
         point, variable = node.content, key_of(token.text for token in law.left)
         texts = [token.text for token in law.right]
@@ -50,7 +57,9 @@ def _densities_of_laws(nodes: Sequence[Node], premises: Sequence[Premise]) -> It
             and "|" not in key_of(texts)
         ):
             right = edits.from_pieces(law.right[:2], tokens_of(point), ";", law.right[2:])
-            yield law._replace(left=tokens_of(node), right=detached(right.tokens), sign="=")
+            found = law._replace(left=tokens_of(node), right=detached(right.tokens), sign="=")
+            is_sure = len(heads) == 1 and node.word != "q"  # or it may be the law of another
+            yield found if is_sure else found._replace(condition=found.text)
 
 
 def _variables(density: Node) -> list[Node]:
@@ -101,6 +110,34 @@ def _logistic(node: Node, _: Sequence[Node]) -> Pieces | None:
     return [r"\frac{1}{1 + \exp(-(", node.content, "))}"] if is_sigmoid else None
 
 
+def _logit(node: Node, _: Sequence[Node]) -> Pieces | None:
+    is_logit = node.argument and key_of(node.head.tokens) == (r"\sigma", "^", "{", "-", "1", "}")
+    return [r"\log \frac{", node.content, "}{1 - (", node.content, ")}"] if is_logit else None
+
+
+def _inverse(node: Node, _: Sequence[Node]) -> Pieces | None:
+    """A function of its own inverse."""
+    if not node.argument or not node.content.argument:
+        return None
+    plain, inverse = sorted((node.head, node.content.head), key=lambda head: bool(head.sup))
+    is_inverse = script(inverse, inverse.sup) == ("-", "1")
+    is_undone = is_inverse and key_of(unraised(inverse)) == key_of(plain.tokens)
+    return [node.content.content] if is_undone else None
+
+
+def _distribution(node: Node, nodes: Sequence[Node]) -> Pieces | None:
+    r"""`F_X(t)` and `f_X(t)`, in a link that has the probability of such an event."""
+    sign = {"F": r"\le", "f": "="}.get(node.word) if node.argument and not node.head.sup else None
+    if not sign or not node.head.sub or node.content.kind is Syntax.LIST:
+        return None
+    events = (n for n in nodes if is_density(n) and n.content.signs == [sign])
+    name = script(node.head, node.head.sub)
+    event = next((n for n in events if key_of(n.content.inside.tokens) == name), None)
+    return (
+        [event.head, "(", event.content.inside, f" {sign} ", node.content, ")"] if event else None
+    )
+
+
 def _divergence(node: Node, nodes: Sequence[Node]) -> Pieces | None:
     is_named = "KL" in "".join(key_of(node.head.tokens))
     sides = node.content.split(r"\|", r"\mid", ",") if node.argument and is_named else []
@@ -117,7 +154,7 @@ def _entropy(node: Node, nodes: Sequence[Node]) -> Pieces | None:
     if not (p := _called(inside, nodes) or next(of_names, None)):
         return None
     joint: Node | None = p
-    if r"\mid" in inside.tokens and not inside.argument:  # a conditional entropy is a mean too
+    if "|" in names and not inside.argument:  # a conditional entropy is a mean too
         letters = {*names} - {"|"} | {","}
         joints = (n for n in nodes if is_density(n) and {*key_of(n.content.tokens)} == letters)
         joint = next(joints, None)
@@ -140,8 +177,12 @@ def _mean(node: Node, nodes: Sequence[Node]) -> Pieces | None:
     calls = (
         n for n in nodes if is_density(n) and written in (key_of(n.tokens), key_of(n.head.tokens))
     )
-    density = next(calls, None)
     body = node.inside.inside if is_angled else node.content
+    drawn = script(node.head, node.source.split(node.head.sub, r"\sim")[0])
+    letters = drawn if drawn != written else key_of(body.tokens)
+    is_named = law.kind is not Syntax.NAME and drawn == written
+    fitting = (n for n in calls if is_named or any(v.text in letters for v in _variables(n)))
+    density = next(fitting, None)
     return _integral(density, body) if density else None
 
 
@@ -149,6 +190,9 @@ _MEANINGS: tuple[Meaning, ...] = (
     _sample_mean,
     _group_size,
     _logistic,
+    _logit,
+    _inverse,
+    _distribution,
     _divergence,
     _entropy,
     _mean,

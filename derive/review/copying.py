@@ -6,12 +6,14 @@ The rest of the step need not be understood. It would have to make up for just t
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
+from derive.infer.spelling import names_in
 from derive.read.syntax.edits import Edit, edited_tokens
 from derive.read.syntax.nodes import Node, Syntax
 from derive.review.alignment import Row, item_key, plain, rows
-from derive.review.mends import small_edits
+from derive.review.small_edits import small_edits
 from derive.review.step import TRANSPOSE
 
 _LEAST_TERM, _LEAST_FACTOR = 3, 5  # tokens; a smaller part may be alike by chance
@@ -25,10 +27,15 @@ class NearCopy(NamedTuple):
     edit: Edit
 
 
-def near_copies(own: Node, other: Node) -> Iterator[NearCopy]:
+def near_copies(own: Node, other: Node, *, is_alone: bool, is_typed: bool) -> Iterator[NearCopy]:
     """The largest first. None is all that sets the two sides apart."""
     whole = item_key(other)
-    for row in rows(own, other):
+    # In an equation by itself, the factors beside a part may be quite other ones.
+    for row in takewhile(lambda r: r.are_terms or not (is_alone and is_typed), rows(own, other)):
+        is_lopsided = (len(row.own) > 1) != (len(row.other) > 1)
+        has_number = any(not names_in(item.tokens) for item in (*row.own, *row.other))
+        if is_lopsided and (is_alone or has_number):
+            continue  # what is left over on one side may make up the difference
         originals = {item_key(item): item for item in row.other}
         for item in row.own:
             size = len(item_key(item))
@@ -40,6 +47,18 @@ def near_copies(own: Node, other: Node) -> Iterator[NearCopy]:
                 is_copy = original is not None and _is_telling(row, item, original, edit)
                 if original and is_copy and _edited(own, edit) != whole:
                     yield NearCopy(item, original, edit)
+
+
+def interruptions(own: Node, before: Node, after: Node) -> Iterator[NearCopy]:
+    """A part that the members on both sides have, and that this one has only nearly."""
+    earlier, here, later = ({item_key(n): n for n in side.walk()} for side in (before, own, after))
+    lost = {key for key in earlier.keys() & later.keys() - here.keys() if len(key) >= _LEAST_FACTOR}
+    for key, part in here.items():
+        is_near = any(abs(len(other) - len(key)) <= _MOST_ADDED for other in lost)
+        if is_near and key not in earlier and key not in later:
+            for edit in small_edits([part], TRANSPOSE):
+                if (mended := _edited(part, edit)) in lost:
+                    yield NearCopy(part, earlier[mended], edit)
 
 
 def _edited(node: Node, edit: Edit) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from derive.infer import survey
-from derive.infer.spelling import TRANSPOSES, Key, names_in, script
+from derive.infer.spelling import Key, names_in
 from derive.infer.usage import Fact, Usage, base_of
 from derive.paper import Equation, Paper, Passage, Section
 from derive.read.syntax.nodes import Node
@@ -101,6 +101,6 @@ def place(passage: Passage, offset: int = 0) -> str:
 
 
 def _usual_transpose(trees: Sequence[Node]) -> str:
-    nodes = (node for tree in trees for node in tree.walk() if script(node, node.sup) in TRANSPOSES)
+    nodes = (node for tree in trees for node in tree.walk() if node.is_transposed)
     spellings = Counter(node.source.quote(node.superscript) for node in nodes if node.superscript)
     return next((text for text, _ in spellings.most_common() if "_" not in text), TRANSPOSE)

@@ -11,7 +11,7 @@ from itertools import chain
 from derive.infer.doubts import Doubts
 from derive.infer.lowering import Depth
 from derive.infer.model import Outline
-from derive.infer.spelling import Key, is_transposed, key_of, unbold
+from derive.infer.spelling import Key, has_transpose, key_of, unbold
 from derive.infer.survey import with_values
 from derive.infer.usage import Usage
 from derive.read.names.application import resolved
@@ -55,7 +55,7 @@ class Draft:
             left, right = map(self.tokens, self.tree.children)
             link = Draft(edits.from_pieces(*self.up_to.equation(left, right, wary)), self.usage)
         elif given := self.hypothesis:
-            above = Draft.of(given.left, "=", given.right, self.usage)
+            above = Draft.of(given.left, given.sign, given.right, self.usage)
         if not link.is_link or (above and not above.is_link):
             return None
         hypothesis = above.tree if above else None
@@ -78,26 +78,36 @@ class Draft:
 
     @cached_property
     def has_transposes(self) -> bool:
-        return any(map(is_transposed, self.tree.walk()))
+        return any(map(has_transpose, self.tree.walk()))
 
     @property
     def is_tautology(self) -> bool:
-        left, right = (
-            [t for t in key_of(s.tokens) if t not in _PUNCTUATION] for s in self.tree.children
-        )
+        left, right = (_bare(side.tokens) for side in self.tree.children)
         return left == right
+
+    @property
+    def is_permutation(self) -> bool:
+        left, right = (sorted(_bare(side.tokens)) for side in self.tree.children)
+        return left == right
+
+    def repeats(self, row: Premise) -> bool:
+        """Whether it is that equation again, or says no more once that is written in."""
+        sides = _sides(row)
+        if self.is_tautology:
+            return any(_sides(premise) == sides for premise in self.premises)
+        return sides == sorted(_bare(side.tokens) for side in self.tree.children)
 
     @cached_property
     def lone_names(self) -> list[str]:
         """Those that occur once. No small edit can make such a one cancel."""
         names = [node for node in self.tree.walk() if node.kind is Syntax.NAME and not self.up_to]
-        counts = Counter(map(_letter, self.source.texts))
+        counts = Counter(map(family, self.source.texts))
         if self.hypothesis:
-            counts.update(_letter(t.text) for t in (*self.hypothesis.left, *self.hypothesis.right))
+            counts.update(family(t.text) for t in (*self.hypothesis.left, *self.hypothesis.right))
         return [
             name.text
             for name in names
-            if counts[_letter(name.text)] == 1
+            if counts[family(name.text)] == 1
             and name.text not in _CONSTANTS
             and not self._is_known(name)
         ]
@@ -141,8 +151,16 @@ class Draft:
         return tuple(splices)
 
 
+def _sides(premise: Premise) -> list[list[str]]:
+    return sorted(_bare(token.text for token in side) for side in (premise.left, premise.right))
+
+
+def _bare(tokens: Iterable[str]) -> list[str]:
+    return [text for text in key_of(tokens) if text not in _PUNCTUATION]
+
+
 @cache
-def _letter(text: str) -> str:
+def family(text: str) -> str:
     """A matrix, its rows and its entries go by one letter."""
     return unbold(text).lower()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection
+from functools import partial
 from typing import NamedTuple
 
 from derive.infer.spelling import INDICES, NOISE, Key, key_of, printed
@@ -47,26 +48,50 @@ class Ledger:
         except (ReadError, RecursionError):
             return member
 
+    def supersede(self, left: Node) -> None:
+        """The name is about to get another value, so its earlier ones may no longer hold."""
+        key = key_of(left.tokens)
+        entries = self._by_head.get(key[0], [])
+        for number in range(max(len(entries) - _LOOKED_AT, 0), len(entries)):
+            if (entry := entries[number]).key == key and not entry.premise.condition:
+                premise = entry.premise._replace(condition=entry.premise.text)
+                entries[number] = entry._replace(premise=premise)
+
     def enter(
-        self, relation: Node, place: str, domain: str = "", *, is_ahead: bool = False
+        self,
+        relation: Node,
+        place: str,
+        domain: str = "",
+        *,
+        is_ahead: bool = False,
+        is_sure: bool = True,
     ) -> None:
         """A law, or the equations at the start of a chain. `is_ahead` of the text, if so."""
+        add = partial(self._add, place=place, is_sure=is_sure)
         signs, members = relation.signs, relation.children
         if signs == [r"\sim"]:
-            self._add(self.called(members[0]), members[1], place, signs[0])
+            add(self.called(members[0]), members[1], sign=signs[0])
         equal = next((i for i, sign in enumerate(signs) if sign not in ("=", ":=")), len(signs))
         if not equal or relation.source.faults:
             return
         first, last = self.called(members[0]), self.called(members[equal])
         for member in dict.fromkeys([members[1], members[equal]]):
-            self._add(first, member, place, domain=domain)
+            add(first, member, domain=domain)
         self._add_residual(first, members[1], place)
         if last.head.kind is Syntax.NAME or len(last.part) < len(members[equal - 1].part) // 2:
-            self._add(last, members[equal - 1], place)
+            add(last, members[equal - 1])
         if not is_ahead:
             self._subjects.add(key_of(first.tokens))
 
-    def _add(self, left: Node, right: Node, place: str, sign: str = "=", domain: str = "") -> None:
+    def _add(
+        self,
+        left: Node,
+        right: Node,
+        place: str,
+        sign: str = "=",
+        domain: str = "",
+        is_sure: bool = True,
+    ) -> None:
         condition = ""
         if right.kind is Syntax.GRID and right.text == "cases" and (row := _main_case(right)):
             right, condition = row.inside, printed(t for c in row.children[1:] for t in c.tokens)
@@ -81,13 +106,10 @@ class Ledger:
         named = (key[0], *(t for t in key_of(left.head.tokens) if t not in INDICES))
         letters = filter(is_letter, named if is_named else key)
         self._count += 1
-        entry = Entry(
-            self._count,
-            Premise(own, other, sign, is_named, condition, domain),
-            place,
-            key,
-            frozenset(letters),
-        )
+        premise = Premise(own, other, sign, is_named, condition, domain)
+        if not is_sure or (is_recursion and left.kind is Syntax.NAME):  # that may be an update
+            premise = premise._replace(condition=condition or premise.text)
+        entry = Entry(self._count, premise, place, key, frozenset(letters))
         self._by_head.setdefault(key[0], []).append(entry)
         self._by_place.setdefault(place, []).append(entry)
 

@@ -36,6 +36,7 @@ class Link:
     premises: Sequence[Premise]
     screen: Screen
     rows: Sequence[Premise] = ()
+    cases: Sequence[Premise] = ()
 
     @cached_property
     def draft(self) -> Draft:
@@ -43,7 +44,7 @@ class Link:
 
     @cached_property
     def unfolded(self) -> list[Draft]:
-        premises = [*self.premises, *conventions(self.draft.tree, self.premises)]
+        premises = [*self.premises, *conventions(self.draft.tree, self.premises, self.draft.usage)]
         return list(map(as_usual, unfoldings(self.draft, premises)))
 
     @cached_property
@@ -62,7 +63,10 @@ class Link:
             return Holds([reading])
         others = [[self.typed]] * (self.draft is not self.typed)
         others += [each for each in self.versions if each != [self.draft]]
-        for version in (*others, *self.from_rows):
+        letters = {*self.draft.source.texts} if not self.draft.up_to else set()
+        cases = (case for case in self.cases if case.left[0].text in letters)
+        in_cases = ([replace(self.draft, hypothesis=case)] for case in cases)
+        for version in (*others, *self.from_rows, *in_cases):
             readings = []
             for draft in version:
                 if not (found := holding(draft, self.screen)):

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from derive.infer.spelling import key_of, script
-from derive.read.syntax.nodes import Syntax
+from derive.infer.spelling import script
 from derive.read.syntax.parser import parse
-from derive.review.constancy import Slack, UpTo
+from derive.review.constancy import Slack, UpTo, names_of
 from derive.review.drafts import Draft
 
 OPTIMISERS = ("argmax", "argmin")
@@ -20,9 +19,7 @@ def objectives(draft: Draft, slack: Slack, *, logs: int | None = None) -> list[D
         return []
     if script(left, left.sub) != script(right, right.sub):
         return []
-    below = parse(left.source, left.sub)
-    names = (item.inside if item.kind is Syntax.RELATION else item for item in below.split(","))
-    variables = tuple(key_of(name.tokens) for name in names if name.kind is Syntax.NAME)
+    variables = names_of(parse(left.source, left.sub).split(","))
     sides = [
         draft.wrapped(
             node.inside, (r"\log" if side == logs else ""), is_negated=node.text != left.text

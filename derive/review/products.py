@@ -1,4 +1,4 @@
-r"""A lost transpose: `w x`, once, in a paper that otherwise writes `w^\top x`."""
+"""Neighbouring factors that do not fit, and would after one transpose."""
 
 from __future__ import annotations
 
@@ -7,9 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from derive.infer.spelling import CAPITAL, TRANSPOSES, Key, names_in, script, unraised
+from derive.infer.binding import with_exponents
+from derive.infer.spelling import CAPITAL, Key, names_in, stem, unraised
+from derive.infer.usage import Usage
 from derive.read.syntax.nodes import Node, Syntax
-from derive.read.syntax.parser import parse
+from derive.repair.rewordings import toggled
+from derive.review.step import TRANSPOSE, Misfit
 
 _USUAL = 3  # times that the inner product must stand in the paper
 
@@ -26,28 +29,55 @@ def pair_counts(trees: Iterable[Node]) -> Counter[Pair]:
     return Counter(pair for tree in trees for pair, _ in _pairs(tree))
 
 
-def lost_transposes(relation: Node, counts: Counter[Pair]) -> Iterator[range]:
-    """The tokens of each left factor that lacks one."""
+def lost_transposes(relation: Node, counts: Counter[Pair]) -> Iterator[Misfit]:
+    r"""`w x`, once, in a paper that otherwise writes `w^\top x`."""
     for pair, factor in _pairs(relation):
         usual = counts[pair._replace(is_inner=True)]
         if not pair.is_inner and counts[pair] == 1 and usual >= _USUAL:
-            yield factor.part
+            message = f"`{factor.quote}` and the next factor are both columns elsewhere."
+            yield Misfit(toggled(factor, TRANSPOSE), message)
+
+
+def against_stated_sizes(relation: Node, usage: Usage) -> Iterator[Misfit]:
+    """A matrix that fits its neighbour only the other way round."""
+    for _, a, b in _neighbours(relation):
+        left, right = _sizes(a, usage), _sizes(b, usage)
+        if not (left and right) or left[1] == right[0]:
+            continue
+        turned = [a] * (left[0] == right[0]) + [b] * (left[1] == right[1])
+        for matrix in (each for each in turned if "1" not in (left if each is a else right)):
+            sizes = f"`{a.quote}` is {' × '.join(left)} and `{b.quote}` is {' × '.join(right)}"
+            yield Misfit(toggled(matrix, TRANSPOSE), f"{sizes}, so they have no product.")
+
+
+def _sizes(factor: Node, usage: Usage) -> tuple[str, ...]:
+    """Its rows and columns, as stated. Matrices with subscripts seldom share a shape."""
+    is_plain = factor.kind is Syntax.NAME and not factor.primes
+    stated = usage.of(stem(factor)).get("shape") if is_plain else None
+    if not stated or not stated.sizes or (factor.sup and not factor.is_transposed):
+        return ()
+    if not all(map(str.isalpha, stated.sizes)) or (factor.sub and stated.sizes[1:]):
+        return ()
+    sizes = (*stated.sizes, "1")[:2]
+    return sizes[::-1] if factor.is_transposed else sizes
+
+
+def _neighbours(tree: Node) -> Iterator[tuple[Node | None, Node, Node]]:
+    """Each two factors, after the one before them."""
+    for factors in (n.children for n in with_exponents(tree) if n.kind is Syntax.PRODUCT):
+        for before, (a, b) in zip((None, *factors), pairwise(factors), strict=False):
+            yield before, a, b
 
 
 def _pairs(tree: Node) -> Iterator[tuple[Pair, Node]]:
-    for node in tree.walk():
-        if node.sup and len(node.sup) > 1:
-            yield from _pairs(parse(node.source, node.sup))
-        factors = node.children if node.kind is Syntax.PRODUCT else ()
-        for place, (a, b) in enumerate(pairwise(factors)):
-            # In `u^\top v w`, the first two make a number.
-            is_taken = place and script(factors[place - 1], factors[place - 1].sup) in TRANSPOSES
-            is_inner = script(a, a.sup) in TRANSPOSES
-            left, right = _name(a), _name(b)
-            if left and right and not b.sup and (is_inner or not (a.sup or is_taken)):
-                yield Pair(left, right, is_inner), a
+    for before, a, b in _neighbours(tree):
+        is_taken = before and before.is_transposed  # in `u^T v w`, the first two make a number
+        left, right = _name(a), _name(b)
+        if left and right and not b.sup and (a.is_transposed or not (a.sup or is_taken)):
+            yield Pair(left, right, a.is_transposed), a
 
 
 def _name(factor: Node) -> Key:
     is_small = factor.kind is Syntax.NAME and not CAPITAL.search(factor.text) and not factor.primes
-    return next(iter(names_in(unraised(factor))), ()) if is_small else ()
+    name = next(iter(names_in(unraised(factor))), ()) if is_small else ()
+    return (*name, "_") if name and factor.sub else name  # `w_j` is no `w`

@@ -1,4 +1,4 @@
-"""What the sentences between displays say: their formulas, and the cues to a formula's role."""
+"""What the sentences between displays say: their formulas, theorems and references."""
 
 from __future__ import annotations
 
@@ -16,7 +16,10 @@ from derive.read.syntax.parser import parse
 from derive.read.tokens.source import scan
 
 _INLINE = re.compile(r"(?<!\\)\$((?:[^$\\]|\\.)+)\$", re.DOTALL)
-_NAMED = r"(?:\\begin\s*\{|\*\*|__|^#+ *|\{(?:prf:)?|\\(?:textbf|emph|paragraph)\{|\{\.|\{#)"
+_NAMED = (
+    r"(?:\\begin\s*\{|\*\*|__|^#+ *|\{(?:prf:)?|\\(?:textbf|emph|paragraph)\{|\{\.|\{#"
+    r"|^(?=\w+[ \d.]*[.:]))"
+)
 _MARKS = re.compile(
     rf"{_NAMED}(?P<THEOREM>theorem|lemma|proposition|corollary|claim|thm|lem|prop)\b"
     rf"|(?P<PROOF>(?:{_NAMED}|[*_])(?:proof|solution)\b)"
@@ -24,14 +27,6 @@ _MARKS = re.compile(
     r"|(?P<PROVED>\\end\s*\{proof)",
     re.IGNORECASE | re.MULTILINE,
 )
-_SETS_UP = re.compile(
-    r"\b(?:let|assum\w+|suppos\w+|given an?|consider|where|with|defin\w+|denot\w+)\b[^.]{0,200}$",
-    re.IGNORECASE,
-)
-_SUPPOSES = re.compile(
-    r"\b(?:if|when|whenever|for|at|case|unless|e\.g\.|example|setting)\b[^.;]{0,40}$", re.IGNORECASE
-)
-_CONCLUDES = re.compile(r"\b(?:then|thus|hence|therefore)\b[^.]*$", re.IGNORECASE)
 _EXPLAINS = re.compile(r"[\s,.]*(?:where|with|in which|here)\b", re.IGNORECASE)
 _REFERENCE = re.compile(
     r"\\(?:eq|auto|[cC])?ref\s*\{([^{}]+)\}|\{eq\}`([^`]+)`|@(eq-[\w-]+)|\((\d[\d.]*)\)"
@@ -76,18 +71,6 @@ def facts(prose: Passage, inline: Inline) -> Iterator[Fact]:
     before = prose.text[max(inline.start - _CONTEXT, 0) : inline.start]
     yield from survey.stated(inline.tree)
     yield from survey.described(inline.tree, before, prose.text[inline.end : inline.end + _CONTEXT])
-
-
-def sets_up(prose: Passage, end: int) -> bool:
-    """Whether the words up to here introduce a formula as given, and not as a result."""
-    sentence = prose.text[max(end - _CONTEXT, 0) : end]
-    words = _INLINE.sub("", re.sub(r"\]\([^()]*\)", "", sentence))
-    return bool(_SETS_UP.search(words)) and not _CONCLUDES.search(words)
-
-
-def is_special_case(prose: Passage, end: int) -> bool:
-    """Whether the words up to here introduce a formula as one case among others."""
-    return bool(_SUPPOSES.search(_INLINE.sub("", prose.text[max(end - _CONTEXT, 0) : end])))
 
 
 def explanation(prose: Passage) -> int:

@@ -13,6 +13,7 @@ from derive.review.readings import Reading
 from derive.review.step import Premise
 from derive.review.wariness import warily
 from derive.tree import walk
+from derive.verdict import backends
 from derive.verdict.link import rule
 from derive.verdict.summary import summarize
 
@@ -56,7 +57,7 @@ def _levels(model: Model) -> Iterator[Assuming]:
 def _proved(model: Model, assuming: Assuming) -> Result | None:
     context = model.context(assuming)
     ruling = rule(model.statement, context, (), effort=Effort.CONFIRM)
-    is_proved = ruling.verdict in (Verdict.PROVED, Verdict.CONDITIONAL)
-    if ruling.verdict is Verdict.CONDITIONAL and not ruling.missing:
-        return None
+    is_proved = ruling.verdict is Verdict.PROVED
+    if ruling.verdict is Verdict.CONDITIONAL and ruling.missing:  # which may have no proof
+        is_proved = backends.prove(model.statement, context) is not None
     return summarize([ruling], "") if is_proved else None

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from derive.infer.densities import is_density
-from derive.infer.spelling import key_of, printed
+from derive.infer.spelling import key_of
 from derive.read.shapes.distributions import SPELLINGS as LAWS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.ranges import is_range
 from derive.results import Role
-from derive.review import alone
+from derive.review import bell_curves
+from derive.review.cues import Cue
 
 _ASSUMED = (r"\sim", r"\in", r"\perp", r"\notin", r"\subset", r"\subseteq")
 _DEFINING = (":=", r"\leftarrow", r"\gets", r"\longleftarrow", r"\mapsto", r"\eqqcolon")
@@ -37,14 +38,25 @@ def relations(node: Node, is_restricted: bool = False) -> Iterator[tuple[Node, b
             yield from relations(child, is_restricted or is_consequence)
 
 
-def domain(formula: Node) -> str:
-    """The inequalities and memberships that stand beside its equations."""
+def conditions(formula: Node) -> list[Node]:
+    """What follows its `for` or `if`, or the inequalities that stand beside its equations."""
     if formula.kind is Syntax.QUALIFIED:
         beside = formula.children[1].split(",")
     else:
-        beside = formula.split(",", ";")[1:]
-    conditions = (item for item in beside if item.kind is Syntax.RELATION and "=" not in item.signs)
-    return ", ".join(printed(item.tokens) for item in conditions if r"\dots" not in item.tokens)
+        beside = [item for item in formula.split(",", ";")[1:] if "=" not in item.signs]
+    has_dots = any(r"\dots" in item.tokens for item in beside)
+    return [item for item in beside if item.kind is Syntax.RELATION and not has_dots]
+
+
+def is_claimed(relation: Node, cue: Cue, *, is_restated: bool) -> bool:
+    """Whether it is meant as exact and general. One equation by itself is often neither."""
+    if Cue.LOOSE in cue:
+        return False
+    if len(relation.marks) > 1 or not relation.inside.part:
+        return True
+    if is_restated:
+        return Cue.DERIVED in cue
+    return Cue.DERIVED in cue or not cue & (Cue.CASE | Cue.GOAL | Cue.CONSTRAINT)
 
 
 def purpose(relation: Node, left: Node, *, is_new: bool, sets_up: bool, has_row: bool) -> Purpose:
@@ -60,6 +72,5 @@ def purpose(relation: Node, left: Node, *, is_new: bool, sets_up: bool, has_row:
         return Purpose(Role.ASSUMPTION if sets_up else Role.STEP)
     if is_new and (has_row or is_density(left)):  # it may follow from the row above, or a law
         return Purpose(Role.DEFINITION)
-    right = relation.children[1]
-    may_fail = alone.is_bell_curve(left, right) or any(alone.idle_normalisers(right))
+    may_fail = bell_curves.is_bell_curve(left, relation.children[1])
     return Purpose(Role.DEFINITION, defines=True, is_checked=may_fail)

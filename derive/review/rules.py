@@ -79,9 +79,7 @@ class Rule:
         new = {t.text for old, tokens in binding.items() for t in tokens if t.text != old}
         if new and new & (bound_in(tree_of_side(self.premise.right, self.usage)) - binding.keys()):
             return None  # an operator of the premise would capture it
-        premise = self.premise
-        if new and premise.domain:
-            premise = premise._replace(condition=premise.domain)
+        premise = self.premise._replace(is_instance=bool(new))
         body = [token for old in self.premise.right for token in binding.get(old.text, [old])]
         old = [node.source.texts[i] for i in node.part if i not in kept]
         return Use(premise, node.part, kept, body, old)

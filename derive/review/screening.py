@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import partial
 
 from derive import numeric
+from derive.infer.atoms import Atom
 from derive.infer.model import Assuming, Model, Outline
-from derive.read.syntax.nodes import Syntax
 from derive.repair.screen import unless_malformed
-from derive.tree import Context, Expr, Op, build, free_names, walk
+from derive.tree import Context, Expr, Op, build, walk
 from derive.verdict.conditions import assumable, side_conditions
 
 _ABSORBING = (Op.DERIVATIVE, Op.LIMIT, Op.INTEGRAL)
@@ -47,16 +47,15 @@ class Screen:
                 break
         return truth, context
 
-    def depends_on_its_own(self, model: Model, side: int) -> bool:
-        """Whether the side's value changes with the names that only it has."""
-        own, other = model.statement.args[side], model.statement.args[1 - side]
-        plain = {a.name for a in model.atoms if a.node and a.node.kind is Syntax.NAME}
-        names = (free_names(own) - free_names(other)) & plain
-        names -= {atom.name for atom in model.atoms if atom.is_count}
-        if not names or any(node.op is Op.DERIVATIVE for node in walk(own)):
-            return False
-        moved = build.relation("=", own, _doubled(own, names))
-        return self._holds(moved, model.context(Assuming.DEFINITE)) is False
+    def in_residual(self, model: Model) -> Iterator[Atom]:
+        """Some of the atoms with which the difference of the two sides changes."""
+        if model.hypotheses or any(node.op is Op.DERIVATIVE for node in walk(model.statement)):
+            return
+        residual, context = build.sub(*model.statement.args), model.context(Assuming.DEFINITE)
+        for atom in model.atoms:
+            if atom.node and not (atom.is_count or atom.is_hidden or atom.arity):
+                moved = build.relation("=", residual, _doubled(residual, atom.name))
+                yield from [atom] * (self._holds(moved, context) is False)
 
     def _holds(self, statement: Expr, context: Context) -> bool | None:
         agreeing = 0
@@ -88,10 +87,10 @@ def _contexts(model: Model, assuming: Assuming, is_quick: bool) -> Iterator[Cont
         yield from () if is_quick else [defined(model, context)]  # its points are slow to find
 
 
-def _doubled(node: Expr, names: frozenset[str]) -> Expr:
-    if node.op is Op.SYMBOL and node.name in names:
+def _doubled(node: Expr, name: str) -> Expr:
+    if node.op is Op.SYMBOL and node.name == name:
         return build.mul(build.number(2), node)
-    return node.with_args(_doubled(arg, names) for arg in node.args)
+    return node.with_args(_doubled(arg, name) for arg in node.args)
 
 
 def defined(model: Model, context: Context) -> Context:

@@ -7,19 +7,22 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from derive.infer import survey
-from derive.infer.spelling import Key, key_of
+from derive.infer.model import RELATIONS
+from derive.infer.spelling import Key, key_of, printed
 from derive.paper import Equation, Paper, Passage
 from derive.read.errors import ReadError
 from derive.read.syntax.nodes import Node, Syntax
 from derive.results import Basis, Cause, Role
 from derive.review import prose, solving
 from derive.review.constancy import variables_of
+from derive.review.cues import Cue, cues, sentence_start
 from derive.review.descriptions import Descriptions, place
+from derive.review.indices import idle_indices
 from derive.review.ledger import Entry, Ledger
-from derive.review.products import lost_transposes
+from derive.review.products import against_stated_sizes, lost_transposes
 from derive.review.prose import Mark, tree_of
-from derive.review.roles import domain, purpose, relations
-from derive.review.step import Step, tokens_of
+from derive.review.roles import conditions, is_claimed, purpose, relations
+from derive.review.step import Premise, Step, tokens_of
 
 _LEAD_IN = 300  # characters before a display, in which a reference may be to its premise
 _DIRECTIVE = "a directive"
@@ -48,6 +51,8 @@ class _Said(NamedTuple):
     statement: Statement
     relation: Node
     position: int
+    cue: Cue
+    cases: Sequence[Premise]  # the conditions beside it, and the relations of its sentence
 
 
 def statements(paper: Paper) -> list[Statement]:
@@ -62,7 +67,8 @@ class _Reader:
         self.variables: tuple[Key, ...] = ()  # of the function that the last chain was about
         self.is_goal = False  # in the statement of a theorem
         self.goals: list[_Said] = []  # which wait for the end of their proof
-        self.sets_up, self.lead_in = False, ""  # of the words before the display at hand
+        self.cue, self.lead_in = Cue.NONE, ""  # of the words before the display at hand
+        self.cases: list[Premise] = []  # the relations among those words
         self.labelled: dict[str, list[str]] = {}  # the places of each label's statements
 
     def read(self) -> list[Statement]:
@@ -77,19 +83,25 @@ class _Reader:
         return found
 
     def _read_prose(self, part: Passage) -> None:
-        cues: list[tuple[int, Mark | Node]] = [*prose.marks(part)]
-        cues += [(inline.start, inline.tree) for inline in self.names.inlines[id(part)]]
-        for start, found in sorted(cues, key=lambda cue: cue[0]):
+        events: list[tuple[int, Mark | Node]] = [*prose.marks(part)]
+        events += [(inline.start, inline.tree) for inline in self.names.inlines[id(part)]]
+        last_sentence, self.cases = sentence_start(part, len(part.text.rstrip())), []
+        for start, found in sorted(events, key=lambda event: event[0]):
             if isinstance(found, Mark):
                 if found in (Mark.THEOREM, Mark.PROVED):
-                    self._settle_goals()
+                    self._settle_goals(is_proved=not self.is_goal)
                 self.is_goal = found is Mark.THEOREM
-            elif not self.is_goal or prose.sets_up(part, start):
-                for relation, is_restricted in relations(found):
-                    is_value = relation.signs == ["="] and len(relation.children[1].part) < 4
-                    if not (is_restricted or (is_value and prose.is_special_case(part, start))):
-                        self.ledger.enter(relation, place(part, start))
-        self.sets_up, self.lead_in = prose.sets_up(part, len(part.text)), part.text[-_LEAD_IN:]
+                continue
+            cue = cues(part, start)
+            for relation, is_restricted in relations(found):
+                if start >= last_sentence and Cue.GOAL not in cue:
+                    self.cases += _as_case(relation, is_sure=not part.text.rstrip().endswith("."))
+                is_value = relation.signs == ["="] and len(relation.children[1].part) < 4
+                is_aside = is_restricted or (is_value and Cue.CASE in cue)
+                if not is_aside and (not self.is_goal or Cue.GIVEN in cue):
+                    is_sure = self.is_goal or not cue & (Cue.CASE | Cue.GOAL)
+                    self.ledger.enter(relation, place(part, start), is_sure=is_sure)
+        self.cue, self.lead_in = cues(part, len(part.text.rstrip())), part.text[-_LEAD_IN:]
 
     def _look_ahead(self, following: Sequence[Passage]) -> None:
         """A display may be followed by "where …", which says what its names are."""
@@ -105,13 +117,13 @@ class _Reader:
             for relation, _ in relations(tree):
                 self.ledger.enter(relation, where, is_ahead=True)
 
-    def _settle_goals(self) -> None:
+    def _settle_goals(self, *, is_proved: bool = True) -> None:
         """A theorem is the goal of the proof below it, never its premise."""
-        goals, self.goals, self.sets_up = self.goals, [], False
+        goals, self.goals = self.goals, []
         for said in goals:
-            self._classify(said, None)
+            self._classify(said._replace(cue=Cue.DERIVED), None)
         for said in goals:
-            self.ledger.enter(said.relation, said.statement.place)
+            self.ledger.enter(said.relation, said.statement.place, is_sure=is_proved)
 
     def _of_equation(self, equation: Equation, position: int) -> Iterator[Statement]:
         tree = self.names.trees[id(equation)]
@@ -122,43 +134,65 @@ class _Reader:
             statement = Statement(equation, equation.id, equation.lines[0], equation.text)
             statement.cause, statement.reason = cause, fault or "It states no relation."
             yield statement
-            self.last = tree if isinstance(tree, Node) and tree.kind is not Syntax.LIST else None
+            # One that starts with a sign may go on with a sum above.
+            member = tree if isinstance(tree, Node) and tree.kind is not Syntax.LIST else None
+            self.last = None if member and member.tokens[:1] in (["+"], ["-"]) else member
             self.above = None
-        limits = domain(tree) if isinstance(tree, Node) else ""
+        beside = conditions(tree) if isinstance(tree, Node) else []
+        cases = [*(case for each in beside for case in _as_case(each)), *self.cases]
+        domain = ", ".join(printed(each.tokens) for each in beside)
         for number, (relation, is_restricted) in enumerate(found, 1):
             name, span = equation.id + f"#{number}" * (number > 1), slice(*relation.span)
             line = equation.line_at(span.start)
             statement = Statement(equation, name, line, equation.text[span], equation.offsets[span])
             yield statement
-            said = _Said(statement, relation, position)
+            said = _Said(statement, relation, position, self.cue, cases)
             for label in (*equation.labels, *equation.tags):
                 self.labelled.setdefault(label, []).append(statement.place)
-            if is_goal := self.is_goal and not self.sets_up and relation.signs[0] == "=":
+            if is_goal := self.is_goal and Cue.GIVEN not in self.cue and relation.signs[0] == "=":
                 self.goals.append(said)
             else:
                 self._classify(said, self.last)
                 if not is_restricted or number == len(found):
-                    self.ledger.enter(relation, statement.place, limits)
+                    is_case = is_restricted and (bool(beside) or r"\lor" in relation.source.texts)
+                    is_case &= not self.ledger.called(relation.inside).argument
+                    is_sure = Cue.GOAL not in self.cue and not is_case
+                    self.ledger.enter(relation, statement.place, domain, is_sure=is_sure)
             self.last, self.above = relation.children[-1], None if is_goal else said
+        if not beside:
+            self.cue |= Cue.DERIVED  # with no words between, the next row goes on from this one
 
     def _classify(self, said: _Said, last: Node | None) -> None:
-        statement, relation, position = said
+        statement, relation, position, cue, cases = said
         equation, left = statement.equation, self.ledger.called(relation.inside)
         self.variables = variables_of(left) if left.part else self.variables
-        row = solving.hypothesis(self.above.relation, relation) if self.above else None
-        is_new = self.names.usage.is_named(left) and not self.ledger.has_subject(left)
-        found = purpose(relation, left, is_new=is_new, sets_up=self.sets_up, has_row=bool(row))
+        row = self.above and solving.hypothesis(
+            self.above.relation,
+            relation,
+            is_sure=Cue.GOAL not in self.above.cue,
+            is_stationary=Cue.STATIONARY in cue | self.above.cue,
+        )
+        is_restated = bool(left.part) and self.ledger.has_subject(left)
+        is_new = self.names.usage.is_named(left) and not is_restated
+        found = purpose(relation, left, is_new=is_new, sets_up=Cue.GIVEN in cue, has_row=bool(row))
+        is_exact = is_claimed(relation, cue, is_restated=is_restated)
+        if is_restated and not is_exact:
+            self.ledger.supersede(left)
         statement.role = found.role
-        untransposed = tuple(lost_transposes(relation, self.names.pairs))
-        if equation.skipped or not (found.is_checked or (found.defines and untransposed)):
+        lines = [tree_of(line, equation.macros) for line in equation.given]
+        given = [tree for tree in lines if isinstance(tree, Node)]
+        declared = [fact for line in given for fact in survey.declared(line)]
+        misfits = (
+            *idle_indices(relation),
+            *(() if Cue.CONSTRAINT in cue else lost_transposes(relation, self.names.pairs)),
+            *against_stated_sizes(relation, self.names.at(position, relation.tokens, declared)[0]),
+        )
+        if equation.skipped or not (found.is_checked or (found.defines and misfits)):
             return
         continues = tokens_of(last) if last and not left.part else ()
         words = {*relation.tokens, *(token.text for token in continues)}
-        lines = [tree_of(line, equation.macros) for line in equation.given]
-        given = [tree for tree in lines if isinstance(tree, Node)]
         entries = self._premises(said, words, given)
         words.update(token.text for entry in entries for token in entry.premise.right)
-        declared = [fact for line in given for fact in survey.declared(line)]
         usage, places = self.names.at(position, words, declared)
         names = (tree_of(name, equation.macros) for name in equation.wrt)
         wrt = (item for tree in names if isinstance(tree, Node) for item in tree.split(","))
@@ -171,20 +205,23 @@ class _Reader:
             premises=tuple(e.premise._replace(number=n) for n, e in enumerate(entries)),
             continues=continues,
             rows=(row._replace(number=len(entries)),) if row else (),
+            cases=tuple(case._replace(number=len(entries) + 1) for case in cases),
+            is_claimed=is_exact,
             defines=found.defines,
             variables=tuple(key_of(name.tokens) for name in wrt) or self.variables,
             strays=self.names.strays(relation),
-            untransposed=untransposed,
+            misfits=misfits,
             transpose=self.names.transpose,
         )
         places |= dict.fromkeys((fact.stem for fact in declared), _DIRECTIVE)
         stated = [*(e.place for e in entries), self.above.statement.place if self.above else ""]
+        stated.append(statement.place)
         statement.places = {(Basis.STATED, stem): where for stem, where in places.items()}
         statement.places |= {(Basis.EQUATION, str(n)): where for n, where in enumerate(stated)}
 
     def _premises(self, said: _Said, words: set[str], given: Sequence[Node]) -> list[Entry]:
         """Those of its directives, in place of the paper's own on the same names."""
-        statement, relation, _ = said
+        statement, relation, *_ = said
         directed = Ledger(self.names.usage)
         for each, _ in (pair for line in given for pair in relations(line)):
             directed.enter(each, _DIRECTIVE)
@@ -202,3 +239,10 @@ class _Reader:
             if entry.key not in {each.key for each in first}
             and not (entry.place in here and {entry.premise.left, entry.premise.right} <= own)
         ]
+
+
+def _as_case(relation: Node, *, is_sure: bool = True) -> Iterator[Premise]:
+    if len(relation.marks) == 1 and relation.signs[0] in RELATIONS and relation.inside.part:
+        left, right = map(tokens_of, relation.children)
+        case = Premise(left, right, relation.signs[0])
+        yield case if is_sure else case._replace(condition=case.text)

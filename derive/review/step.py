@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from derive.infer.spelling import Key, printed
 from derive.infer.usage import Usage
-from derive.read.syntax.edits import NOWHERE
+from derive.read.syntax.edits import NOWHERE, Edit
 from derive.read.syntax.nodes import Node
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
@@ -24,10 +24,11 @@ class Premise(NamedTuple):
 
     left: Tokens
     right: Tokens
-    sign: str = "="  # or `\\sim`, before a law
+    sign: str = "="  # or `\\sim` before a law, or that of an inequality
     names: bool = False  # whether the left side is a name, or a function of names
     condition: str = ""  # under which alone it was stated
     domain: str = ""  # a condition on its arguments, which others may not meet
+    is_instance: bool = False  # it is used at other arguments than its own
     number: int | None = None  # among the premises of its step; None for a convention
 
     @property
@@ -35,6 +36,13 @@ class Premise(NamedTuple):
         return f" {self.sign} ".join(
             printed(token.text for token in side) for side in (self.left, self.right)
         )
+
+
+class Misfit(NamedTuple):
+    """A fault that shows in one formula by itself."""
+
+    edit: Edit
+    message: str
 
 
 @dataclass(frozen=True)
@@ -47,10 +55,12 @@ class Step:
     premises: tuple[Premise, ...] = ()  # the latest first
     continues: Tokens = ()  # the last member of the display above, if it starts with a relation
     rows: tuple[Premise, ...] = ()  # equations just above, from which it may follow as a whole
+    cases: tuple[Premise, ...] = ()  # relations under which alone it is claimed
+    is_claimed: bool = True  # as exact, and for all values: or else it has no findings
     defines: bool = False  # whether its first link is a definition
     variables: tuple[Key, ...] = ()  # of which its constants are free
     strays: tuple[Key, ...] = ()  # its names that the paper has nowhere else
-    untransposed: tuple[range, ...] = ()  # factors that the paper otherwise transposes there
+    misfits: tuple[Misfit, ...] = ()
     transpose: str = TRANSPOSE  # as the author spells it
 
     @property

@@ -12,11 +12,15 @@ from derive.infer.origins import reals
 from derive.infer.spelling import CAPITAL, NOISE, Key, key_of, printed
 from derive.infer.usage import Usage, base_of
 from derive.read.syntax.nodes import Node, Syntax
+from derive.review.constancy import LOOSE
+from derive.review.drafts import Draft
 from derive.review.readings import MOST_SHAPES, Reading, Style
 from derive.review.rules import tree_of_side
 from derive.review.screening import Screen
 from derive.review.step import Premise
 from derive.tree import ONE
+
+_VAGUE = {*LOOSE, r"\dots"}
 
 
 def warily(reading: Reading, premises: Sequence[Premise]) -> tuple[Reading, list[str]]:
@@ -26,28 +30,49 @@ def warily(reading: Reading, premises: Sequence[Premise]) -> tuple[Reading, list
     models = reading.style.models(outline, MOST_SHAPES) if outline and doubts.lines else ()
     if model := next((each for each in models if Screen().holds(each)), None):
         reading = reading._replace(model=model)
-    return reading, [*(() if model else doubts.lines), *_narrowing(reading)]
+    lines = [*(() if model else doubts.lines), *_of_premises(reading.draft, doubts)]
+    return reading, [*lines, *_narrowing(reading)]
+
+
+def _of_premises(draft: Draft, doubts: Doubts) -> Iterator[str]:
+    for premise in filter(None, (*draft.premises, draft.hypothesis)):
+        yield from filter(None, (premise.condition, premise.domain * premise.is_instance))
+        if premise.is_instance:
+            left, right = (tree_of_side(s, draft.usage) for s in (premise.left, premise.right))
+            for letter in sorted(free_letters(right) - free_letters(left)):
+                if moved := doubts.definitions.get((letter,), frozenset()) & free_letters(left):
+                    yield rf"{letter} \text{{ does not vary with }} {min(moved)}"
+    vague = [p for p in draft.premises if _VAGUE & {*key_of(t.text for t in p.right)}]
+    if len(vague) > 1:
+        yield r"\text{what these equations leave out is the same}"
 
 
 def _doubts(premises: Sequence[Premise], usage: Usage) -> Doubts:
-    depends, redefined = dict[Key, frozenset[str]](), set[str]()
+    depends, redefined, parameters = dict[Key, frozenset[str]](), set[str](), set[str]()
     for premise in reversed(premises):  # from the earliest, so that each may build on those
         left, right = (tree_of_side(side, usage) for side in (premise.left, premise.right))
         name = left.inside if left.kind is Syntax.DERIVATIVE else left.head
+        letters = free_letters(right)
+        parameters.update(letters if premise.sign == r"\sim" else ())
         if premise.sign != "=" or name.kind is not Syntax.NAME:
             continue
-        letters = free_letters(right)
+        if right.is_bracket and right.unbracketed.text == ",":  # its components
+            depends |= {
+                key_of(n.tokens): frozenset([name.text]) for n in right.unbracketed.children
+            }
         if name is not left:  # a function, or what has a derivative
             arguments = free_letters(left.children[1]) if left.children[1:] else frozenset()
             is_formula = bool(left.argument) and arguments <= letters and _is_elementary(right)
+            is_formula &= name.text not in letters
             redefined.update([name.text] * (is_formula and bool(arguments)))
             letters = arguments
         elif not name.has_scripts:
             redefined.add(name.text)
-        if not any(map(NOISE.search, letters)):  # data do not vary with a model of them
-            inherited = (depends.get((letter,), ()) for letter in letters)
-            depends[key_of(name.tokens)] = letters.union(*inherited)
-    return Doubts(depends, redefined)
+        if noise := frozenset(filter(NOISE.search, letters)):
+            letters = noise  # data do not vary with a model of them
+        inherited = (depends.get((letter,), ()) for letter in letters)
+        depends[key_of(name.tokens)] = letters.union(*inherited)
+    return Doubts(depends, redefined, parameters)
 
 
 def _is_elementary(formula: Node) -> bool:
@@ -58,12 +83,13 @@ def _is_elementary(formula: Node) -> bool:
 def _narrowing(reading: Reading) -> Iterator[str]:
     """What the reading needs of its names, where the document shows nothing either way."""
     model, draft = reading.model, reading.draft
-    yield from (premise.condition for premise in draft.premises if premise.condition)
     if reading.is_strained:
         yield printed(draft.source.texts) + r" \text{ is meant}"
     yield from (rf"{text} \text{{ constant}}" for text in model.constants)
     atoms = model.shaping.atoms.by_name
     yield from (rf"{atoms[name].text} \in \mathbb{{R}}" for name in model.shaping.demoted)
+    unreal = (atom for atom in model.atoms if "unreal" in draft.usage.of(atom.stem))
+    yield from (rf"{atom.text} \text{{ real}}" for atom in unreal)
     yield from _narrowed_capitals(reading)
 
 

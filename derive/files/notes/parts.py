@@ -9,7 +9,7 @@ from pathlib import Path
 
 from derive.claim import NO_GIVEN, Claim
 from derive.files.notes.displays.asides import arguments_of, asides_of
-from derive.files.notes.displays.atoms import Formula
+from derive.files.notes.displays.atoms import INTERTEXT, Formula
 from derive.files.notes.displays.collecting import Display
 from derive.files.notes.displays.statements import statements_of
 from derive.files.notes.ids import Suffixes, digest
@@ -18,8 +18,6 @@ from derive.paper import Equation, Prose, Section
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.macros import definitions_for, preamble_for, preamble_of
 from derive.read.tokens.tex.table import Table
-
-_INTERTEXT = (r"\intertext", r"\shortintertext")
 
 
 class Parts:
@@ -62,7 +60,7 @@ class Parts:
             return
         self._displays += 1
         labels, tags = (arguments_of(formula, statements, name) for name in (r"\label", r"\tag"))
-        intertext = asides_of(formula, statements, _INTERTEXT, is_before=True)
+        intertext = asides_of(formula, statements, INTERTEXT, is_before=True)
         beside = [display.label] if display.label else []
         every = [name for names in labels for name in names] + beside
         for place, statement in enumerate(statements):

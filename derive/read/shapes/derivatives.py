@@ -11,6 +11,7 @@ from derive.read.names.entries import Kind
 from derive.read.shapes import algebra, calls, indexing, lookup, scripts
 from derive.read.shapes.reader import Reader, Rule
 from derive.read.syntax.nodes import Node, Syntax
+from derive.read.tokens.vocabulary import TRANSPOSES
 from derive.tree import ONE, SCALAR, Expr, Op, build, free_names, substitute
 
 
@@ -162,7 +163,7 @@ def _reached(p: Reader, node: Node) -> Expr:
         i for i in p.source.find(node.inside.part, (r"\nabla",)) if p.texts[start] != r"\nabla"
     ]
     if found and found.sup and not found.sub and found.entry.shape == SCALAR:
-        stops[:0] = [first.part.stop] * (p.texts[found.sup[-1]] in scripts.TRANSPOSES)
+        stops[:0] = [first.part.stop] * (p.texts[found.sup[-1]] in TRANSPOSES - {"T"})
     if stops:
         sign, inner = map(p.source.quote, (range(node.part.start, start), range(start, stops[0])))
         raise p.source.two_readings(node.part, f"{sign} ({inner} …)", f"({sign} {inner}) …")

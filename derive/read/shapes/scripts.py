@@ -8,9 +8,9 @@ from derive.read.shapes.integers import expression
 from derive.read.shapes.reader import Reader
 from derive.read.syntax.nodes import Node
 from derive.read.syntax.written import Key, items
+from derive.read.tokens.vocabulary import TRANSPOSES
 from derive.tree import ONE, Expr, Op, Shape, Size, build
 
-TRANSPOSES = (r"\top", r"\mathrm{T}", r"\mathrm{t}", r"\mathbf{T}")
 _WHOLE = ([":"], [r"\cdot"], ["*"])
 
 
@@ -42,7 +42,7 @@ def apply(
 
 def _is_turned_first(p: Reader, expr: Expr, sub: list[range], sup: range) -> bool:
     r"""`A^\top_{ij}` is an entry of the transpose, since nobody transposes an entry."""
-    is_transpose = len(sup) == 1 and p.texts[sup.start] in (*TRANSPOSES, "T")
+    is_transpose = len(sup) == 1 and p.texts[sup.start] in TRANSPOSES
     is_matrix = not expr.shape.is_vector and not expr.shape.is_scalar
     return is_transpose and is_matrix and not _is_power_of_t(p, sup) and not _is_line(p, sub)
 

@@ -14,6 +14,7 @@ from derive.read.errors import ReadError
 from derive.read.tokens.cursor import BRACKETS
 from derive.read.tokens.source import Source
 from derive.read.tokens.spelling import word_of
+from derive.read.tokens.vocabulary import TRANSPOSES
 from derive.tree import Span
 
 
@@ -110,6 +111,12 @@ class Node:
         while self.source.texts[start - 1] == "{":
             start -= 1
         return range(start - 1, self.sup.stop + self.sup.start - start)
+
+    @property
+    def is_transposed(self) -> bool:
+        """Whether its superscript is the mark of a transpose, and nothing else."""
+        mark = self.source.at(self.sup) if self.sup and self.superscript else []
+        return len(mark) == 1 and mark[0] in TRANSPOSES
 
     @property
     def inside(self) -> Node:

@@ -161,6 +161,7 @@ OTHER_SIGNS = commands(
 )
 BARS = words(r"| \| \mid \lvert \rvert \lVert \rVert")
 BIG_OPERATORS = commands("sum prod int bigcup bigcap bigotimes bigoplus coprod")
+TRANSPOSES = words(r"T \top \mathrm{T} \mathrm{t} \mathbf{T}")  # a plain T may also be a power
 INCREMENTS = (r"\Delta", r"\delta")  # these may be the first half of a name
 _ALSO_NAMES = words("rank trace sign logit logdet max min sup inf arg lim Pr Var var Cov cov Corr")
 _ALSO_NAMES |= words("KL const sec Det Diag diag Tr")

@@ -24,6 +24,7 @@ INNER_LAYOUTS = words(
     "aligned alignedat gathered lgathered rgathered split multlined IEEEeqnarraybox autobreak"
 )
 BREAKS = words(r"\\ \cr \newline")
+INTERTEXT = (r"\intertext", r"\shortintertext")
 # What only numbers or annotates a row, and how many arguments each takes.
 NUMBERING = {
     **dict.fromkeys(
@@ -96,6 +97,8 @@ class Formula:
         self.asides: list[Aside] = []
         stream = Stream("", tokens)
         while token := stream.take():
+            if token.text in INTERTEXT and self.tokens and self.tokens[-1].text not in BREAKS:
+                self.tokens.append(Token("\\\\", token.start, token.start))  # it ends its row
             if token.text in NUMBERING:
                 self.asides.append(Aside(token, _arguments(stream, token), len(self.tokens)))
             elif token.text in (r"\eqno", r"\leqno"):  # all that follows is the number

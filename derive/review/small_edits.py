@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 
+from derive.infer.densities import is_density
 from derive.infer.spelling import (
     INDICES,
     Key,
@@ -52,7 +53,7 @@ def small_edits(terms: Sequence[Node], mark: str | None) -> Iterator[Edit]:
 
 
 def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
-    """A lost factor, a wrong letter, index or prime, and one slip made twice."""
+    """A lost factor or logarithm, a wrong letter, index or prime, and one slip made twice."""
     trees = [side, *_exponents(side)]
     nodes = [node for tree in trees for node in _values(tree)]
     names = [node for node in nodes if node.kind is Syntax.NAME]
@@ -66,6 +67,8 @@ def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
     for head in (node.head for node in nodes if node.argument):
         yield from [edits.after(head.part, "'")] * bool(head.primes)
         yield from [edits.replacing(part)] if (part := _removable(head)) else []
+    calls = [node for node in nodes if node.argument]
+    yield from (edits.before(call.part, r"\log ") for call in calls if is_density(call))
     for term in side.parts(Syntax.SUM)[:_MOST_TERMS]:
         first = term.inside if term.kind is Syntax.SIGNED else term
         yield from (edits.before(first.part, f"{name} ") for name in scalars[:_MOST_NAMES])
