@@ -10,6 +10,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.syntax.terms import bound_letters
 from derive.read.tokens.spelling import is_letter
+from derive.read.tokens.vocabulary import GREEK
 
 
 def with_exponents(tree: Node) -> Iterator[Node]:
@@ -33,7 +34,8 @@ def bound_in(tree: Node) -> set[str]:
 
 
 def free_letters(tree: Node) -> frozenset[str]:
-    """Those on which its value may depend. A mean depends on no outcome."""
+    """Those on which its value may depend. A mean depends on its Greek parameters alone."""
     means = [node.part for node in tree.walk() if node.argument and node.word in MOMENTS]
-    texts = (tree.source.texts[i] for i in tree.part if not any(i in mean for mean in means))
+    places = (i for i in tree.part if not any(i in mean for mean in means))
+    texts = [*(tree.source.texts[i] for i in places), *GREEK.intersection(tree.tokens)]
     return frozenset(filter(is_letter, texts)) - bound_in(tree)

@@ -9,14 +9,16 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from derive.infer.spelling import Key, in_subscripts, key_of, unbold
+from derive.infer.spelling import INDICES, Key, in_subscripts, key_of, subscript_end, unbold
 
 _PARAMETERS = ("0", "n")  # as subscripts, these mark those of a prior and a posterior
 
 
 @dataclass
 class Doubts:
-    definitions: Mapping[Key, frozenset[str]]  # the free letters of what each name was set equal to
+    definitions: Mapping[
+        Key, frozenset[str]
+    ]  # the free letters of what each family was set equal to
     redefined: Collection[str]  # names that the text gives a meaning of its own
     parameters: Collection[str]  # the letters in the laws that it has stated
     lines: list[str] = field(default_factory=list)
@@ -24,15 +26,21 @@ class Doubts:
     def depends(self, tokens: Sequence[str], variable: Key) -> bool:
         """Whether a part may vary with a variable that it does not take as an argument."""
         key = key_of(tokens)
-        letters = (own for name, own in self.definitions.items() if _holds(key, name))
-        is_defined = any(variable[0] in own for own in letters)
+        is_defined = unbold(variable[0]) in self.letters_behind(key)
         return key != variable and (is_defined or any(_kin(key, variable)))
 
+    def letters_behind(self, tokens: Sequence[str]) -> set[str]:
+        """Those of the definitions of the names that stand here with no arguments."""
+        ends = ((start, subscript_end(tokens, start)) for start in range(len(tokens)))
+        names = (tokens[start:end] for start, end in ends if "(" not in tokens[end : end + 1])
+        return {text for name in names for text in self.definitions.get(family_of(name), ())}
 
-def _holds(key: Key, name: Key) -> bool:
-    """Whether the name stands there by itself, with no subscript or arguments."""
-    ends = (i + len(name) for i in range(len(key)) if key[i : i + len(name)] == name)
-    return any(key[end : end + 1] not in (("_",), ("(",)) for end in ends)
+
+def family_of(name: Sequence[str]) -> Key:
+    r"""`x_i`, `x_j` and `\mathbf{x}` are of one, apart from `x` and `x_0`."""
+    letter, *below = key_of(name) or ("",)
+    is_member = letter != unbold(letter) or not INDICES.isdisjoint(below)
+    return (unbold(letter), "_") if is_member else (letter, *below)
 
 
 def _kin(key: Key, variable: Key) -> Iterator[bool]:

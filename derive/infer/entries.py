@@ -31,7 +31,7 @@ def of_name(low: Lowering, node: Node) -> Expr | None:
     letters = _letters(low, node)
     if not letters or is_label(node) or node.primes:
         return None
-    if node.text == r"\delta" and len(letters) == 2:
+    if node.text == r"\delta" and len(letters) == 2 and not low.is_redefined(node):
         return _detailed(low, Expr(Op.DELTA, _indices(low, letters)[::2]))
     plain = unbold(node.text)
     capitals = (plain.upper(), bold(plain.upper())) if len(plain) == 1 else ()

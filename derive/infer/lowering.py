@@ -72,7 +72,7 @@ class Lowering(ABC):
     def is_redefined(self, name: Node) -> bool:
         """Whether to do without the usual meaning of a name such as `e`."""
         is_own = self.wary is not None and (
-            name.text in self.wary.redefined or "own" in self.usage.of(name.text)
+            stem(name) in self.wary.redefined or "own" in self.usage.of(stem(name))
         )
         return is_own and self.doubts(rf"{name.text} \text{{ has its usual meaning}}")
 

@@ -72,7 +72,7 @@ def _letters(low: Lowering, node: Node) -> Iterator[str]:
     """Those of its names, and of what the text has set them equal to."""
     for name in _names(node):
         yield _ACCENT.sub(r"\1", name.text)
-        yield from low.wary.definitions.get(key_of(unraised(name)), ()) if low.wary else ()
+        yield from low.wary.letters_behind(unraised(name)) if low.wary else ()
 
 
 def _bare(text: str) -> str:

@@ -35,6 +35,7 @@ _ALIKE = synonyms(
 )
 # A square bracket may close the degree of a root.
 _ARGUMENTS = {"^": 1, "_": 1, r"\sqrt": 1, "]": 1, r"\frac": 2, r"\binom": 2}
+_LOOSELY = words(r"+ - \over \choose")  # these bind less tightly than a product
 _BARS = {"|", r"\mid"}
 _BOLD = re.compile(r"\\(?:mathbf|boldsymbol)\{([^{}]+)\}")
 _PRINTED = {AT: "|", CELL: "&", ROW: r"\\", END: r"\end{matrix}", OPEN: "", CLOSE: "", "^": "^"}
@@ -83,7 +84,7 @@ def _is_information(texts: Key, opened: Sequence[int]) -> bool:
 
 
 def _with_telling_braces(texts: Sequence[str]) -> list[str]:
-    """Only those around an argument of several tokens, as `x^{2 y}` is not `x^2 y`."""
+    """Only those around a sum or an argument of several tokens, as `x^{2 y}` is not `x^2 y`."""
     kept: list[str] = []
     opened: list[tuple[int, int]] = []  # where each group starts, and the arguments owed there
     owed = 0
@@ -96,7 +97,8 @@ def _with_telling_braces(texts: Sequence[str]) -> list[str]:
             kept.append(text)
         elif opened:
             start, owed = opened.pop()
-            if owed and len(kept) - start > 1:
+            is_open = kept[start : start + 1] != ["("] and not _LOOSELY.isdisjoint(kept[start:])
+            if (owed or is_open) and len(kept) - start > 1:
                 kept[start:] = ["{", *kept[start:], "}"]
         owed = _ARGUMENTS.get(text, max(owed - 1, 0))
     return kept

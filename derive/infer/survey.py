@@ -21,9 +21,9 @@ from derive.read.tokens.vocabulary import INCREMENTS, NUMBER_SETS
 
 _SCALAR_FUNCTIONS = ("log", "exp", "gamma", "digamma", "sin", "cos", "erf")
 _PROPERTIES = re.compile(
-    r"(?<!skew[ -])symmetric|diagonal|orthogonal|invertible|positive[ -]+(?:semi-?)?definite"
-    r"|covariance matri|precision matri|random|matri(?:x|ces)|vector|scalar"
-    r"|complex|operator"
+    r"(?:(?<![\w-])|(?<=variance-))(?<!skew )(?<!block )(?<!not )(?<!necessarily )"
+    r"(?:symmetric|diagonal|orthogonal|invertible|positive[ -]+(?:semi-?)?definite"
+    r"|covariance matri|precision matri|random|complex|operator)|matri(?:x|ces)|vector|scalar"
 )
 _SAYS = {"covariance matri": "positive definite", "precision matri": "positive definite"}
 _SAYS |= {"matrix": "array", "matrices": "array", "vector": "array"}
@@ -258,6 +258,7 @@ _USUAL = {
     r"\tau": "precision|temperature|time|scale|positive",
     r"\bar": r"(?<!weighted )(?:mean|average)",
     r"\psi": "digamma",
+    r"\delta": "Kronecker",
     "E": "expect|mean",
     "e": "Euler|base",
     "I": "identity|unit",

@@ -205,9 +205,9 @@ def _unknown(low: Lowering, node: Node, tokens: Sequence[str]) -> Expr:
         return call("exp", _ONE)
     if node.text == r"\mathbf{0}":
         return build.number(0)
-    if node.text in ONES and len(key) < 4:
-        return _filled(low, Op.ONES, node)
     is_sized = len(key) in (1, 3) and not any(b.variable == key[2:] for b in low.binders)
+    if node.text in ONES and is_sized:
+        return _filled(low, Op.ONES, node)
     is_sized &= key[2:] not in (("0",), ("1",))
     if node.text in IDENTITIES and is_sized and (low.usage.has_arrays or node.text[1:2] == "m"):
         return _filled(low, Op.IDENTITY, node)

@@ -14,6 +14,8 @@ from derive.read.errors import ReadError
 from derive.read.syntax.nodes import Node
 from derive.read.syntax.parser import parse
 from derive.read.tokens.source import scan
+from derive.review.cues import sentence_start
+from derive.tree import Property
 
 _INLINE = re.compile(r"(?<!\\)\$((?:[^$\\]|\\.)+)\$", re.DOTALL)
 _NAMED = (
@@ -27,6 +29,7 @@ _MARKS = re.compile(
     r"|(?P<PROVED>\\end\s*\{proof)",
     re.IGNORECASE | re.MULTILINE,
 )
+_SUPPOSES = re.compile(r"\b(?:if|when|unless)\b", re.IGNORECASE)
 _EXPLAINS = re.compile(r"[\s,.]*(?:where|with|in which|here)\b", re.IGNORECASE)
 _REFERENCE = re.compile(
     r"\\(?:eq|auto|[cC])?ref\s*\{([^{}]+)\}|\{eq\}`([^`]+)`|@(eq-[\w-]+)|\((\d[\d.]*)\)"
@@ -69,8 +72,15 @@ def marks(prose: Passage) -> Iterator[tuple[int, Mark]]:
 def facts(prose: Passage, inline: Inline) -> Iterator[Fact]:
     """What a formula and the words around it say of its names."""
     before = prose.text[max(inline.start - _CONTEXT, 0) : inline.start]
-    yield from survey.stated(inline.tree)
-    yield from survey.described(inline.tree, before, prose.text[inline.end : inline.end + _CONTEXT])
+    after = prose.text[inline.end : inline.end + _CONTEXT]
+    found = [*survey.stated(inline.tree)]
+    found += [f for name in inline.tree.split(",") for f in survey.described(name, before, after)]
+    # A case that leads up to no display ends with its sentence.
+    is_passing = inline.start < sentence_start(prose, len(prose.text.rstrip()))
+    is_case = is_passing and bool(
+        _SUPPOSES.search(prose.text, sentence_start(prose, inline.start), inline.start)
+    )
+    yield from (fact for fact in found if not is_case or fact.says not in (*Property, "positive"))
 
 
 def explanation(prose: Passage) -> int:

@@ -175,6 +175,8 @@ class _Reader:
         is_restated = bool(left.part) and self.ledger.has_subject(left)
         is_new = self.names.usage.is_named(left) and not is_restated
         found = purpose(relation, left, is_new=is_new, sets_up=Cue.GIVEN in cue, has_row=bool(row))
+        if self.above and self.above.statement.equation.display == equation.display:
+            cue |= Cue.NONE if self.above.cases else Cue.DERIVED  # whatever words are between rows
         is_exact = is_claimed(relation, cue, is_restated=is_restated)
         if is_restated and not is_exact:
             self.ledger.supersede(left)

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from derive.infer.binding import bound_in, free_letters
-from derive.infer.doubts import Doubts
+from derive.infer.doubts import Doubts, family_of
 from derive.infer.model import Assuming
 from derive.infer.origins import reals
-from derive.infer.spelling import CAPITAL, NOISE, Key, key_of, printed
+from derive.infer.spelling import CAPITAL, NOISE, Key, key_of, printed, stem, unbold, unraised
 from derive.infer.usage import Usage, base_of
 from derive.read.syntax.nodes import Node, Syntax
 from derive.review.constancy import LOOSE
@@ -18,7 +18,7 @@ from derive.review.readings import MOST_SHAPES, Reading, Style
 from derive.review.rules import tree_of_side
 from derive.review.screening import Screen
 from derive.review.step import Premise
-from derive.tree import ONE
+from derive.tree import ONE, Size
 
 _VAGUE = {*LOOSE, r"\dots"}
 
@@ -40,7 +40,7 @@ def _of_premises(draft: Draft, doubts: Doubts) -> Iterator[str]:
         if premise.is_instance:
             left, right = (tree_of_side(s, draft.usage) for s in (premise.left, premise.right))
             for letter in sorted(free_letters(right) - free_letters(left)):
-                if moved := doubts.definitions.get((letter,), frozenset()) & free_letters(left):
+                if moved := doubts.letters_behind([letter]) & free_letters(left):
                     yield rf"{letter} \text{{ does not vary with }} {min(moved)}"
     vague = [p for p in draft.premises if _VAGUE & {*key_of(t.text for t in p.right)}]
     if len(vague) > 1:
@@ -58,7 +58,8 @@ def _doubts(premises: Sequence[Premise], usage: Usage) -> Doubts:
             continue
         if right.is_bracket and right.unbracketed.text == ",":  # its components
             depends |= {
-                key_of(n.tokens): frozenset([name.text]) for n in right.unbracketed.children
+                family_of(n.tokens): frozenset([unbold(name.text)])
+                for n in right.unbracketed.children
             }
         if name is not left:  # a function, or what has a derivative
             arguments = free_letters(left.children[1]) if left.children[1:] else frozenset()
@@ -66,12 +67,12 @@ def _doubts(premises: Sequence[Premise], usage: Usage) -> Doubts:
             is_formula &= name.text not in letters
             redefined.update([name.text] * (is_formula and bool(arguments)))
             letters = arguments
-        elif not name.has_scripts:
-            redefined.add(name.text)
+        else:
+            redefined.add(stem(name))
         if noise := frozenset(filter(NOISE.search, letters)):
             letters = noise  # data do not vary with a model of them
-        inherited = (depends.get((letter,), ()) for letter in letters)
-        depends[key_of(name.tokens)] = letters.union(*inherited)
+        inherited = (depends.get(family_of([letter]), ()) for letter in letters)
+        depends[family_of(unraised(name))] = frozenset(map(unbold, letters)).union(*inherited)
     return Doubts(depends, redefined, parameters)
 
 
@@ -90,7 +91,19 @@ def _narrowing(reading: Reading) -> Iterator[str]:
     yield from (rf"{atoms[name].text} \in \mathbb{{R}}" for name in model.shaping.demoted)
     unreal = (atom for atom in model.atoms if "unreal" in draft.usage.of(atom.stem))
     yield from (rf"{atom.text} \text{{ real}}" for atom in unreal)
+    yield from _against_stated_sizes(reading)
     yield from _narrowed_capitals(reading)
+
+
+def _against_stated_sizes(reading: Reading) -> Iterator[str]:
+    for atom in (atom for atom in reading.model.atoms if atom.stem == atom.text):
+        stated, shape = (
+            reading.draft.usage.of(atom.stem).get("shape"),
+            reading.model.shaping.shape(atom.name),
+        )
+        if stated and all(len(size) == 1 and size.isalpha() for size in stated.sizes):
+            sizes = [*map(Size.of, stated.sizes), ONE, ONE][:2]
+            yield from [rf"{atom.text} \in {reals(shape)}"] * (list(shape) != sizes)
 
 
 def _narrowed_capitals(reading: Reading) -> Iterator[str]:
