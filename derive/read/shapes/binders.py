@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,10 +47,24 @@ def bound_name(p: Reader, part: range, shape: Shape | None = None) -> Bound:
     return Bound(written.key, p.fresh(written.latex, shape or SCALAR), outer)
 
 
+@contextmanager
+def binding(p: Reader, bound: Bound, *, integer: bool = False) -> Iterator[None]:
+    """Bind the name. If it is a defined one, the definitions that use it get the variable too."""
+    before, entry = p.opaque, p.scope.exact(bound.key)
+    is_defined = entry and entry.kind is Kind.DEFINITION and not entry.ranges
+    if entry and is_defined and entry.shape == bound.symbol.shape and not p.scope.arity(entry):
+        p.opaque = {**before, entry: bound.symbol}
+    try:
+        with p.binding(bound.key, bound.symbol, integer=integer):
+            yield
+    finally:
+        p.opaque = before
+
+
 def seen_through(p: Reader, body: Expr, bound: Bound) -> Expr:
     """Let the bound variable take the declared one's place inside definitions."""
-    outer = bound.outer
-    if outer is not None and outer.kind is Kind.VARIABLE:
+    outer = p.scope.exact(bound.key)  # also where another binder's variable hides it
+    if outer and outer.kind is Kind.VARIABLE and outer.shape == bound.symbol.shape:
         if p.scope.carrier(outer.name, body):
             body = transform(body, lambda node: _with_laws_written_out(p, node, outer.name))
         if carrier := p.scope.carrier(outer.name, body):
@@ -141,7 +156,7 @@ def _at(p: Reader, inside: Node, settings: list[list[range]]) -> Expr:
     with ExitStack() as stack:
         for bound in renamed:
             integer = bool(bound.outer and bound.outer.integer)
-            stack.enter_context(p.binding(bound.key, bound.symbol, integer=integer))
+            stack.enter_context(binding(p, bound, integer=integer))
         body = p.read(inside)
     for bound in renamed:
         body = seen_through(p, body, bound)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from derive.latex.names import slots
 from derive.read import limits
 from derive.read.names.entries import Kind
-from derive.read.shapes import algebra, calls, indexing, lookup, scripts
+from derive.read.shapes import algebra, binders, calls, indexing, lookup, scripts
 from derive.read.shapes.reader import Reader, Rule
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.vocabulary import TRANSPOSES
@@ -101,6 +101,10 @@ def _taken(p: Reader, steps: list[_By], read: Callable[[], Expr]) -> Expr:
         body = read()
     finally:
         p.opaque, p.varying = outer, varying
+    for step in steps:
+        root = step.variable if step.variable.op is Op.SYMBOL else step.variable.args[0]
+        if bound := p.bound.get(root.name):  # as under `|_{x = 1}`
+            body = binders.seen_through(p, body, binders.Bound(bound.key, root, None))
     for name, symbol in defined.items():
         if symbol.name not in free_names(body) and free_names(name) & free_names(body):
             message = (

@@ -51,7 +51,7 @@ def integral(p: Reader, node: Node) -> Expr:
     bound = binders.bound_name(p, variable, domain.shape if domain else None)
     if ends and not bound.symbol.shape.is_scalar:
         bound = binders.bound_name(p, variable, SCALAR)
-    with p.binding(bound.key, bound.symbol):
+    with binders.binding(p, bound):
         body = binders.seen_through(p, read(), bound)
     if not ends:
         return Expr(Op.TOTAL, (body, build.group(bound.symbol)), body.shape)

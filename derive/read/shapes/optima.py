@@ -47,9 +47,7 @@ def _limit(p: Reader, node: Node) -> Expr:
     domain = _facts(p, [bound])
     counts = not bound.outer and bound.key.base in _COUNTERS and target == build.INFINITY
     domain += [sets.has_property("integer", bound.symbol)] * counts
-    with p.binding(
-        bound.key, bound.symbol, integer=counts or bool(bound.outer and bound.outer.integer)
-    ):
+    with binders.binding(p, bound, integer=counts or bool(bound.outer and bound.outer.integer)):
         body = binders.seen_through(p, p.read(node.inside), bound)
     return Expr(
         Op.LIMIT, (body, bound.symbol, build.conjunction(*domain), target), body.shape, side
@@ -101,7 +99,7 @@ def _optimum(p: Reader, node: Node) -> Expr:
                 integer, p.indices.uses[bound.symbol.name] = True, []
             elif is_new:
                 stack.enter_context(_presumed_scalar(p, part))
-            stack.enter_context(p.binding(bound.key, bound.symbol, integer=integer))
+            stack.enter_context(binders.binding(p, bound, integer=integer))
             bounds.append(bound)
         if not bounds:
             raise p.error(r"Name the variable first, as in `\max_{x : g(x) \le 0}`.", below)

@@ -183,7 +183,7 @@ def _draw(p: Reader, part: range, stack: ExitStack) -> _Draw:
             return _Draw(declared, Expr(Op.PDF, (declared[0], law), span=law.span))
     bound = binders.bound_name(p, left[0].part, law.shape)
     is_discrete = distributions.FAMILIES[law.name].is_discrete
-    stack.enter_context(p.binding(bound.key, bound.symbol, integer=is_discrete))
+    stack.enter_context(binders.binding(p, bound, integer=is_discrete))
     return _Draw([bound.symbol], Expr(Op.PDF, (bound.symbol, law), span=law.span), bound)
 
 
