@@ -52,13 +52,14 @@ def _is_count(context: Context, name: str) -> bool:
 
 
 def _reach(context: Context, names: frozenset[str]) -> frozenset[str]:
-    """An assumption about a random variable also restricts the parameters of its law."""
+    """An assumption about a random variable or a density also restricts its parameters."""
     found, waiting = set(names), list(names)
     while waiting:
-        variable = context.variables.get(waiting.pop())
-        for law in variable.laws if variable else ():
-            waiting += free_names(law.distribution) - found
-            found |= free_names(law.distribution)
+        variable = context.variables.get(name := waiting.pop())
+        laws = [law.distribution for law in variable.laws] if variable else []
+        laws += [d.definition for d in context.densities if d.definition and d.head.name == name]
+        waiting += _names(*laws) - found
+        found |= _names(*laws)
     return frozenset(found)
 
 
