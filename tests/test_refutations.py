@@ -80,6 +80,8 @@ TRUE = {
         r"\mathbb{E}[Y] > 2",
         rf"{RANDOM}; \mathbb{{E}}[Y] \ge {FAR_TERM}",
     ),
+    "side that another variable blocks": ("|x| = x + O(x^2)", f"{X}; {A}; 0 < a < x"),
+    "order of a tied variable": ("a = 0 + O(x^2)", f"{X}; {A}; a = x^2"),
     "unbounded ball in a spectrum": (
         r"\frac{d}{da} \int_0^1 \lambda_2(\begin{bmatrix} x & 0 \\ 0 & a \end{bmatrix}) \, dx = a",
         r"a \in (0, 1)",

@@ -188,9 +188,17 @@ class CaseSearch:
         case = self.case
         for recipe in recipes:
             if draft := (sampler or case.sampler).sample(replace(recipe, patience=_PATIENCE)):
-                yield (visit := case.visit(case.sampler.adopted(draft), Effort.GLANCE))
-                if sampler and isinstance(visit.error, Gap):
-                    self.tally.count(case, visit)
+                yield self._noting_gap(case.visit(case.sampler.adopted(draft), Effort.GLANCE))
+
+    def at(self, hints: Sequence[Mapping[str, Fraction]]) -> Iterator[Visit]:
+        for seed, hint in enumerate(hints):
+            recipe = Recipe(seed, pins=hint, persistent=True)
+            yield from map(self._noting_gap, self.case.visits(recipe, Effort.THOROUGH))
+
+    def _noting_gap(self, visit: Visit) -> Visit:
+        if isinstance(visit.error, Gap):
+            self.tally.count(self.case, visit)
+        return visit
 
     def _degenerate(self, budget: int, points: int | None) -> Iterator[Visit]:
         for sampler in _within(budget, self.case.degenerate()):
@@ -275,10 +283,8 @@ class Search:
 
     def following(self, hints: Sequence[Mapping[str, Fraction]]) -> Counterexample | None:
         """A counterexample at one of these values of the scalars."""
-        for case in self.cases:
-            recipes = [Recipe(seed, pins=hint, persistent=True) for seed, hint in enumerate(hints)]
-            visits = (visit for recipe in recipes for visit in case.visits(recipe, Effort.THOROUGH))
-            if found := _first_refutation(case, visits, Effort.THOROUGH):
+        for search in self.searches:
+            if found := _first_refutation(search.case, search.at(hints), Effort.THOROUGH):
                 return found
         return None
 

@@ -16,14 +16,16 @@ from derive.numeric.evaluate import (
     has_property,
     is_exact,
     precision,
+    sign,
     subtract,
 )
 from derive.numeric.sampling import Draft
+from derive.numeric.sampling.mending import is_equality
 from derive.numeric.sampling.space import MOST_MEMBERS
 from derive.numeric.statements import optima, pairs
 from derive.numeric.statements.trial import Trial
 from derive.numeric.statements.truth import DIGITS, Ruling, Truth, of, related, right_side, weakest
-from derive.tree import Expr, Op, build
+from derive.tree import Expr, Op, build, free_names
 
 Rule = Callable[[Expr, Draft, Scope, Trial], Ruling]
 
@@ -145,6 +147,9 @@ def _up_to_order(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> R
     truth = scope.vanishes(gap, small, Fraction(int(exponent.p), int(exponent.q)))
     if truth is None:
         return Ruling(Truth.LIKELY, digits=DIGITS)
+    ties = (c for c in draft.layout.constraints if is_equality(c))
+    if not truth and any(small.name in free_names(tie) for tie in ties):
+        raise Unsupported("an equation moves other variables with the small one")
     return Ruling(of(truth), note="" if truth else "the sides differ at a lower order")
 
 
@@ -153,7 +158,9 @@ def _only_side(small: Expr, draft: Draft, scope: Scope) -> int:
     key = scope.key(small)
     if key not in draft.layout.slots:
         return 0
-    return sum(way for way in (1, -1) if draft.changed({key: fmpq(way, 10**60)}).is_valid([key]))
+    ways = [way for way in (1, -1) if draft.changed({key: fmpq(way, 10**60)}).is_valid([key])]
+    # If other variables stand in its way, only the side that it is on is known to be allowed.
+    return sum(ways) if ways else sign(draft.values[key]) or 0
 
 
 def _law(statement: Expr, draft: Draft, scope: Scope, trial: Trial) -> Ruling:
