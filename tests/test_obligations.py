@@ -12,6 +12,9 @@ from derive.verdict.obligations import unshown
 
 REAL = r"x \in \mathbb{R}"
 RANDOM = r"X \in \mathbb{R} \text{ random}"
+NORMAL = r"X \sim \mathcal{N}(0, 1)"
+CENTRED = rf"{REAL}; X \sim \mathcal{{N}}(x, 1)"
+COUNT = r"r \in (0, \infty); N \sim \operatorname{Poisson}(r)"
 SQUARE = r"A \in \mathbb{R}^{n \times n}; v \in \mathbb{R}^n"
 DESIGN = r"X \in \mathbb{R}^{n \times d}; v \in \mathbb{R}^d"
 DENSITY = r"x \in \mathbb{R}; p(x) \text{ density}; g : \mathbb{R} \to \mathbb{R}"
@@ -82,6 +85,19 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
         (r"1 = x / x", r"x \in [0, 1]; k \in \{0, 1\}; k = 0 \implies x \le 0"),
         (rf"1 = \frac{{{PLATEAU}}}{{{PLATEAU}}}", REAL),
         (r"x \le \max_{k \in \mathbb{N}} (x + 1 - 1/k)", REAL),
+        (r"1 = x / x", rf"{CENTRED}; \mathbb{{E}}[X] = 0"),
+        (r"1 = x / x", rf"{REAL}; {NORMAL}; Y \sim \mathcal{{N}}(x X, 1); X \perp Y"),
+        (r"1 = \operatorname{Var}[X] / \operatorname{Var}[X]", rf"{RANDOM}; X \perp X"),
+        (r"1 = x / x", rf"{REAL}; \operatorname{{Uniform}}(x^2 \mid -1, 0) > 0"),
+        (r"0 \le \mathbb{E}[\prod_{k=1}^N k]", COUNT),
+        (r"0 \le \mathbb{E}[\left. e^{t^2} \right|_{t = N}]", COUNT),
+        (r"0 \le \mathbb{E}_{x \sim \mathcal{N}(0, 1)}[1 / x^2]", r"x \in [1, 2]"),
+        (r"0 \le \mathbb{E}_{x \sim \mathcal{N}(5, 1)}[\sqrt{x}]", r"x \in (0, \infty)"),
+        (r"\sqrt{x} \le \sqrt{x} + \mathbb{E}_{p(x)}[\sqrt{x}]", DENSITY),
+        (r"x > 0 \implies 0 \le \mathbb{E}_{p(x)}[\sqrt{x}]", DENSITY),
+        (r"0 \le \sqrt{\mathbb{E}_{p(x)}[g(x)]}", f"{DENSITY}; g(x) > 0"),
+        (r"0 \le \mathbb{E}_{p(x)}[\sqrt{g(x)}]", f"{DENSITY}; g(x) > 0"),
+        (r"0 = \binom{-1}{x} - \binom{-1}{x}", REAL),
     ],
 )
 def test_a_right_side_that_may_not_exist_is_not_taken_to(statement, given):
@@ -109,6 +125,95 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
     result = derive.check(statement, lines(given), repairs=False)
     assert result.verdict == "conditional"
     assert derive.check(statement, [*lines(given), *result.missing]).verdict == "proved"
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"),
+    [
+        (r"\lim_{n \to \infty} \tanh(1 / 0.5^n)^n = 0", ""),
+        (r"\lim_{k \to \infty} k \sin(\pi / k) v = 0", SQUARE),
+        (r"\prod_{k=-\infty}^0 \frac{1}{2} > 0", ""),
+        (r"|x| = x + O(x^{1.5})", REAL),
+        (r"\mathbb{E}[x_2 \mid x_1] = x_2", r"x \sim \mathcal{N}(0, I_2)"),
+        (r"\mathbb{E}[x_2 \mid x_1] = x_2", r"x \in \mathbb{R}^2 \text{ random}"),
+        (
+            r"\mathbb{E}[\sum_{i=1}^N v_i] = \sum_{i=1}^N \mathbb{E}[v_i]",
+            rf"{SQUARE}; N \in \{{1, \dots, n\}} \text{{ random}}",
+        ),
+        (r"N + \operatorname{Var}[N] \sim \operatorname{Poisson}(r)", COUNT),
+        (
+            r"N + M \sim \operatorname{Poisson}(1)",
+            rf"{COUNT}; M \sim \operatorname{{Poisson}}(1); \operatorname{{Var}}[N] = r",
+        ),
+        (
+            r"\Pr[X \ge 9] \le \frac{\mathbb{E}[X^Y]}{9^Y}",
+            r"X, Y \in (0, \infty) \text{ random}",
+        ),
+        (r"X > 0 \lor X < 0 \implies \mathbb{E}[X]^2 > 0", RANDOM),
+        (r"X > 0 \implies x > 0", rf"{CENTRED}; x = \mathbb{{E}}[X]"),
+        (r"x > 0 \implies \mathbb{E}_{p(x)}[x] > 0", DENSITY),
+        (r"A A = 0", rf"{CENTRED}; {SQUARE}; \mathbb{{E}}[X] A A = 0"),
+        (
+            r"\left. \mathbb{E}[X X^\top] \right|_{S = I} = S",
+            r"S \in \mathbb{S}^n_{++}; X \sim \mathcal{N}(0, S)",
+        ),
+    ],
+)
+def test_a_rule_is_not_used_past_its_condition(statement, given):
+    assert not is_proved(statement, given)
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"),
+    [
+        (r"\lim_{k \to \infty} \frac{k}{k + 1} v = v", SQUARE),
+        (r"\sqrt{x + x^2} = \sqrt{x} + O(x^{1.5})", r"x \in (0, 1)"),
+        (
+            r"\mathbb{E}[x_2 \mid x_1] = \frac{S_{21}}{S_{11}} x_1",
+            r"S \in \mathbb{S}^2_{++}; x \sim \mathcal{N}(0, S)",
+        ),
+        (r"X \ge 1 \lor X \le -1 \implies \mathbb{E}[X^2] \ge 1", RANDOM),
+        (
+            r"\psi(2) = \mathbb{E}_{x \sim \operatorname{Gamma}(2, 1)}[\log x]",
+            r"x \in (0, \infty)",
+        ),
+    ],
+)
+def test_a_rule_is_still_used_within_its_condition(statement, given):
+    assert verdict(statement, given) == "proved"
+
+
+@pytest.mark.parametrize(
+    ("value", "wrong", "right", "given"),
+    [
+        (r"\left. \frac{dg}{dx} \right|_{x = 1}", "0", "2", f"{REAL}; g := x^2"),
+        (r"\int_0^1 \frac{dg}{dx} dx", "0", "1", f"{REAL}; g := x^2"),
+        (r"\left. \frac{d}{dx} \mathbb{E}[X^2] \right|_{x = 1}", "0", "2", CENTRED),
+        (r"\left. f'(x) \right|_{x = 2}", "4", "2", f"{REAL}; f(u) := u x"),
+        (r"\int_0^1 \int_0^x g \, dx \, dx", "1/4", "1/12", f"{REAL}; g := x^2"),
+        (r"\int_0^1 g \, dy", "g", "1/3", f"{REAL}; y := 2 x; g := y^2"),
+        (r"\left. \frac{dg}{dy} \right|_{y = 1}", "0", "2", f"{REAL}; y := 2 x; g := y^2"),
+    ],
+)
+def test_a_bound_variable_is_seen_inside_definitions(value, wrong, right, given):
+    assert verdict(f"{value} = {wrong}", given) == "refuted"
+    assert verdict(f"{value} = {right}", given) == "proved"
+
+
+def test_a_premise_is_not_taken_for_the_range_of_an_integral():
+    claim = r"x > 0 \implies \int_{-\infty}^\infty e^{-x^2} dx = \sqrt{\pi}"
+    assert verdict(claim, DENSITY) == "undecided"
+
+
+def test_an_assumption_on_a_density_restricts_its_parameters():
+    given = rf"{REAL}; m \in \mathbb{{R}}; q(x) := \mathcal{{N}}(x \mid m, 1)"
+    assert verdict("m = 0", rf"{given}; \mathbb{{E}}_{{q(x)}}[x] = 0") != "refuted"
+
+
+def test_an_unproved_claim_is_tried_where_its_right_side_diverges():
+    claim = r"\sum_{k=1}^\infty (k^{-s} - (k + 1)^{-s}) = 1 + 0 \cdot \sum_{k=1}^\infty k^{-s}"
+    result = derive.check(claim, [r"s \in (0.99, \infty)"], repairs=False)
+    assert (result.verdict, result.missing) == ("conditional", ("s > 1",))
 
 
 def test_a_boundary_term_vanishes_only_if_both_integrals_converge():

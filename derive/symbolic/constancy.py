@@ -13,7 +13,7 @@ from derive.symbolic.order.terms import conjuncts, gap_of
 from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.translator import Translator
-from derive.tree import Context, Expr, Op, free_names
+from derive.tree import Context, Expr, Op
 
 
 def _tied(to: Translator) -> set[str]:
@@ -24,7 +24,7 @@ def _tied(to: Translator) -> set[str]:
     for _ in equations:
         for equation in (e for e in equations if moving & to.depends(e)):
             solved = [s.name for s in equation.args if s.op is Op.SYMBOL and s.name not in names]
-            moving.update(solved[:1] or reals & free_names(equation))
+            moving.update(solved[:1] or reals & to.depends(equation))
     return moving - names
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from derive.evidence import CONVERGENT
 from derive.symbolic.order.domain import needs
-from derive.symbolic.order.terms import AVERAGES, conjuncts, contains, has
+from derive.symbolic.order.terms import AVERAGES, conjuncts, contains, dependencies, has
 from derive.symbolic.translate.calculus import TIED
 from derive.tree import (
     Context,
@@ -209,6 +209,10 @@ def _keeps_meaning(lemma: Lemma, match: Match, context: Context) -> bool:
     # Substitution keeps a plain variable of a derivative apart, but not a member of a family.
     families = {name for name in varied if lemma.context.variables.get(name, Variable(name)).ranges}
     if any(_varies_with(value, families) for value in match.values.values()):
+        return False
+    # Nor does it reach a variable that a value depends on unseen.
+    unseen = (dependencies(v, context) - free_names(v) for v in match.values.values())
+    if any(varied & names for names in unseen):
         return False
     if any(_structure(name, lemma.context) != _structure(name, context) for name in varied):
         return False

@@ -5,7 +5,7 @@ What only some claims need is imported where it is used, so that a matrix identi
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
@@ -29,7 +29,8 @@ from derive.tree import Context, Expr, Lemma, Op, Variable, build, free_names, s
 from derive.tree.walk import fresh, transform
 
 _RANGES = {"binomial": ("<=",), "uniform": (">", "<")}  # of a draw to the first parameters
-_PROBABILITY = {Op.DENSITY, Op.PROBABILITY, Op.DISTRIBUTED, Op.INDEPENDENT}
+_LAWS = (Op.DISTRIBUTED, Op.INDEPENDENT)
+_PROBABILITY = {Op.DENSITY, Op.PROBABILITY, *_LAWS}
 
 
 @in_session()
@@ -54,8 +55,13 @@ def prove(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ()) -> Pr
 
 
 @in_session()
-def discharge(obligation: Expr, context: Context, facts: Sequence[Expr] = ()) -> bool:
-    """Whether a side condition follows from the facts, but for a set of measure zero."""
+def discharge(
+    obligation: Expr, context: Context, facts: Sequence[Expr] = (), over: Collection[str] = ()
+) -> bool:
+    """Whether a side condition follows from the facts, but for a set of measure zero.
+
+    It is needed at every value of the variables in `over`.
+    """
     from derive.symbolic.obligations.generic import almost_everywhere
 
     def shows(statement: Expr, inner: Context) -> bool:
@@ -68,7 +74,8 @@ def discharge(obligation: Expr, context: Context, facts: Sequence[Expr] = ()) ->
         return almost_everywhere(statement, Signs(inner), prove)
 
     plain = [fact for fact in facts if not _has_convergence(fact)]
-    averaged = ranging(obligation)  # what holds at one point says nothing of an integral
+    # What holds at one point says nothing of an integral.
+    averaged = ranging(obligation).union(over)
     general = (fact for fact in plain if averaged.isdisjoint(at_a_point(fact)))
     known = context.assuming(*general, *_implied(context))
     if shows(obligation, known):
@@ -182,7 +189,7 @@ def _subgoals(statement: Expr, context: Context) -> list[tuple[str, Expr, Contex
             return [(label, Expr(Op.IMPLIES, pair), context) for label, *pair in both]
         case Op.IMPLIES, (premise, conclusion) if _is_an_event(premise, conclusion, context):
             return None
-        case Op.IMPLIES, (premise, conclusion) if premise.op is Op.OR:
+        case Op.IMPLIES, (premise, conclusion) if _may_split(premise, conclusion, context):
             cases = enumerate(premise.args, 1)
             return [(f"case {k}: ", Expr(Op.IMPLIES, (p, conclusion)), context) for k, p in cases]
         case Op.IMPLIES, (premise, conclusion):
@@ -197,11 +204,25 @@ def _subgoals(statement: Expr, context: Context) -> list[tuple[str, Expr, Contex
 
 
 def _is_an_event(premise: Expr, conclusion: Expr, context: Context) -> bool:
-    """Whether it is about one draw from a named law, and so says nothing of a mean."""
-    outside = transform(premise, lambda node: build.number(0) if node.op in MOMENTS else node)
+    """Whether it is about one draw or one point, and so says nothing of a mean or a law."""
+    averaged = ranging(build.group(conclusion, *context.assumptions))
+    if any(averaged & at_a_point(c) for c in conjuncts([premise]) if not contains(c, [Op.DENSITY])):
+        return True
     drawn = {name for name, variable in context.variables.items() if variable.laws}
-    is_relation = not contains(premise, [Op.DISTRIBUTED, Op.INDEPENDENT])
-    return is_relation and contains(conclusion, MOMENTS) and bool(drawn & free_names(outside))
+    return not contains(premise, _LAWS) and _mixes_outcomes(drawn, premise, conclusion, context)
+
+
+def _may_split(premise: Expr, conclusion: Expr, context: Context) -> bool:
+    """A random variable may fall into each case in turn, so that none holds almost surely."""
+    random = {name for name, variable in context.variables.items() if variable.random}
+    return premise.op is Op.OR and not _mixes_outcomes(random, premise, conclusion, context)
+
+
+def _mixes_outcomes(names: set[str], premise: Expr, conclusion: Expr, context: Context) -> bool:
+    """Whether the premise is about one outcome of these, and something else about all of them."""
+    outside = transform(premise, lambda node: build.number(0) if node.op in MOMENTS else node)
+    has_means = contains(build.group(premise, conclusion, *context.assumptions), MOMENTS)
+    return bool(names & free_names(outside)) and (has_means or contains(conclusion, _LAWS))
 
 
 def _joined(parts: Iterable[tuple[str, Proof | None]]) -> Proof | None:

@@ -62,12 +62,14 @@ def prove(statement: Expr, context: Context, lemmas: Sequence[Lemma] = ()) -> Pr
     return attempt(job, None)
 
 
-def discharge(obligation: Expr, context: Context, facts: Sequence[Expr]) -> bool:
+def discharge(
+    obligation: Expr, context: Context, facts: Sequence[Expr], over: frozenset[str]
+) -> bool:
     def job() -> bool:
         from derive import symbolic
 
         whole, inner = with_equal_sizes_merged(build.group(obligation, *facts), context)
-        return symbolic.discharge(whole.args[0], inner, whole.args[1:])
+        return symbolic.discharge(whole.args[0], inner, whole.args[1:], over)
 
     return attempt(job, False)
 

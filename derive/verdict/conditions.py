@@ -6,10 +6,21 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from derive.evidence import CONVERGENT
-from derive.tree import Context, Expr, Op, Variable, build, expand, free_names, substitute, walk
+from derive.tree import (
+    Context,
+    Expr,
+    Law,
+    Op,
+    Variable,
+    build,
+    expand,
+    free_names,
+    substitute,
+    walk,
+)
 from derive.tree.linear import constant
-from derive.tree.walk import bound_variables, transform
-from derive.verdict.facts import Facts
+from derive.tree.walk import bound_variables, fresh, transform
+from derive.verdict.facts import TOTALS, Facts, running_names
 from derive.verdict.requirements import of_side, requirements
 
 _OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
@@ -29,6 +40,7 @@ class Condition:
     owed: bool  # it must follow from the rest, as those of a right side must
     premises: tuple[Expr, ...] = ()  # it is needed only where these hold
     local: tuple[Variable, ...] = ()  # the variables of the integrals around it
+    over: frozenset[str] = frozenset()  # the declared ones, at all of whose values it is needed
 
     @property
     def shown(self) -> Expr:
@@ -59,9 +71,9 @@ def all_conditions(statement: Expr, context: Context) -> list[Condition]:
     found = list(_of_statement(statement, Facts.of(context), owed=True))
     if any(node.op in _MOMENTS for node in walk(statement)):
         found = [replace(c, owed=c.owed or _is_assumed(c, statement, context)) for c in found]
-    unique: dict[Expr, Condition] = {}
+    unique: dict[tuple[Expr, frozenset[str]], Condition] = {}
     for condition in sorted(found, key=lambda condition: condition.owed):
-        unique.setdefault(expand(condition.shown), condition)
+        unique.setdefault((expand(condition.shown), condition.over), condition)
     return list(unique.values())
 
 
@@ -140,6 +152,11 @@ def _of_expression(node: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
         yield from _of_integrand(node, facts, owed)
     elif op is Op.AT:
         yield from _at_value(node, facts, owed)
+    elif op is Op.EXPECTATION_UNDER and _has_own_range(node, facts):
+        yield from _under_law(node, facts, owed)
+    elif op in TOTALS:
+        outside = ()
+        yield from _of_total(node, facts, owed)
     elif bound_variables(node):
         yield from _unbound(node, facts, owed)
     elif op is Op.CASES:
@@ -168,13 +185,38 @@ def _unbound(binder: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
 def _at_value(at: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
     body, variable, value = at.args
     # What `given` says of the variable need not be true of the value that takes its place.
-    others = {name: v for name, v in facts.context.variables.items() if name != variable.name}
-    kept = tuple(s for s in facts.statements if variable.name not in free_names(s))
-    inner = Facts(replace(facts.context, variables=others), kept, facts.indices)
-    for condition in _of_expression(body, inner, owed):
+    for condition in _of_expression(body, facts.forgetting(variable.name), owed):
         statement = substitute(condition.shown, {variable.name: value})
         if not facts.evident(expand(statement)):
             yield replace(condition, statement=statement, premises=())
+
+
+def _of_total(total: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
+    names = running_names(total)
+    for arg in total.args:
+        for inner in _of_expression(arg, facts.throughout(names), owed):
+            if over := names & free_names(expand(inner.shown)):
+                yield replace(inner, statement=inner.shown, premises=(), over=inner.over | over)
+            else:
+                yield inner
+
+
+def _has_own_range(mean: Expr, facts: Facts) -> bool:
+    """Whether it draws from a named law a variable that is confined outside the mean."""
+    density = mean.args[2]
+    if density.op is not Op.PDF or density.args[0].op is not Op.SYMBOL or density.args[0].args:
+        return False
+    return any(density.args[0].name in free_names(known) for known in facts.statements)
+
+
+def _under_law(mean: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
+    body, (point, law) = mean.args[0], mean.args[2].args
+    draw = fresh(point, {*facts.context.variables, *free_names(mean)})
+    local = Variable(draw.name, draw.shape, facts.is_integer(point), random=True, laws=(Law(law),))
+    inner = replace(facts, context=facts.context.declaring(local))
+    for condition in _of_expression(substitute(body, {point.name: draw}), inner, owed):
+        is_local = draw.name in free_names(condition.shown)
+        yield replace(condition, local=(*condition.local, local)) if is_local else condition
 
 
 def _of_integrand(integral: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:

@@ -11,6 +11,7 @@ from derive.tree import Context, Expr, Op, build, expand, free_names, substitute
 from derive.tree.walk import bound_variables
 from derive.verdict import backends
 from derive.verdict.conditions import Condition, negation
+from derive.verdict.facts import TOTALS, running_names
 
 _MEANS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
 
@@ -42,6 +43,24 @@ def _impossible(need: Expr, context: Context) -> bool:
     if opposite is not None and backends.prove(opposite, context) is not None:
         return True
     return backends.contradictory(context.assuming(need))
+
+
+def confined_variables(link: Expr) -> Iterator[str]:
+    """Those that a premise restricts at one point, and that a total also runs over."""
+    for claim in (node for node in walk(link) if node.op in (Op.IMPLIES, Op.IFF)):
+        totals = (node for node in walk(claim) if node.op in TOTALS)
+        running = frozenset[str]().union(*map(running_names, totals))
+        for premise in claim.args[: 1 + (claim.op is Op.IFF)]:
+            for part in _relations(premise):
+                if not any(node.op in (*TOTALS, Op.DENSITY) for node in walk(part)):
+                    yield from sorted(running & free_names(part))
+
+
+def _relations(statement: Expr) -> Iterator[Expr]:
+    if statement.op is Op.RELATION:
+        yield statement
+    else:
+        yield from (part for arg in statement.args for part in _relations(arg))
 
 
 def idle_operators(link: Expr, context: Context) -> tuple[str, bool]:

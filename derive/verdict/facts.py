@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from fractions import Fraction
 
-from derive.tree import Context, Expr, Op, Property, build, substitute
+from derive.tree import Context, Expr, Op, Property, build, free_names, substitute, walk
 from derive.tree.linear import UNIT, Linear, combine, linear
 
 _DEPTH = 4  # how many known bounds may be chained
 _POSITIVE_LAWS = frozenset({"gamma", "beta", "exponential", "chi2", "dirichlet"})
-_SIGN_KEEPERS = frozenset({Op.EXPECTATION, Op.EXPECTATION_UNDER, Op.TOTAL})
+TOTALS = frozenset({Op.EXPECTATION_UNDER, Op.TOTAL, Op.KL, Op.ENTROPY})
 _INTEGER_KEEPERS = frozenset({Op.ADD, Op.NEG, Op.MUL})
 
 
@@ -29,6 +29,21 @@ class Facts:
     def knowing(self, *statements: Expr) -> Facts:
         parts = (s.args if s.op in (Op.AND, Op.CHAIN) else (s,) for s in statements)
         return replace(self, statements=self.statements + tuple(s for part in parts for s in part))
+
+    def forgetting(self, name: str) -> Facts:
+        others = {other: v for other, v in self.context.variables.items() if other != name}
+        kept = tuple(s for s in self.statements if name not in free_names(s))
+        return Facts(replace(self.context, variables=others), kept, self.indices)
+
+    def throughout(self, names: frozenset[str]) -> Facts:
+        """What is known at all the values that these variables run through."""
+        given = Facts.of(self.context).statements
+        kept = (
+            known
+            for known in self.statements
+            if not (is_at_one_point(known, names) if known in given else names & free_names(known))
+        )
+        return replace(self, statements=tuple(kept))
 
     def within(self, index: Expr, first: Expr, last: Expr) -> Facts:
         inner = self.knowing(build.relation("<=", first, index), build.relation("<=", index, last))
@@ -102,11 +117,18 @@ class Facts:
             return (is_even and not strict) or self.positive(args[0], strict)
         if op is Op.NORM or (op is Op.FUNCTION and atom.name == "abs"):
             return not strict
-        if op in _SIGN_KEEPERS or (op is Op.FUNCTION and atom.name == "gamma"):
+        if op is Op.EXPECTATION_UNDER and args[2].op is Op.PDF:  # a named law has its own range
+            return self.forgetting(args[2].args[0].name).positive(args[0], strict)
+        if op in (Op.EXPECTATION_UNDER, Op.TOTAL):
+            return self.throughout(running_names(atom)).positive(args[0], strict)
+        if op is Op.EXPECTATION or (op is Op.FUNCTION and atom.name == "gamma"):
             return self.positive(args[0], strict)
         if op in (Op.SUM, Op.PRODUCT):
-            may_vanish = op is Op.SUM and strict and not self._above(_gap(args[3], args[2]), False)
-            return not may_vanish and self.within(*args[1:]).positive(args[0], strict)
+            if op is Op.SUM:
+                may_vanish = not self._above(_gap(args[3], args[2]), False)
+            else:
+                may_vanish = build.INFINITY in walk(build.group(*args[2:]))
+            return not (strict and may_vanish) and self.within(*args[1:]).positive(args[0], strict)
         if op is Op.DETERMINANT:
             return self._has(args[0], Property.POSITIVE_DEFINITE)
         if op is Op.PDF:
@@ -135,6 +157,16 @@ class Facts:
             each = Property.POSITIVE_DEFINITE if quality == Property.INVERTIBLE else quality
             return all(self._has(term, each) for term in args)
         return op is Op.IDENTITY
+
+
+def running_names(total: Expr) -> frozenset[str]:
+    return frozenset(item.name for item in total.args[1].args)
+
+
+def is_at_one_point(line: Expr, names: frozenset[str]) -> bool:
+    """Whether a given line is about a function at the present value of one of these."""
+    ops = {node.op for node in walk(line) if names & free_names(node)}
+    return Op.APPLY in ops and ops.isdisjoint({*TOTALS, Op.DENSITY})
 
 
 def _gap(larger: Expr, smaller: Expr) -> Linear:

@@ -12,13 +12,22 @@ from derive.results import Verdict
 from derive.tree import Context, Expr, Lemma, Op, build, expand, free_names, walk
 from derive.verdict import backends
 from derive.verdict.conditions import Condition, all_conditions, is_convergence
-from derive.verdict.emptiness import assumed_at_one_point, idle_operators, without_a_point
+from derive.verdict.emptiness import (
+    assumed_at_one_point,
+    confined_variables,
+    idle_operators,
+    without_a_point,
+)
 from derive.verdict.obligations import lines_for, unshown
 from derive.verdict.requirements import is_real_power, is_taken_to_converge, may_diverge
 
 _ATTAINED = "optima of arbitrary functions are taken to be attained"
 _CONVERGING = "its series and integrals surely converge"
 _UNSIGNED = "no real power has a negative base"
+_CONFINED = (
+    "A premise restricts `{0}`, which an integral or a sum also runs over. "
+    "State its range in the given lines, or use another letter for the one value."
+)
 _DISAGREEMENT = (
     "The prover accepts this, but the numeric check finds a counterexample. "
     "This is a bug in derive; please report it with the claim."
@@ -45,6 +54,9 @@ def rule(
     effort: Effort = Effort.THOROUGH,
 ) -> Ruling:
     """`effort` is that of the search where there is no whole proof."""
+    for name in confined_variables(expand(link)):
+        message = _CONFINED.format(name)
+        return Ruling(link, Verdict.UNDECIDED, message, NoEvidence(message))
     ruling = _rule(link, context, lemmas, may_prove, effort)
     note, is_empty = idle_operators(link, context)
     if is_empty and ruling.verdict in (Verdict.PROVED, Verdict.TESTED):

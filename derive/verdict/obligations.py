@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from derive.tree import Context, Expr, Op, expand
+from derive.tree import Context, Expr, Op, expand, free_names
 from derive.verdict import backends
 from derive.verdict.conditions import Condition, is_convergence
+from derive.verdict.facts import is_at_one_point
 
 
 def unshown(conditions: Sequence[Condition], context: Context) -> Iterator[Condition]:
@@ -14,7 +16,7 @@ def unshown(conditions: Sequence[Condition], context: Context) -> Iterator[Condi
     for place, condition in enumerate(conditions):
         if condition.owed:
             inner, facts = _setting(condition, conditions[:place], context)
-            if not backends.discharge(expand(condition.statement), inner, facts):
+            if not backends.discharge(expand(condition.statement), inner, facts, condition.over):
                 yield condition
 
 
@@ -22,7 +24,8 @@ def preconditions(conditions: Sequence[Condition], context: Context) -> Iterator
     """What a lemma must assume. A set of measure zero may be all that one of its instances has."""
     for place, condition in enumerate(conditions):
         inner, facts = _setting(condition, conditions[:place], context)
-        known = inner.assuming(*(fact for fact in facts if not is_convergence(fact)))
+        plain = (f for f in facts if not is_convergence(f) and not condition.over & free_names(f))
+        known = inner.assuming(*plain)
         if not condition.owed or backends.prove(expand(condition.statement), known) is None:
             yield expand(condition.shown)
 
@@ -43,6 +46,12 @@ def _setting(
 ) -> tuple[Context, list[Expr]]:
     """Where a condition is needed, and the earlier ones that hold there."""
     premises, local = set(condition.premises), set(condition.local)
-    earlier = (c for c in before if premises >= set(c.premises) and local >= set(c.local))
-    inner = context.declaring(*condition.local).assuming(*map(expand, condition.premises))
-    return inner, [expand(c.statement) for c in earlier]
+    earlier = [c for c in before if premises >= set(c.premises) and local >= set(c.local)]
+    inner, facts = context.declaring(*condition.local), [expand(c.statement) for c in earlier]
+    if not (over := condition.over):
+        return inner.assuming(*map(expand, condition.premises)), facts
+    # Only what is known at every point of an integral joins the context.
+    general = [known for known in context.assumptions if not is_at_one_point(known, over)]
+    wide = (expand(c.statement) for c in earlier if c.over >= over)
+    general += [fact for fact in wide if not is_convergence(fact)]
+    return replace(inner, assumptions=tuple(general)), [*map(expand, condition.premises), *facts]

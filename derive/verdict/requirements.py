@@ -132,6 +132,8 @@ def _domain(node: Expr, facts: Facts) -> Iterator[Expr]:
     op, args = node.op, node.args
     if op is Op.FUNCTION and node.name in _FUNCTIONS:
         yield from _FUNCTIONS[node.name](args[-1])
+    elif op is Op.FUNCTION and node.name == "binomial" and not facts.is_integer(expand(args[1])):
+        yield from _no_pole(build.add(args[0], _ONE))
     elif op is Op.DIV:
         yield from map(_nonzero, _factors(args[1]))
     elif op in (Op.POWER, Op.MATRIX_POWER):

@@ -107,16 +107,15 @@ def _by_sympy(body: Expr, way: Approach) -> Expr | None:
 
 def _of_reciprocal(body: Expr, way: Approach) -> Expr | None:
     """A matrix at infinity: (A + t B)^-1 is s (s A + B)^-1, with s = 1/t on its way to 0."""
-    x = way.variable
+    outside, x = way.outside.declaring(way.variable, body)  # real, even if t is whole
+    near = substitute(body, {way.variable.name: div(ONE, x)})
+    way = Approach(x, ZERO, "", outside.assuming(build.relation("!=", x, ZERO)), outside)
 
     def turned(node: Expr) -> Expr:
         if node.op is not Op.INVERSE or not way.varies(node):
             return node
         return mul(x, build.inverse(core.normal(mul(x, node.args[0]), way.inside)))
 
-    outside = way.outside
-    way = Approach(x, ZERO, "", outside.assuming(build.relation("!=", x, ZERO)), outside)
-    near = substitute(body, {x.name: div(ONE, x)})
     forms = (core.normal(form, way.inside) for form in (transform(near, turned), near))
     return next((way.arrived(f) for f in forms if way.is_regular(f, Grade.CONTINUOUS)), None)
 
@@ -131,6 +130,8 @@ def _of_vanishing_powers(body: Expr, way: Approach) -> Expr | None:
     def settled(node: Expr) -> Expr:
         nonlocal signs
         if node.op is not Op.POWER or not way.varies(node) or way.varies(node.args[0]):
+            return node
+        if not stand_ins.isdisjoint(walk(node.args[0])):  # such a base may tend to 1
             return node
         if constant(node.args[0]) == -1:  # it stays bounded, so the limit must not depend on it
             signs, bounded = signs.declaring(way.variable, body)

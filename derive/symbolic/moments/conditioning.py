@@ -44,14 +44,23 @@ class Posterior:
         self, joint: Joint, mentioned: frozenset[str], values: Sequence[Matrix], whole: bool
     ) -> None:
         self.joint, self.values = joint, values
-        entries = [entry.atom for value in values for entry, _, _ in value.entries()]
-        draws = [a for a in entries if a and a.kind is Kind.VARIABLE and a.head.name in mentioned]
-        self.seen = [(a.head.name, joint.variables[a.head.name].member(a)) for a in draws]
+        entries = [(e.atom, r.indices + c.indices) for v in values for e, r, c in v.entries()]
+        draws = [
+            (a, places)
+            for a, places in entries
+            if a and a.kind is Kind.VARIABLE and a.head.name in mentioned
+        ]
+        # What is observed: single entries, and draws whose entries all are.
+        self.seen: set[Atom | Draw] = {
+            _draw(a) if _is_general(a, places) else a for a, places in draws
+        }
         # Distinct draws have a definite covariance, since each has noise of its own.
         self.regular = whole or (
             len(draws) == len(entries)
+            and all(not places or _is_general(a, places) for a, places in draws)
             and all(
-                a != b or any(map(_differ, i, j)) for (a, i), (b, j) in combinations(self.seen, 2)
+                a != b or any(map(_differ, i, j))
+                for (a, i), (b, j) in combinations((_draw(a) for a, _ in draws), 2)
             )
         )
         self.known = mentioned if whole else frozenset()
@@ -67,7 +76,7 @@ class Posterior:
         poly = self._partly(poly)
         unknown = {v.head: v for v in self.unknown}
         if all(
-            a.head in unknown and (a.head.name, unknown[a.head].member(a)) in self.seen
+            a.head in unknown and (a in self.seen or _draw(a) in self.seen)
             for a in poly.deep_atoms()
             if a.head.depends & {head.name for head in unknown}
         ):
@@ -166,6 +175,14 @@ def _normal(
 
 def _draw(atom: Atom) -> Draw:
     return atom.head, atom.args[: len(atom.args) - len(atom.head.axes)]
+
+
+def _is_general(atom: Atom, places: tuple[Poly, ...]) -> bool:
+    """Whether it runs through all the entries of its draw, as these indices do."""
+    own = atom.args[len(atom.args) - len(atom.head.axes) :]
+    if len(own) != len(places) or set(own) != set(places):
+        return False
+    return all(i.args[1] == size for i, size in zip(own, atom.head.axes, strict=True))
 
 
 def _differ(i: Poly, j: Poly) -> bool:

@@ -46,7 +46,7 @@ def under_sums(poly: Poly, names: set[str], of_monomial: Callable[[Monomial], Po
 
     def image(monomial: Monomial) -> Poly:
         inside, outside = split(monomial, names)
-        flat, bound = flattened(inside, set())
+        flat, bound = flattened(inside, names)
         inner = summed(linearly(flat, image), bound) if bound else of_monomial(inside)
         return inner * as_poly(outside)
 

@@ -20,6 +20,7 @@ from derive.symbolic.order.terms import (
     ZERO,
     contains,
     equal,
+    is_endless,
     is_improper,
     squared_length,
 )
@@ -84,7 +85,7 @@ def converges_almost_everywhere(node: Expr, signs: Signs, shows: Prove) -> bool:
 
 def _may_diverge(node: Expr) -> bool:
     if node.op in (Op.SUM, Op.PRODUCT):
-        return build.INFINITY in walk(build.group(*node.args[2:]))
+        return is_endless(node)
     return node.op in (Op.INTEGRAL, Op.LIMIT, *AVERAGES)
 
 
@@ -146,7 +147,9 @@ def _without(node: Expr, expr: Expr) -> Expr:
 
 
 def degenerate(statement: Expr, signs: Signs) -> Iterator[Expr]:
-    """Conditions that fail only where a series or an integral is zero, whatever its rate."""
+    """Conditions that fail where a series or an integral is zero whatever its rate, or diverges."""
     for node, _ in improper_parts(statement):
         if free_names((found := convergence(node, signs)).factor) and found.enough != build.TRUE:
             yield build.relation("!=", found.factor, ZERO)
+        if free_names(found.enough):
+            yield found.enough

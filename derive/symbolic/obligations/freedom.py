@@ -9,7 +9,15 @@ from fractions import Fraction
 from derive.symbolic.order import contradictory, core, prove_order
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import ZERO, contains, equal, has_jumps, minus
+from derive.symbolic.order.terms import (
+    ZERO,
+    contains,
+    dependencies,
+    equal,
+    has_jumps,
+    is_plain_independence,
+    minus,
+)
 from derive.tree import Expr, Op, Property, Variable, build, free_names, substitute, walk
 from derive.tree.linear import constant
 from derive.tree.walk import transform
@@ -59,7 +67,7 @@ def unconstrained_names(signs: Signs, solved: dict[str, Expr]) -> frozenset[str]
     tied, closed = set(solved), []
     domains = (need for s in signs.statements for need in needs(s) if not signs.evident(need))
     for statement in dict.fromkeys(substitute(s, solved) for s in (*signs.statements, *domains)):
-        clause, mentioned = _clause(statement), free_names(statement) & names
+        clause, mentioned = _clause(statement), dependencies(statement, context) & names
         if not mentioned or (clause.name == "=" and clause.args[0] == clause.args[1]):
             continue
         if clause.name in ("<=", ">=") and not _may_jump(statement, signs):
@@ -70,9 +78,10 @@ def unconstrained_names(signs: Signs, solved: dict[str, Expr]) -> frozenset[str]
     simple = [_simple_bound(statement) for statement in closed]
     others = [s for s, end in zip(closed, simple, strict=True) if not end or simple.count(end) > 1]
     if others and not _leave_room(others, closed, names, signs):
-        tied.update(*map(free_names, others))
+        tied.update(*(dependencies(s, context) for s in others))
     for _ in closed:
-        tied.update(*(free_names(s) for s in others if tied & names & free_names(s)))
+        reaches = (dependencies(s, context) for s in others)
+        tied.update(*(reach for reach in reaches if tied & names & reach))
     return frozenset(names - tied)
 
 
@@ -84,15 +93,15 @@ def _clause(statement: Expr) -> Expr:
 
 def _may_jump(statement: Expr, signs: Signs) -> bool:
     powers = (n for n in walk(statement) if n.op is Op.POWER and constant(n.args[1]) is None)
-    return has_jumps(statement) or not all(
-        signs.positive(n.args[0]) or signs.is_integer(n.args[1]) for n in powers
-    )
+    is_steady = all(signs.positive(n.args[0]) or signs.is_integer(n.args[1]) for n in powers)
+    has_edge = any(n.op is Op.PDF and n.args[1].name != "normal" for n in walk(statement))
+    return has_jumps(statement) or has_edge or not is_steady
 
 
 def _is_open(clause: Expr, signs: Signs) -> bool:
     if _may_jump(clause, signs):
         return False
-    if clause.op is Op.INDEPENDENT or clause.name in ("<", ">", "!=", *OPEN):
+    if is_plain_independence(clause, signs.context) or clause.name in ("<", ">", "!=", *OPEN):
         return True
     if clause.op is Op.OR:
         return all(_is_open(part, signs) for part in clause.args)

@@ -30,6 +30,7 @@ from derive.symbolic.order.terms import (
     contains,
     has,
     is_call,
+    is_endless,
     is_inner_product,
     minus,
     squared_length,
@@ -266,8 +267,11 @@ def _not_analytic(expr: Expr) -> frozenset[str]:
 def _under_kinks(expr: Expr) -> frozenset[str]:
     op, args = expr.op, expr.args
     is_power = op is Op.POWER and (constant(args[1]) or Fraction(1, 2)).denominator == 1
-    is_endless = build.INFINITY in walk(build.group(*args[2:]))
-    if (op in _ANALYTIC_OPS and not is_endless) or is_power or is_call(expr, *_ANALYTIC_CALLS):
+    if (
+        (op in _ANALYTIC_OPS and not is_endless(expr))
+        or is_power
+        or is_call(expr, *_ANALYTIC_CALLS)
+    ):
         return frozenset[str]().union(*map(_not_analytic, args))
     return free_names(expr)
 

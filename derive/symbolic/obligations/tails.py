@@ -5,19 +5,26 @@ from __future__ import annotations
 from derive.symbolic.order import core
 from derive.symbolic.order.intervals import Interval
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import is_call
+from derive.symbolic.order.terms import is_call, is_endless
 from derive.tree import Expr, Op, build, free_names
 from derive.tree.linear import constant
+from derive.tree.walk import SCOPES
 
 _FINITE_LAWS = frozenset({"bernoulli", "binomial", "categorical"})
 _RATES = {"gamma": 1, "exponential": 0}  # the place of a parameter that a draw is divided by
-_WILD_OPS = frozenset({Op.INVERSE, Op.PSEUDOINVERSE, Op.MATRIX_POWER, Op.INTEGRAL, Op.LIMIT})
+_WILD_OPS = frozenset(
+    {
+        *(Op.INVERSE, Op.PSEUDOINVERSE, Op.MATRIX_POWER, Op.DERIVATIVE),
+        *(Op.PDF, Op.KL, Op.ENTROPY, Op.TOTAL),
+    }
+)
 _TAME_CALLS = ("sin", "cos", "tanh", "arctan", "arsinh", "erf", "abs", "sign", "max", "min")
 
 
 def has_light_tails(mean: Expr, signs: Signs) -> bool:
     if mean.op is Op.EXPECTATION_UNDER and mean.args[2].op is Op.PDF:
-        return _Growth(free_names(mean.args[2].args[0]), signs).is_tame(mean.args[0])
+        growth = _Growth(free_names(mean.args[2].args[0]), signs.under(mean))
+        return growth.is_tame(mean.args[0])
     if mean.op not in (Op.EXPECTATION, Op.COVARIANCE):
         return False
     variables = signs.context.variables
@@ -62,14 +69,16 @@ class _Growth:
             return self._has_tame_logarithm(args[0])
         if op is Op.MATRIX_POWER and (constant(args[1]) or 0) > 0:
             return self._is_tame(args[0])
-        is_wild = op in _WILD_OPS or op in (Op.PDF, Op.KL, Op.ENTROPY, Op.TOTAL, Op.DERIVATIVE)
-        if (
-            is_wild
-            or build.INFINITY in args
-            or (op is Op.FUNCTION and expr.name not in _TAME_CALLS)
-        ):
+        if op in (Op.SUM, Op.PRODUCT):
+            return self._has_fixed_length(expr) and self._is_tame(args[0])
+        is_wild = op in _WILD_OPS or op in SCOPES
+        if is_wild or (op is Op.FUNCTION and expr.name not in _TAME_CALLS):
             return False
         return all(map(self._is_tame, args[::2] if op is Op.CASES else args))
+
+    def _has_fixed_length(self, node: Expr) -> bool:
+        ends = build.group(*node.args[2:])
+        return not is_endless(node) and self.names.isdisjoint(free_names(ends))
 
     def _is_far_from_zero(self, expr: Expr) -> bool:
         return (
@@ -88,7 +97,7 @@ class _Growth:
         parts = expr.args[:1] if expr.op in (Op.SUM, Op.ENTRY) else expr.args
         return (
             is_built
-            and build.INFINITY not in expr.args
+            and (expr.op is not Op.SUM or self._has_fixed_length(expr))
             and all(map(self._has_tame_logarithm, parts))
         )
 

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from derive.symbolic.order import words
+from derive.symbolic.order.terms import is_endless
 from derive.symbolic.order.words import Word
 from derive.tree import Expr, Op, Property, build
 from derive.tree.linear import Linear, combine, linear
@@ -108,7 +109,7 @@ def _of_node(matrix: Expr, signs: Signs) -> Level:
         return min(map(signs.level, args))
     if op is Op.SUM:
         inside, body, _ = signs.entering(matrix)
-        is_filled = build.INFINITY not in args and signs.at_least(args[3], args[2])
+        is_filled = not is_endless(matrix) and signs.at_least(args[3], args[2])
         return min(inside.level(body), Level.DEFINITE if is_filled else Level.SEMIDEFINITE)
     if op is Op.COVARIANCE and args[0] == args[1]:
         return Level.SEMIDEFINITE

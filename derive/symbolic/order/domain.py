@@ -14,6 +14,7 @@ from derive.symbolic.order.terms import (
     at_least,
     contains,
     has,
+    is_endless,
     positive,
     ranges_of,
     ranging,
@@ -127,7 +128,7 @@ def _conditions(node: Expr, names: frozenset[str], grade: Grade, signs: Signs) -
     is_fixed = names.isdisjoint(free_names(node))
     if not args or (is_fixed and (grade > Grade.DEFINED or free_names(node))):
         return
-    if op in (Op.SUM, Op.PRODUCT) and not {build.INFINITY, build.neg(build.INFINITY)} & set(args):
+    if op in (Op.SUM, Op.PRODUCT) and not is_endless(node):
         body, index, *ends = args
         is_moving = any(names & free_names(end) for end in ends)
         inner = _conditions(body, names | {index.name} if is_moving else names, grade, signs)

@@ -21,7 +21,7 @@ from derive.symbolic.order.intervals import (
     ZERO,
     Interval,
 )
-from derive.symbolic.order.terms import factors, is_inner_product
+from derive.symbolic.order.terms import factors, is_endless, is_inner_product
 from derive.tree import Expr, Op, Property, build
 from derive.tree.linear import constant
 
@@ -143,23 +143,23 @@ def _function(node: Expr, signs: Signs) -> Interval:
 def _series(node: Expr, signs: Signs) -> Interval:
     inner, body, _ = signs.entering(node)
     each = inner.bounds(body)
-    is_filled = build.INFINITY not in node.args and signs.at_least(node.args[3], node.args[2])
+    is_filled = not is_endless(node) and signs.at_least(node.args[3], node.args[2])
     if node.op is Op.SUM:
         return each.sign() if is_filled else each.sign().join(ZERO)
     if not each.above(0, False):
         return REALS
     result = each.magnified(POSITIVE if is_filled else NONNEGATIVE)
-    return result.join(ZERO) if build.INFINITY in node.args else result
+    return result.join(ZERO) if is_endless(node) else result
 
 
 def _integral(node: Expr, signs: Signs) -> Interval:
     lower, upper = node.args[2:]
-    is_endless = upper == build.INFINITY or lower == build.neg(build.INFINITY)
-    if not is_endless and not signs.at_least(upper, lower):
+    is_open = upper == build.INFINITY or lower == build.neg(build.INFINITY)
+    if not is_open and not signs.at_least(upper, lower):
         return REALS
     inner, body, _ = signs.entering(node)
     each = inner.bounds(body).sign()
-    is_wide = lower != upper and (is_endless or signs.at_least(upper, lower, strict=True))
+    is_wide = lower != upper and (is_open or signs.at_least(upper, lower, strict=True))
     return each if is_wide else each.join(ZERO)
 
 

@@ -25,6 +25,7 @@ from derive.symbolic.order.terms import (
     difference,
     gap_of,
     is_call,
+    is_endless,
     is_inner_product,
     minus,
 )
@@ -201,7 +202,7 @@ class Signs:
             return True
         if op in (Op.DIV, Op.POWER) and self.nonzero(args[0]):
             return True
-        if op is Op.PRODUCT and build.INFINITY not in args:
+        if op is Op.PRODUCT and not is_endless(expr):
             inside, body, _ = self.entering(expr)
             return inside.nonzero(body)
         return self._above(form, True) or self._above(combine({}, form, -1), True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
 
-from derive.tree import Expr, Op, build, free_names, walk
+from derive.tree import Context, Expr, Op, build, free_names, walk
 from derive.tree.linear import UNIT, Linear, combine, constant, linear
 
 ZERO, ONE, HALF = build.number(0), build.number(1), build.number(Fraction(1, 2))
@@ -123,6 +123,20 @@ def ranges_of(expr: Expr, assumptions: Iterable[Expr]) -> list[Expr]:
     return [line for line in assumptions if names & free_names(line)] if names else []
 
 
+def dependencies(expr: Expr, context: Context) -> frozenset[str]:
+    """The names that it depends on, through laws, densities and the ranges of its totals too."""
+    names: set[str] = set()
+    pending = [expr, *ranges_of(expr, context.assumptions)]
+    while pending:
+        for name in free_names(pending.pop()) - names:
+            names.add(name)
+            if variable := context.variables.get(name):
+                pending += [law.distribution for law in variable.laws]
+            lines = (line for line in context.densities if line.head.name == name)
+            pending += [line.definition for line in lines if line.definition]
+    return frozenset(names)
+
+
 def at_a_point(expr: Expr) -> frozenset[str]:
     """The names whose present value matters: not those that only a total or a density runs over."""
     if not ranging(expr):
@@ -135,10 +149,14 @@ def _runs_over(node: Expr) -> frozenset[str]:
     return frozenset(item.name for item in node.args[1].args) if is_total else frozenset()
 
 
+def is_endless(node: Expr) -> bool:
+    """Whether the range of a sum, a product or an integral has an infinite end."""
+    return build.INFINITY in walk(build.group(*node.args[2:]))
+
+
 def is_improper(node: Expr) -> bool:
     """Whether it is an infinite sum or an integral, either of which may diverge."""
-    is_series = node.op is Op.SUM and build.INFINITY in walk(build.group(*node.args[2:]))
-    return is_series or node.op is Op.INTEGRAL
+    return (node.op is Op.SUM and is_endless(node)) or node.op is Op.INTEGRAL
 
 
 def has_jumps(expr: Expr) -> bool:
@@ -149,6 +167,18 @@ def has_jumps(expr: Expr) -> bool:
         or (node.op is Op.POWER and node.args[0] == ZERO)
         for node in walk(expr)
     )
+
+
+def is_plain_independence(statement: Expr, context: Context) -> bool:
+    """Whether it is an independence that ties no parameter and no variable's own law."""
+    if statement.op is not Op.INDEPENDENT:
+        return False
+    left, right, _ = ({item.name for item in side.args} for side in statement.args)
+    items = [item for side in statement.args for item in side.args]
+    if left & right or any(item.op not in (Op.SYMBOL, Op.SLICE) for item in items):
+        return False
+    random = {name for name, variable in context.variables.items() if variable.random}
+    return all(dependencies(item, context) & random <= {item.name} for item in items)
 
 
 def is_inner_product(expr: Expr) -> bool:

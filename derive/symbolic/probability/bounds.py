@@ -136,17 +136,21 @@ def _majorants(
     large: Expr, small: Expr, nodes: list[Expr], context: Context
 ) -> Iterator[tuple[Expr, Expr]]:
     """Fractions that are never negative, and at least 1 where large ≥ small."""
-    if not random_names(context, *unaveraged(small)) and _is(">", small, context):
+    if _is_fixed_and_positive(small, context):
         yield power(large, 2), power(small, 2)
         if _is(">=", large, context):
             yield large, small
             exponents = (n.args[1] for n in nodes if n.op is Op.POWER and n.args[0] == small)
             for exponent in exponents:
-                if _is(">", exponent, context):
+                if _is_fixed_and_positive(exponent, context):
                     yield power(large, exponent), power(small, exponent)
     for rate in _rates(nodes, context):
         if _is(">=", rate, context):
             yield build.function("exp", mul(rate, sub(large, small))), number(1)
+
+
+def _is_fixed_and_positive(expr: Expr, context: Context) -> bool:
+    return not random_names(context, *unaveraged(expr)) and _is(">", expr, context)
 
 
 def unaveraged(expr: Expr) -> list[Expr]:

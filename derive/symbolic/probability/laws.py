@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from derive.symbolic.moments.laws import DISCRETE
 from derive.symbolic.order import evident
+from derive.symbolic.order.terms import MOMENTS, contains
 from derive.symbolic.probability.network import (
     degree,
     is_jointly_gaussian,
@@ -156,7 +157,9 @@ def _by_cumulants(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -
     laws = [law, *(line.distribution for root in roots for line in root.laws)]
     if not roots or not all(d.name in _CUMULANTS and d.shape.is_scalar for d in laws):
         return None
-    if degree(a, frozenset(root.name for root in roots)) > 1:
+    # The roots become plain variables below, and then no moment of them means what it did.
+    names = frozenset(root.name for root in roots)
+    if degree(a, names) > 1 or contains(a, MOMENTS):
         return None
     s = build.symbol("s#0")
 
@@ -166,7 +169,9 @@ def _by_cumulants(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -
 
     whole = add(mul(s, a), *(_over_members(root, share) for root in roots))
     plain = (replace(root, random=False, integer=False, laws=()) for root in roots)
-    inner = context.declaring(Variable(s.name), *plain).assuming(build.relation("<", s, number(0)))
+    kept = (line for line in context.assumptions if names.isdisjoint(free_names(line)))
+    inner = replace(context, assumptions=(*kept, build.relation("<", s, number(0))))
+    inner = inner.declaring(Variable(s.name), *plain)
     goal = _equal(whole, _CUMULANTS[law.name](s, *law.args))
     return Reduction("cumulant generating functions of independent terms add", (goal,), inner)
 

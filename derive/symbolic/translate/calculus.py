@@ -29,6 +29,7 @@ from derive.symbolic.form.sums import multiplied, summed
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.gaussian import over_all_space
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
+from derive.symbolic.order.domain import hides_dependence
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import has_jumps
 from derive.symbolic.rewrite.spectra import product_over_spectrum, spectral_sums
@@ -106,6 +107,8 @@ def _unknown(to: Translator, variable: Expr) -> tuple[Translator, Head]:
 def _at(to: Translator, node: Expr) -> Matrix:
     body, variable, value = node.args[0], node.args[1], to(node.args[2])
     declared = to.context.variables.get(variable.name)
+    if declared and hides_dependence(body, variable, Signs(to.context)):
+        raise Unsupported("a value for a parameter of a law")
     if not any(n.op in _NEED_A_VARIABLE for n in walk(body)):
         return to.binding({variable.name: value})(body)
     if declared and declared.properties:

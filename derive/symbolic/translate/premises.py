@@ -17,7 +17,13 @@ from derive.symbolic.form.structure import diagonal_entry, kronecker_factors, le
 from derive.symbolic.moments.laws import DISCRETE
 from derive.symbolic.order import prove_order
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import has, has_jumps, positive
+from derive.symbolic.order.terms import (
+    dependencies,
+    has,
+    has_jumps,
+    is_plain_independence,
+    positive,
+)
 from derive.symbolic.rewrite.goals import Blocks, zeros
 from derive.symbolic.translate import algebra, calculus, random
 from derive.symbolic.translate.algebra import SIGNS
@@ -137,7 +143,7 @@ def _declared(context: Context, given: list[Expr], goal: Expr, cases: Sequence[C
     for clause, end in zip(closed, ends, strict=True):
         # One end of an interval leaves a variable room, unless the other end is the same.
         if end is None or ends.count(end) > 1:
-            free -= free_names(clause)
+            free -= dependencies(clause, context)
     pinned = frozenset().union(*(case.quantity.names for case in cases if case.sign == NULL))
     return Facts(
         parameters=frozenset(v.name for v in variables if not v.random).union(context.functions),
@@ -182,7 +188,7 @@ def _is_open(clause: Expr, context: Context) -> bool:
     if clause.op is Op.HAS_PROPERTY or clause.name == "succ":
         strict = clause.name in ("succ", Property.POSITIVE_DEFINITE)
         return strict and all(_is_symmetric(side, context) for side in clause.args)
-    return clause.op is Op.INDEPENDENT or (
+    return is_plain_independence(clause, context) or (
         clause.op is Op.RELATION and clause.name in ("<", ">", "!=")
     )
 

@@ -20,7 +20,7 @@ from derive.symbolic.form.poly import (
 from derive.symbolic.form.scalars import settle_indicator, settle_sign
 from derive.symbolic.form.scope import facts, supposing
 from derive.symbolic.form.tensors import tensor_head, variable_head
-from derive.symbolic.order.terms import ranges_of
+from derive.symbolic.order.terms import dependencies
 from derive.tree import Context, Expr, Op, Property, Shape, Size, build, free_names, substitute
 from derive.tree.walk import SCOPES, bound_variables, walk
 
@@ -124,20 +124,7 @@ class Translator:
         return from_entries(*self.spaces(shape), entry)
 
     def depends(self, node: Expr) -> frozenset[str]:
-        """The names that a node depends on, through laws and the ranges of its totals too."""
-        names: set[str] = set()
-        pending = [node, *ranges_of(node, self.context.assumptions)]
-        while pending:
-            for name in free_names(pending.pop()) - names:
-                names.add(name)
-                if variable := self.context.variables.get(name):
-                    pending += [law.distribution for law in variable.laws]
-                pending += [
-                    d.definition
-                    for d in self.context.densities
-                    if d.head.name == name and d.definition
-                ]
-        return frozenset(names)
+        return dependencies(node, self.context)
 
     def _opaque(self, node: Expr) -> Matrix:
         """An atom that only the same node equals, on the same values of what is bound around it."""

@@ -19,6 +19,7 @@ from derive.symbolic.order.terms import (
     gap_of,
     implies,
     is_call,
+    is_endless,
     monomials,
     positive,
     product,
@@ -65,9 +66,7 @@ class Run(NamedTuple):
 def series(atoms: Sequence[Expr], signs: Signs) -> Iterator[Fact]:
     groups: dict[tuple[Expr, ...], list[Expr]] = {}
     for atom in atoms:
-        if atom.op in (Op.SUM, Op.PRODUCT) and build.INFINITY not in walk(
-            build.group(*atom.args[2:])
-        ):
+        if atom.op in (Op.SUM, Op.PRODUCT) and not is_endless(atom):
             groups.setdefault(atom.args[2:], []).append(atom)
     for binders in groups.values():
         run = Run.of(binders[0], signs, *atoms)

@@ -13,6 +13,7 @@ from derive.symbolic.order.goal import Goal, Prove, every, first, joined, quiet,
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     AVERAGES,
+    MINUS_ONE,
     ONE,
     ZERO,
     at_least,
@@ -150,13 +151,14 @@ def up_to_order(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
         gap = core.normal(gap, signs)
     if hides_dependence(gap, small, signs):
         return None
+    sides = [side for side in (ONE, MINUS_ONE) if not signs.at_least(ZERO, product([side, small]))]
     # What is assumed of the small variable need not hold at 0.
     signs, t = signs.forgetting(small.name).declaring(small, gap)
     curve = substitute(gap, {small.name: t})
     smooth = substitute(regularity(curve, frozenset([t.name]), Grade.SMOOTH, signs), {t.name: ZERO})
     zero = build.zero(gap.shape)
     if (is_smooth := prove(smooth, signs)) is None:
-        return _by_series(statement, gap, signs)
+        return every(_by_series(statement, gap, side, signs) for side in sides) if sides else None
     vanishing = []
     for count in range(ceil(highest)):
         coefficient = core.at(core.derivative(curve, t, count), t, ZERO)
@@ -166,11 +168,11 @@ def up_to_order(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
     return step("smooth at 0", statement, quiet(is_smooth), *vanishing)
 
 
-def _by_series(statement: Expr, gap: Expr, signs: Signs) -> Proof | None:
+def _by_series(statement: Expr, gap: Expr, side: Expr, signs: Signs) -> Proof | None:
     from derive.symbolic.analysis import closed_form
 
     small, order = statement.args[2:]
-    ratio = build.div(gap, build.power(small, order))
-    limit = Expr(Op.LIMIT, (ratio, small, build.TRUE, ZERO), gap.shape)
+    ratio = build.div(gap, build.power(product([side, small]), order))
+    limit = Expr(Op.LIMIT, (ratio, small, build.TRUE, ZERO), gap.shape, "+" if side == ONE else "-")
     value = closed_form(limit, signs.context)
     return None if value is None else step("a finite limit", equal(limit, value))

@@ -19,6 +19,7 @@ from derive.symbolic.order.terms import (
     factors,
     from_linear,
     is_call,
+    is_endless,
     is_inner_product,
     minus,
     monomials,
@@ -117,7 +118,7 @@ def _logarithm(expr: Expr, signs: Signs) -> Expr | None:
         return args[0]
     if op is Op.POWER and (inner := _logarithm(args[0], signs)):
         return mul(args[1], inner)
-    if op is Op.PRODUCT and build.INFINITY not in args:
+    if op is Op.PRODUCT and not is_endless(expr):
         run = Run.of(expr, signs)
         return (each := _logarithm(run.body(expr), run.inside)) and run.sum(each)
     parts = [part for part in factors(expr) if part != ONE]
@@ -185,7 +186,7 @@ def kernel(goal: Goal) -> Proof | None:
     outer = goal.gap
     if goal.strict or outer.op is not Op.SUM or outer.args[0].op is not Op.SUM:
         return None
-    if outer.args[0].args[2:] != outer.args[2:] or build.INFINITY in outer.args:
+    if outer.args[0].args[2:] != outer.args[2:] or is_endless(outer):
         return None
     signs, row, i = goal.signs.entering(outer)
     signs, body, j = signs.entering(row)
