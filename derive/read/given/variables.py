@@ -27,6 +27,10 @@ _IMPLIED = {
 }
 _RANKS = {Property.FULL_COLUMN_RANK, Property.FULL_ROW_RANK}
 _SIGNS = {"positive": ">", "nonnegative": ">="}
+_SCALAR_SIGNS: dict[str, str] = {
+    Property.POSITIVE_DEFINITE: ">",
+    Property.POSITIVE_SEMIDEFINITE: ">=",
+}
 
 
 class _Piece(NamedTuple):
@@ -163,8 +167,8 @@ def _read_set(p: Reader, entry: Entry, line: Line, indices: list[Expr]) -> tuple
             rows, columns = map(integers.expression, domain.shape)
             sign = "<=" if word == Property.FULL_ROW_RANK else ">="
             line.facts.append(build.relation(sign, rows, columns))
-        if word == Property.POSITIVE_DEFINITE and domain.shape.is_scalar:
-            facts.append(build.relation(">", member, build.number(0)))
+        if word in _SCALAR_SIGNS and domain.shape.is_scalar:
+            facts.append(build.relation(_SCALAR_SIGNS[word], member, build.number(0)))
     if complaint := p.indices.complaint():
         raise complaint
     line.facts += [sets.for_all(bare(p.finish(fact)), line.ranges) for fact in facts]

@@ -136,8 +136,12 @@ def _under(p: Reader, name: str, below: range, call: Node) -> Expr:
     with ExitStack() as stack:
         draws = [_draw(p, part, stack) for part in _draws(p, below)]
         values, conditions = _operands(p, name, call)
-        for bound in (draw.bound for draw in draws if draw.bound):
+        for place, bound in ((k, draw.bound) for k, draw in enumerate(draws, 1) if draw.bound):
             values = [binders.seen_through(p, value, bound) for value in values]
+            draws[place:] = [
+                later._replace(density=binders.seen_through(p, later.density, bound))
+                for later in draws[place:]
+            ]
     if conditions:
         raise p.error("Put the condition in the density of the subscript.", call)
 
