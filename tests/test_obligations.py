@@ -98,6 +98,13 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
         (r"0 \le \sqrt{\mathbb{E}_{p(x)}[g(x)]}", f"{DENSITY}; g(x) > 0"),
         (r"0 \le \mathbb{E}_{p(x)}[\sqrt{g(x)}]", f"{DENSITY}; g(x) > 0"),
         (r"0 = \binom{-1}{x} - \binom{-1}{x}", REAL),
+        (r"I = S^{-1} S", r"S \in \mathbb{S}^2_+; S_{11} \le 0"),
+        (r"1 = f'(1) / f'(1)", r"f : \mathbb{R} \to \mathbb{R} \text{ increasing}; f(0) \ge f(2)"),
+        (
+            r"1 = \operatorname{Var}[X] / \operatorname{Var}[X]",
+            rf"{RANDOM}; \mathbb{{E}}[X^2] \le 1; \mathbb{{E}}[X] \ge 1",
+        ),
+        (r"1 = S_{12} / S_{12}", r"S \in \mathbb{S}^2; \lambda_1(S) \ge 1; \lambda_2(S) \le 1"),
     ],
 )
 def test_a_right_side_that_may_not_exist_is_not_taken_to(statement, given):
@@ -134,6 +141,22 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
         (r"\lim_{k \to \infty} k \sin(\pi / k) v = 0", SQUARE),
         (r"\prod_{k=-\infty}^0 \frac{1}{2} > 0", ""),
         (r"|x| = x + O(x^{1.5})", REAL),
+        (r"\Pr[X > 0] = \frac{1}{2}", rf"{COUNT}; X \sim \mathcal{{N}}(0, N)"),
+        (
+            r"\operatorname{Var}[z \mid x] = I / 2",
+            r"S \in \mathbb{S}^n_+; z \sim \mathcal{N}(0, I_n); x \sim \mathcal{N}(S^{1/2} z, S)",
+        ),
+        (r"\left. \Pr[X \le t] \right|_{t = X} = 1", NORMAL),
+        (r"\min_t \mathbb{E}[|X - t|] \le 0 \cdot X", RANDOM),
+        (
+            r"\sum_{k=1}^2 \delta_{k N} \mathbb{E}[X^k] = \mathbb{E}[X^N]",
+            rf"{RANDOM}; N \in \{{1, 2\}} \text{{ random}}",
+        ),
+        (
+            r"\mathbb{E}_{x \sim \mathcal{N}(0, I_n)}[x^\top v] = n",
+            r"x, v \in \mathbb{R}^n; v = x",
+        ),
+        (r"\int 1 \, dz > 0", r"a, b \in \mathbb{R}; z \in [a, b]"),
         (r"\mathbb{E}[x_2 \mid x_1] = x_2", r"x \sim \mathcal{N}(0, I_2)"),
         (r"\mathbb{E}[x_2 \mid x_1] = x_2", r"x \in \mathbb{R}^2 \text{ random}"),
         (
@@ -191,6 +214,12 @@ def test_a_rule_is_still_used_within_its_condition(statement, given):
         (r"\left. \frac{d}{dx} \mathbb{E}[X^2] \right|_{x = 1}", "0", "2", CENTRED),
         (r"\left. f'(x) \right|_{x = 2}", "4", "2", f"{REAL}; f(u) := u x"),
         (r"\int_0^1 \int_0^x g \, dx \, dx", "1/4", "1/12", f"{REAL}; g := x^2"),
+        (
+            r"\mathbb{E}_{X \sim \mathcal{N}(3, 1), z \sim \mathcal{N}(m, 1)}[z]",
+            "m",
+            "6",
+            f"{NORMAL}; m := 2 X",
+        ),
         (r"\int_0^1 g \, dy", "g", "1/3", f"{REAL}; y := 2 x; g := y^2"),
         (r"\left. \frac{dg}{dy} \right|_{y = 1}", "0", "2", f"{REAL}; y := 2 x; g := y^2"),
     ],

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from derive.tree import Context, Expr, Op, build, substitute, walk
+from derive.symbolic.order.terms import ranging
+from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
 from derive.tree.build import mul, transpose
 
 
@@ -36,6 +37,7 @@ def reductions(statement: Expr, context: Context) -> Iterator[tuple[str, list[Ex
         a.name: b
         for a, b in equations
         if a.op is Op.SYMBOL and not a.args and not a.shape.is_scalar
+        if ranging(statement).isdisjoint(free_names(build.group(a, b)))
     }
     if (replaced := substitute(statement, solved)) is not statement:
         yield "substitute the assumptions", [replaced]

@@ -16,7 +16,7 @@ from derive.symbolic.form.poly import (
     term,
 )
 from derive.symbolic.form.scalars import power
-from derive.symbolic.form.scope import index
+from derive.symbolic.form.scope import facts, index
 
 # A polynomial for an index or a scalar; for other variables, a function of their indices.
 Value = Poly | Callable[[tuple[Poly, ...]], Poly]
@@ -93,9 +93,18 @@ def substitute(poly: Poly, values: Mapping[str, Value]) -> Poly:
             return value if isinstance(value, Poly) else value(tuple(map(inside, atom.args)))
         if not names.isdisjoint(head.depends | head.hides):
             raise Unsupported("a substitution into something that was not worked out")
+        if head.kind is Kind.MEAN and any(_may_be_random(values[n]) for n in atom.names & names):
+            raise Unsupported("a value that a mean would run over")
         return head(*map(inside, atom.args))
 
     return map_atoms(poly, image)
+
+
+def _may_be_random(value: Value) -> bool:
+    """Whether it has a declared variable that is no parameter."""
+    atoms = value.deep_atoms() if isinstance(value, Poly) else ()
+    names = {atom.head.name for atom in atoms if atom.kind is Kind.VARIABLE}
+    return any(name[0] != "_" for name in names - facts().parameters)
 
 
 def renaming(old: Iterable[Poly], new: Iterable[Poly]) -> dict[str, Poly]:

@@ -18,6 +18,7 @@ from derive.symbolic.form.sums import summed
 from derive.symbolic.moments.expectation import Joint, Member, RandomVariable
 from derive.symbolic.moments.gaussian import column, entry_of, isserlis, kernel, under_sums
 from derive.symbolic.moments.integrals import integral, new_variable
+from derive.symbolic.moments.laws import Distribution
 
 Mean = Callable[[Poly], Poly]
 Draw = tuple[Head, Member]
@@ -114,6 +115,7 @@ class Posterior:
                 or (law := variable.law(tuple(variable.any_member()))).name != "normal"
             ):
                 raise Unsupported("not jointly normal")
+            self.regular = self.regular and _has_density(law)
             if not (self._is_affine(law.parameters[0]) and self._is_affine(law.parameters[1], 0)):
                 raise Unsupported("not jointly normal")
         seen = kept(blocks([[value] for value in self.values]))
@@ -140,6 +142,8 @@ class Posterior:
             if other is variable or head.name in other.depends:
                 member = tuple(other.any_member())
                 own = other.law(member)
+                if not _has_density(own):
+                    raise Unsupported("a normal law that may have no density")
                 if any(end and head.name in end.names for end in own.support):
                     raise Unsupported("a range that depends on the unknown")
                 parts.append(summed(own.log_density(column(other.head, member)), member))
@@ -153,6 +157,13 @@ class Posterior:
         weight = exp(substitute(exponent, {head.name: x}))
         scale = reciprocal(integral(weight, x, *law.support))
         return lambda p: integral(substitute(p, {head.name: x}) * weight, x, *law.support) * scale
+
+
+def _has_density(law: Distribution) -> bool:
+    with suppress(Unsupported), without_continuity():
+        law.require_density()
+        return True
+    return False
 
 
 def _is_regular(spread: Matrix) -> bool:

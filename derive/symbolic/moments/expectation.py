@@ -196,6 +196,7 @@ def _down_the_chain(monomial: Monomial, variable: RandomVariable, steps: int) ->
 
 
 def _moment(monomial: Monomial, head: Head, law: Distribution) -> Poly:
+    law.require_density()
     if law.name == "normal" and head.axes:
         return over_all_space(as_poly(monomial) * exp(law.log_density(column(head))), head)
     return law.moment(monomial, column(head)) if monomial else ONE

@@ -34,6 +34,7 @@ from derive.symbolic.form.poly import (
 )
 from derive.symbolic.form.scalars import HALF, PI, absolute, delta, exp, log, raised, reciprocal
 from derive.symbolic.form.scope import facts, index, supposing
+from derive.symbolic.form.structure import may_invert
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
 from derive.symbolic.moments.gaussian import entry_of, exponent_of
@@ -198,6 +199,16 @@ class Distribution:
         chances = [chance for chance, _, _ in self.parameters[-1].entries()]
         chances += [ONE - chance for chance in chances if self.name != "categorical"]
         return all(map(facts().nonzero, chances))
+
+    def require_density(self) -> None:
+        """A normal law may be degenerate if its covariance is random or only semidefinite."""
+        if self.name != "normal" or facts().continuous:
+            return
+        spread = self.parameters[1]
+        if spread.is_scalar and spread.scalar.names <= facts().parameters:
+            return  # then its line says that it is positive
+        if not (may_invert(spread) or facts().is_definite(spread)):
+            raise Unsupported("a normal law that may have no density")
 
     def log_density(self, x: Matrix) -> Poly:
         if not self.is_positive:

@@ -10,6 +10,7 @@ from derive.symbolic.order import contradictory, core, prove_order
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
+    AVERAGES,
     ZERO,
     contains,
     dependencies,
@@ -27,6 +28,7 @@ _CONTINUOUS_LAWS = frozenset(
     {"normal", "gamma", "laplace", "beta", "exponential", "uniform", "chi2"}
 )
 _AFFINE = {Property.CONVEX, Property.CONCAVE}
+_CLOSED = {*_AFFINE, Property.INCREASING, Property.POSITIVE_SEMIDEFINITE}
 
 
 def is_free(name: str, signs: Signs) -> bool:
@@ -75,7 +77,7 @@ def unconstrained_names(signs: Signs, solved: dict[str, Expr]) -> frozenset[str]
         elif not _is_open(clause, signs):
             tied |= mentioned
     # Simple bounds leave room unless they meet, or another inequality presses on their variables.
-    simple = [_simple_bound(statement) for statement in closed]
+    simple = [None if _is_confined(s, signs) else _simple_bound(s) for s in closed]
     others = [s for s, end in zip(closed, simple, strict=True) if not end or simple.count(end) > 1]
     if others and not _leave_room(others, closed, names, signs):
         tied.update(*(dependencies(s, context) for s in others))
@@ -134,11 +136,25 @@ def _leave_room(others: list[Expr], closed: list[Expr], reals: set[str], signs: 
         if is_sized and not is_alone:
             return False
         # z3 decides only polynomials, and only that some value of the integers leaves room.
-        is_opaque = any(n.op is Op.FUNCTION and n.name != "abs" for n in values)
+        is_opaque = any(map(_is_opaque, values)) or _is_confined(statement, signs)
         is_opaque |= any(n.op is Op.SYMBOL and n.name not in reals for n in values)
         if is_opaque and not (is_alone and _is_crossed(statement, reals, signs)):
             return False
     return not contradictory(signs.context.assuming(*(transform(s, strict) for s in closed)))
+
+
+def _is_opaque(node: Expr) -> bool:
+    if node.op in (Op.FUNCTION, Op.NORM):
+        return node.name not in ("abs", "2")
+    return node.op in (Op.EIGENVALUE, Op.DETERMINANT, Op.SOFTMAX, *AVERAGES)
+
+
+def _is_confined(statement: Expr, signs: Signs) -> bool:
+    """Whether a declaration bounds its values too, in a way that no assumption shows."""
+    context, names = signs.context, free_names(statement)
+    known = [v.properties for name, v in context.variables.items() if name in names]
+    known += [f.properties for name, f in context.functions.items() if name in names]
+    return any(own & _CLOSED and Property.INVERTIBLE not in own for own in known)
 
 
 def _is_crossed(inequality: Expr, reals: set[str], signs: Signs) -> bool:

@@ -17,6 +17,7 @@ from derive.symbolic.order.terms import (
     ONE,
     ZERO,
     at_least,
+    captures,
     conjuncts,
     contains,
     equal,
@@ -88,6 +89,9 @@ class Program(NamedTuple):
         return build.relation(">=" if self.side == ONE else "<=", *sides)
 
     def admits(self, point: Sequence[Expr], prove: Prove) -> Proof | None:
+        whole = build.group(self.cost, self.feasible)
+        if captures(whole, build.group(*point), self.outside.context):
+            return None
         stays = regularity(self.cost, self.names, Grade.DEFINED, self.inside)
         limits = _sides_defined(self.feasible, self.names, self.inside)
         parts = (limits, self.feasible, self.defined, stays)

@@ -21,8 +21,8 @@ from derive.symbolic.order.intervals import (
     ZERO,
     Interval,
 )
-from derive.symbolic.order.terms import factors, is_endless, is_inner_product
-from derive.tree import Expr, Op, Property, build
+from derive.symbolic.order.terms import AVERAGES, contains, factors, is_endless, is_inner_product
+from derive.tree import Expr, Op, Property, build, free_names
 from derive.tree.linear import constant
 
 if TYPE_CHECKING:
@@ -163,6 +163,29 @@ def _integral(node: Expr, signs: Signs) -> Interval:
     return each if is_wide else each.join(ZERO)
 
 
+def _total(node: Expr, signs: Signs) -> Interval:
+    each = _of_first(node, signs.under(node)).sign()
+    return each if all(_has_mass(item, signs) for item in node.args[1].args) else each.join(ZERO)
+
+
+def _has_mass(item: Expr, signs: Signs) -> bool:
+    """Whether a variable is summed over, or else has a range that is more than one point."""
+    if (variable := signs.context.variables.get(item.name)) is None or variable.integer:
+        return True
+    lows, highs = list[Expr](), list[Expr]()
+    for known in signs.statements:
+        while known.op is Op.FOR_ALL:
+            known = known.args[0]
+        is_range = item.name in free_names(known) and not contains(known, {*AVERAGES, Op.DENSITY})
+        if is_range and known.name in ("<=", ">=", "="):
+            small, large = known.args if known.name == "<=" else known.args[::-1]
+            is_low = item.name in free_names(large)
+            if known.name == "=" or (large if is_low else small).op not in (Op.SYMBOL, Op.ENTRY):
+                return False
+            (lows if is_low else highs).append(small if is_low else large)
+    return all(signs.at_least(high, low, strict=True) for low in lows for high in highs)
+
+
 def _entry(node: Expr, signs: Signs) -> Interval:
     matrix, row, column = node.args
     result = signs.bounds(matrix)
@@ -260,7 +283,7 @@ _RULES: dict[Op, Callable[[Expr, Signs], Interval]] = {
     Op.EXPECTATION_UNDER: lambda node, signs: (
         _of_first(node, signs.under(node)).times(signs.bounds(node.args[2])).sign()
     ),
-    Op.TOTAL: lambda node, signs: _of_first(node, signs.under(node)).sign(),
+    Op.TOTAL: _total,
     Op.COVARIANCE: lambda node, _: (
         NONNEGATIVE if node.shape.is_scalar and node.args[0] == node.args[1] else REALS
     ),

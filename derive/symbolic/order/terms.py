@@ -12,6 +12,7 @@ ZERO, ONE, HALF = build.number(0), build.number(1), build.number(Fraction(1, 2))
 MINUS_ONE = build.number(-1)
 FALSE = Expr(Op.OR)
 MOMENTS = frozenset({Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY})
+_UNCONDITIONAL = {Op.EXPECTATION: 1, Op.PROBABILITY: 1, Op.COVARIANCE: 2}  # numbers of arguments
 _JUMPS = frozenset({Op.PSEUDOINVERSE, Op.RANK, Op.CASES, Op.LIMIT, Op.PROBABILITY, Op.OPTIMUM})
 OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 LOEWNER = ("succ", "succeq")
@@ -142,6 +143,23 @@ def at_a_point(expr: Expr) -> frozenset[str]:
     if not ranging(expr):
         return free_names(expr)
     return frozenset[str]().union(*map(at_a_point, expr.args)) - _runs_over(expr)
+
+
+def captures(expr: Expr, value: Expr, context: Context) -> bool:
+    """Whether a mean or a total in `expr` would run over a variable of a value put into it."""
+    names = set(ranging(expr))
+    if contains(expr, MOMENTS):
+        names.update(name for name, variable in context.variables.items() if variable.random)
+    return not names.isdisjoint(_unaveraged(value))
+
+
+def _unaveraged(expr: Expr) -> frozenset[str]:
+    """As `at_a_point`, and without the names that only unconditional moments mention."""
+    if len(expr.args) == _UNCONDITIONAL.get(expr.op):
+        return frozenset()
+    if not contains(expr, MOMENTS):
+        return at_a_point(expr)
+    return frozenset[str]().union(*map(_unaveraged, expr.args)) - _runs_over(expr)
 
 
 def _runs_over(node: Expr) -> frozenset[str]:

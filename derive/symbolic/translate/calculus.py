@@ -31,7 +31,7 @@ from derive.symbolic.moments.gaussian import over_all_space
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
 from derive.symbolic.order.domain import hides_dependence
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import has_jumps
+from derive.symbolic.order.terms import captures, has_jumps
 from derive.symbolic.rewrite.spectra import product_over_spectrum, spectral_sums
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Property, Variable, build, free_names, walk
@@ -109,6 +109,8 @@ def _at(to: Translator, node: Expr) -> Matrix:
     declared = to.context.variables.get(variable.name)
     if declared and hides_dependence(body, variable, Signs(to.context)):
         raise Unsupported("a value for a parameter of a law")
+    if captures(body, node.args[2], to.context):
+        raise Unsupported("a value that a mean would run over")
     if not any(n.op in _NEED_A_VARIABLE for n in walk(body)):
         return to.binding({variable.name: value})(body)
     if declared and declared.properties:
