@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from derive.read.shapes.trees import bare
-from derive.tree import Context, Expr, IndexRange, Problem, build, free_names
+from derive.tree import Context, Expr, IndexRange, Op, Problem, build, free_names, walk
 
 
 def needed(problem: Problem) -> Context:
@@ -28,7 +28,7 @@ def connected(problem: Problem, *, through_one_dimension: bool) -> Context:
         return bool(shared or not mentioned) and (through_one_dimension or not is_slight)
 
     names, waiting = set[str](), set(_names(bare(problem.statement), *context.wrt))
-    left = {fact: free_names(fact) for fact in context.assumptions}
+    left = {fact: _names(fact) for fact in context.assumptions}
     while True:
         while waiting:
             names.add(name := waiting.pop())
@@ -82,4 +82,6 @@ def _ends(ranges: tuple[IndexRange, ...]) -> list[Expr]:
 
 
 def _names(*exprs: Expr) -> frozenset[str]:
-    return frozenset[str]().union(*map(free_names, exprs))
+    """The free ones, and those that keep their declarations under an evaluation bar."""
+    kept = (n.args[1].name for n in walk(build.group(*exprs)) if n.op is Op.AT)
+    return frozenset(name for name in kept if "#" not in name).union(*map(free_names, exprs))

@@ -15,8 +15,10 @@ from derive.read.syntax.written import Key, read_written
 from derive.read.tokens.cursor import Cursor
 from derive.read.tokens.source import DIFFERENTIALS
 from derive.read.tokens.spelling import is_letter
-from derive.tree import SCALAR, Expr, Op, Shape, build, free_names, substitute, walk
+from derive.tree import SCALAR, Expr, Op, Property, Shape, build, free_names, substitute, walk
 from derive.tree.walk import fresh, transform
+
+_MOMENTS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
 
 
 class Bound(NamedTuple):
@@ -50,9 +52,8 @@ def bound_name(p: Reader, part: range, shape: Shape | None = None) -> Bound:
 @contextmanager
 def binding(p: Reader, bound: Bound, *, integer: bool = False) -> Iterator[None]:
     """Bind the name. If it is a defined one, the definitions that use it get the variable too."""
-    before, entry = p.opaque, p.scope.exact(bound.key)
-    is_defined = entry and entry.kind is Kind.DEFINITION and not entry.ranges
-    if entry and is_defined and entry.shape == bound.symbol.shape and not p.scope.arity(entry):
+    before = p.opaque
+    if entry := _definition_of(p, bound):
         p.opaque = {**before, entry: bound.symbol}
     try:
         with p.binding(bound.key, bound.symbol, integer=integer):
@@ -61,9 +62,31 @@ def binding(p: Reader, bound: Bound, *, integer: bool = False) -> Iterator[None]
         p.opaque = before
 
 
+def _definition_of(p: Reader, bound: Bound) -> Entry | None:
+    entry = p.scope.exact(bound.key)
+    if not entry or entry.kind is not Kind.DEFINITION or entry.ranges or p.scope.arity(entry):
+        return None
+    return entry if entry.shape == bound.symbol.shape else None
+
+
+def refuse_in_laws(p: Reader, body: Expr, name: str, definition: Expr) -> None:
+    """A law keeps no trace of a defined name, so a mean could not follow it as it varies."""
+    means = [node for node in walk(body) if node.op in (*_MOMENTS, Op.DENSITY)]
+    for part in sorted(free_names(definition)) if means else ():
+        is_real = (entry := p.entry_of(part)) and not entry.integer
+        if is_real and (carrier := p.scope.carrier(part, build.group(*means))):
+            raise p.error_in(
+                body,
+                f"The declaration of `{carrier}` may depend on `{name}`, so `{name}` cannot vary"
+                " here. Declare it as a variable, or write that dependence out in the formula.",
+            )
+
+
 def seen_through(p: Reader, body: Expr, bound: Bound) -> Expr:
     """Let the bound variable take the declared one's place inside definitions."""
     outer = p.scope.exact(bound.key)  # also where another binder's variable hides it
+    if entry := _definition_of(p, bound):
+        refuse_in_laws(p, body, entry.name, p.scope.template(entry, (), {}).body)
     if outer and outer.kind is Kind.VARIABLE and outer.shape == bound.symbol.shape:
         if p.scope.carrier(outer.name, body):
             body = transform(body, lambda node: _with_laws_written_out(p, node, outer.name))
@@ -74,6 +97,10 @@ def seen_through(p: Reader, body: Expr, bound: Bound) -> Expr:
                 " cannot be bound here. Write that dependence out in the formula.",
             )
         body = substitute(body, {outer.name: bound.symbol})
+        varied = (free_names(n.args[1]) for n in walk(body) if n.op is Op.DERIVATIVE)
+        if Property.SYMMETRIC in outer.properties and any(bound.symbol.name in v for v in varied):
+            message = f"A gradient by the symmetric `{outer.name}` cannot stand where it is bound."
+            raise p.error_in(body, f"{message} Write the gradient out.")
     refuse_in_densities(p, body, bound.symbol)
     return body
 
@@ -107,7 +134,7 @@ def _with_laws_written_out(p: Reader, node: Expr, parameter: str) -> Expr:
 
 
 def _is_averaged(body: Expr) -> bool:
-    return any(node.op in (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY) for node in walk(body))
+    return any(node.op in _MOMENTS for node in walk(body))
 
 
 def evaluated(p: Reader, node: Node) -> Expr:
@@ -160,7 +187,12 @@ def _at(p: Reader, inside: Node, settings: list[list[range]]) -> Expr:
         body = p.read(inside)
     for bound in renamed:
         body = seen_through(p, body, bound)
-    for bound, value in pairs:
+    # The values are put in all at once, so none may stand inside the binder of a name it holds.
+    pairs.sort(key=lambda pair: pair[0] in renamed)
+    for place, (bound, value) in enumerate(pairs, 1):
+        later = {b.outer.name for b, _ in pairs[place:] if b.outer and b not in renamed}
+        if clash := later & free_names(value):
+            raise p.error_in(value, f"`{min(clash)}` is set here too. Write one bar for each.")
         kept = bound.outer and bound not in renamed
         symbol = (
             build.symbol(bound.outer.name, value.shape) if bound.outer and kept else bound.symbol

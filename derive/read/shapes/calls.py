@@ -15,6 +15,8 @@ from derive.read.syntax.nodes import Node
 from derive.read.tokens.cursor import Cursor
 from derive.tree import ONE, Expr, Op, Shape, build, free_names, substitute, walk
 
+_UNCONDITIONAL = {Op.EXPECTATION: 1, Op.PROBABILITY: 1, Op.COVARIANCE: 2}  # numbers of arguments
+
 
 def bracket(p: Reader, call: Node) -> Node:
     """The inside of the bracket that must follow a function."""
@@ -90,7 +92,37 @@ def _meaning(p: Reader, entry: Entry, args: list[Expr]) -> Expr:
             if new is not item and (new.op is not Op.SYMBOL or not is_same):
                 message = f"`{entry.name}` holds a density, so it takes its own variable only."
                 raise p.error_in(new, message)
+    for symbol, arg in zip(symbols[len(entry.ranges) :], given, strict=True):
+        if name := _averaged_in(p, body, symbol, arg):
+            raise p.error_in(
+                arg,
+                f"`{entry.name}` averages over `{name}`, which its argument holds too. So it is"
+                " unclear whether the argument is averaged. Write the formula out.",
+            )
     return substitute(body, values)
+
+
+def _averaged_in(p: Reader, body: Expr, parameter: Expr, argument: Expr) -> str | None:
+    """A variable of the argument that a mean would run over, beside variables of its own."""
+    for mean in (node for node in walk(body) if parameter.name in free_names(node)):
+        if mean.op in (Op.TOTAL, Op.EXPECTATION_UNDER):
+            running = {item.name for item in mean.args[1].args} & free_names(mean.args[0])
+        elif len(mean.args) == _UNCONDITIONAL.get(mean.op) and p.scope.random_names(mean):
+            running = set(p.scope.random_names(argument))
+        else:
+            continue
+        if names := running & _outside_means(argument):
+            return min(names)
+    return None
+
+
+def _outside_means(expr: Expr) -> frozenset[str]:
+    if len(expr.args) == _UNCONDITIONAL.get(expr.op):
+        return frozenset()
+    inner = frozenset[str]().union(*map(_outside_means, expr.args))
+    if expr.op in (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY):
+        return inner - {item.name for item in expr.args[1].args}
+    return inner | {expr.name} if expr.op is Op.SYMBOL else inner
 
 
 def differentiate(p: Shaper, body: Expr, variable: Expr) -> Expr:
@@ -125,6 +157,7 @@ def primed(p: Reader, entry: Entry, indices: list[Expr], given: list[Expr], orde
         general = call(p, entry, indices, [variable])
     is_plain = point.op is Op.SYMBOL and not point.args and not p.is_integer(point)
     is_direct = is_plain and point.name not in free_names(meaning(general))
+    is_direct = is_direct and not p.scope.carrier(point.name, meaning(general))
     if is_direct and (declared := p.entry_of(point.name)) and not declared.random:
         general, variable = result, point
     for _ in range(order):

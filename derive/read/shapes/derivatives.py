@@ -106,6 +106,7 @@ def _taken(p: Reader, steps: list[_By], read: Callable[[], Expr]) -> Expr:
         if bound := p.bound.get(root.name):  # as under `|_{x = 1}`
             body = binders.seen_through(p, body, binders.Bound(bound.key, root, None))
     for name, symbol in defined.items():
+        binders.refuse_in_laws(p, body, name.name, name)
         if symbol.name not in free_names(body) and free_names(name) & free_names(body):
             message = (
                 f"This is not written in terms of `{name.name}`, so its derivative is unclear."
