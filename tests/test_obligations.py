@@ -6,6 +6,7 @@ from one_sided import is_proved, lines, read, verdict
 import derive
 from derive import symbolic
 from derive.claim import Question
+from derive.read import read_problem
 from derive.verdict.claim import read_lemmas
 from derive.verdict.conditions import all_conditions
 from derive.verdict.obligations import unshown
@@ -15,6 +16,10 @@ RANDOM = r"X \in \mathbb{R} \text{ random}"
 NORMAL = r"X \sim \mathcal{N}(0, 1)"
 CENTRED = rf"{REAL}; X \sim \mathcal{{N}}(x, 1)"
 COUNT = r"r \in (0, \infty); N \sim \operatorname{Poisson}(r)"
+WHOLE = r"N \in \mathbb{N} \text{ random}"
+CHOSEN = (
+    r"X_i \in \mathbb{R} \text{ random for } i = 1, \dots, n; N \in \{1, \dots, n\} \text{ random}"
+)
 SQUARE = r"A \in \mathbb{R}^{n \times n}; v \in \mathbb{R}^n"
 DESIGN = r"X \in \mathbb{R}^{n \times d}; v \in \mathbb{R}^d"
 DENSITY = r"x \in \mathbb{R}; p(x) \text{ density}; g : \mathbb{R} \to \mathbb{R}"
@@ -98,6 +103,8 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
         (r"0 \le \sqrt{\mathbb{E}_{p(x)}[g(x)]}", f"{DENSITY}; g(x) > 0"),
         (r"0 \le \mathbb{E}_{p(x)}[\sqrt{g(x)}]", f"{DENSITY}; g(x) > 0"),
         (r"0 = \binom{-1}{x} - \binom{-1}{x}", REAL),
+        (r"0 \le \begin{cases} \sqrt{\mathbb{E}[X]} & X > 0 \\ 0 & X \le 0 \end{cases}", CENTRED),
+        (r"1 = \frac{v_1 - v_2}{v_1 - v_2}", r"v \in \mathbb{R}^2; 2 v_1 v_2 \ge \|v\|^2"),
         (r"I = S^{-1} S", r"S \in \mathbb{S}^2_+; S_{11} \le 0"),
         (r"1 = f'(1) / f'(1)", r"f : \mathbb{R} \to \mathbb{R} \text{ increasing}; f(0) \ge f(2)"),
         (
@@ -156,6 +163,15 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
             r"\mathbb{E}_{x \sim \mathcal{N}(0, I_n)}[x^\top v] = n",
             r"x, v \in \mathbb{R}^n; v = x",
         ),
+        (r"2^{\mathbb{E}[N]} \ge N", WHOLE),
+        (r"\sum_{k=1}^N \Pr[N \ge k] = N", WHOLE),
+        (r"\mathbb{E}[N] \ge k \text{ for } k = 1, \dots, N", WHOLE),
+        (r"\mathbb{E}[X_N] = 0", rf"{CHOSEN}; \mathbb{{E}}[X_i] = 0"),
+        (r"\mathbb{E}[X_N]^2 \le \sum_{i=1}^n \mathbb{E}[X_i]^2", CHOSEN),
+        (
+            r"\sum_{k=1}^K \mathbb{1}[k = z] \mathbb{E}_{p(z)}[(k - z)^2] = 0",
+            r"z \in \{1, \dots, K\}; p(z) \text{ density}",
+        ),
         (r"\int 1 \, dz > 0", r"a, b \in \mathbb{R}; z \in [a, b]"),
         (r"\mathbb{E}[x_2 \mid x_1] = x_2", r"x \sim \mathcal{N}(0, I_2)"),
         (r"\mathbb{E}[x_2 \mid x_1] = x_2", r"x \in \mathbb{R}^2 \text{ random}"),
@@ -189,7 +205,11 @@ def test_a_rule_is_not_used_past_its_condition(statement, given):
 @pytest.mark.parametrize(
     ("statement", "given"),
     [
-        (r"\lim_{k \to \infty} \frac{k}{k + 1} v = v", SQUARE),
+        (r"\lim_{k \to \infty} (I + A / k)^{-1} v = v", SQUARE),
+        (
+            r"\left. \nabla_D \operatorname{tr}(D D) \right|_{D = I} = 2 I",
+            r"D \in \mathbb{R}^{n \times n} \text{ diagonal}",
+        ),
         (r"\sqrt{x + x^2} = \sqrt{x} + O(x^{1.5})", r"x \in (0, 1)"),
         (
             r"\mathbb{E}[x_2 \mid x_1] = \frac{S_{21}}{S_{11}} x_1",
@@ -220,6 +240,19 @@ def test_a_rule_is_still_used_within_its_condition(statement, given):
             "6",
             f"{NORMAL}; m := 2 X",
         ),
+        ("f'(x)", "2 x", "x", rf"{CENTRED}; f(u) := u \mathbb{{E}}[X]"),
+        (
+            r"\left. \nabla_S \operatorname{tr}(A S) \right|_{S = I}",
+            r"A^\top",
+            r"(A + A^\top) / 2",
+            rf"{SQUARE}; S \in \mathbb{{S}}^n_{{++}}",
+        ),
+        (
+            r"\left. (A + S) \right|_{A = S, S = I}",
+            "2 I",
+            "S + I",
+            rf"{SQUARE}; S \in \mathbb{{S}}^n",
+        ),
         (r"\int_0^1 g \, dy", "g", "1/3", f"{REAL}; y := 2 x; g := y^2"),
         (r"\left. \frac{dg}{dy} \right|_{y = 1}", "0", "2", f"{REAL}; y := 2 x; g := y^2"),
     ],
@@ -227,6 +260,35 @@ def test_a_rule_is_still_used_within_its_condition(statement, given):
 def test_a_bound_variable_is_seen_inside_definitions(value, wrong, right, given):
     assert verdict(f"{value} = {wrong}", given) == "refuted"
     assert verdict(f"{value} = {right}", given) == "proved"
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"),
+    [
+        (r"\mathbb{E}[F(X)] = 1/2", rf"{NORMAL}; F(t) := \Pr[X \le t]"),
+        (r"h(x) = \sqrt{\pi} x", rf"{REAL}; h(u) := \int u e^{{-x^2}} dx"),
+        (r"\frac{d}{dy} \mathbb{E}[X] = 1", rf"{REAL}; y := 2 x; X \sim \mathcal{{N}}(y, 1)"),
+        (
+            r"\min_S \|\nabla_S \operatorname{tr}(A S) - A^\top\|_F = 0",
+            rf"{SQUARE}; S \in \mathbb{{S}}^n",
+        ),
+        (r"\left. (S - T) \right|_{S = T, T = S} = T - S", r"S, T \in \mathbb{S}^n"),
+    ],
+)
+def test_a_variable_that_could_be_read_in_two_ways_is_an_error(statement, given):
+    assert verdict(statement, given) == "error"
+
+
+def test_a_function_of_a_mean_with_no_variable_of_its_own_averages_its_argument():
+    given = rf"{RANDOM}; V(u) := \mathbb{{E}}[u^2] - \mathbb{{E}}[u]^2"
+    assert verdict(r"V(X) = \operatorname{Var}[X]", given) == "proved"
+
+
+@pytest.mark.parametrize("tie", [r"(x - y)^2 \le 0; y = f(0)", "f(0) = x"])
+def test_what_a_line_ties_to_the_variable_is_no_constant(tie):
+    given = lines(rf"x, y \in \mathbb{{R}}; f : \mathbb{{R}} \to \mathbb{{R}}; {tie}")
+    problem = read_problem(Question(r"f(0) = 0 + \text{const}", given, wrt=("x",)))
+    assert symbolic.prove(problem.statement, problem.context) is None
 
 
 def test_a_premise_is_not_taken_for_the_range_of_an_integral():

@@ -9,22 +9,24 @@ from derive.symbolic.form.poly import Atom, Kind, Poly, total
 from derive.symbolic.form.rings import cancelled
 from derive.symbolic.form.scalars import log, reciprocal
 from derive.symbolic.form.scope import facts
+from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import conjuncts, gap_of
 from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.translator import Translator
-from derive.tree import Context, Expr, Op
+from derive.tree import Context, Expr, Op, build
 
 
 def _tied(to: Translator) -> set[str]:
     """The other variables that assumed equations move when those of `wrt` move."""
     variables, names = to.context.variables, {v.name for v in to.context.wrt}
     reals = {name for name, v in variables.items() if not (v.integer or v.random)}
+    reals.update(to.context.functions)
     moving, equations = set(names), list(_equations(to.context))
-    for _ in equations:
-        for equation in (e for e in equations if moving & to.depends(e)):
-            solved = [s.name for s in equation.args if s.op is Op.SYMBOL and s.name not in names]
-            moving.update(solved[:1] or reals & to.depends(equation))
+    while equation := next((e for e in equations if moving & to.depends(e)), None):
+        equations.remove(equation)
+        solved = [s.name for s in equation.args if s.op is Op.SYMBOL and s.name not in moving]
+        moving.update(solved[:1] or reals & to.depends(equation))
     return moving - names
 
 
@@ -39,6 +41,8 @@ def _equations(context: Context) -> Iterator[Expr]:
             for other in statements
             if set(other.args) == set(known.args)
         )
+        if known.name in ("<=", ">="):  # as a square that is at most 0 is
+            is_squeezed |= Signs(Context()).nonnegative(build.neg(gap_of(known)[0]))
         if known.op is Op.RELATION and (known.name == "=" or is_squeezed):
             yield known
 

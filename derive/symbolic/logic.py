@@ -17,6 +17,7 @@ from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     MOMENTS,
     at_a_point,
+    captures,
     conjuncts,
     contains,
     is_improper,
@@ -194,6 +195,8 @@ def _subgoals(statement: Expr, context: Context) -> list[tuple[str, Expr, Contex
             return [(f"case {k}: ", Expr(Op.IMPLIES, (p, conclusion)), context) for k, p in cases]
         case Op.IMPLIES, (premise, conclusion):
             return [("", conclusion, context.assuming(*clauses(premise)))]
+        case Op.FOR_ALL, (body, _, *ends) if captures(body, build.group(*ends), context):
+            return None
         case Op.FOR_ALL, (body, index, first, last):
             new = fresh(index, {*context.variables, *free_names(body)})
             inner = context.declaring(Variable(new.name, integer=True)).assuming(

@@ -238,9 +238,12 @@ def _of_integrand(integral: Expr, facts: Facts, owed: bool) -> Iterator[Conditio
 
 
 def _of_cases(cases: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
+    random = {name for name, variable in facts.context.variables.items() if variable.random}
     earlier: list[Expr] = []
     for value, test in zip(cases.args[::2], cases.args[1::2], strict=True):
         guards = [*earlier, test] if test != build.TRUE else earlier
+        if any(node.op in _MOMENTS for node in walk(value)):  # which run over the other cases too
+            guards = [g for g in guards if not random & free_names(_without_moments(expand(g)))]
         inner = _of_expression(value, facts.knowing(*map(expand, guards)), owed)
         yield from [_guarded(condition, *guards) for condition in inner]
         if (opposite := negation(test)) is not None:

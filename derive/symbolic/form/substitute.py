@@ -93,7 +93,8 @@ def substitute(poly: Poly, values: Mapping[str, Value]) -> Poly:
             return value if isinstance(value, Poly) else value(tuple(map(inside, atom.args)))
         if not names.isdisjoint(head.depends | head.hides):
             raise Unsupported("a substitution into something that was not worked out")
-        if head.kind is Kind.MEAN and any(_may_be_random(values[n]) for n in atom.names & names):
+        is_average = head.kind in (Kind.MEAN, Kind.INTEGRAL)
+        if is_average and any(_may_be_random(values[n]) for n in atom.names & names):
             raise Unsupported("a value that a mean would run over")
         return head(*map(inside, atom.args))
 

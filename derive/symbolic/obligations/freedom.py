@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
 
-from derive.symbolic.order import contradictory, core, prove_order
+from derive.symbolic.order import contradictory, core, prove_order, smt
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
@@ -137,6 +137,7 @@ def _leave_room(others: list[Expr], closed: list[Expr], reals: set[str], signs: 
             return False
         # z3 decides only polynomials, and only that some value of the integers leaves room.
         is_opaque = any(map(_is_opaque, values)) or _is_confined(statement, signs)
+        is_opaque |= _has_related_atoms(statement, closed, reals)
         is_opaque |= any(n.op is Op.SYMBOL and n.name not in reals for n in values)
         if is_opaque and not (is_alone and _is_crossed(statement, reals, signs)):
             return False
@@ -147,6 +148,16 @@ def _is_opaque(node: Expr) -> bool:
     if node.op in (Op.FUNCTION, Op.NORM):
         return node.name not in ("abs", "2")
     return node.op in (Op.EIGENVALUE, Op.DETERMINANT, Op.SOFTMAX, *AVERAGES)
+
+
+def _has_related_atoms(statement: Expr, closed: list[Expr], reals: set[str]) -> bool:
+    """Whether z3 would take two atoms for unrelated that are not, as x'y and the length of x."""
+    own, every = (
+        smt.atoms_of(filter(smt.is_arithmetic, map(_clause, lines)))
+        for lines in ([statement], closed)
+    )
+    compound = (atom for atom in own if atom.op not in (Op.SYMBOL, Op.ENTRY))
+    return any(a != b and reals & free_names(a) & free_names(b) for a in compound for b in every)
 
 
 def _is_confined(statement: Expr, signs: Signs) -> bool:

@@ -60,6 +60,8 @@ class Program(NamedTuple):
     @staticmethod
     def of(optimum: Expr, signs: Signs, *beside: Expr) -> Program | None:
         body, old, feasible = optimum.args
+        if captures(body, feasible, signs.context):
+            return None
         inside, renaming = signs, {}
         for variable in old.args:
             if variable.args or hides_dependence(body, variable, signs):

@@ -20,6 +20,7 @@ from derive.symbolic.order.terms import (
     LOEWNER,
     ONE,
     at_least,
+    captures,
     conjuncts,
     contains,
     difference,
@@ -74,6 +75,8 @@ class Signs:
         is_open = binder.op is Op.INTEGRAL
         inside, new = self.declaring(old, binder, body, *beside, integer=not is_open)
         ends = [at_least(new, first, is_open), at_least(last, new, is_open)]
+        if captures(body, build.group(first, last), self.context):
+            ends = []  # they hold at one outcome, and a mean in the body runs over all
         finite = (end for end in ends if build.INFINITY not in walk(end))
         return inside.assuming(*finite), substitute(body, {old.name: new}), new
 
@@ -160,6 +163,7 @@ class Signs:
             if (
                 values is not None
                 and len(values) == len(spans)
+                and not captures(statement, build.group(*values.values()), self.context)
                 and all(
                     self.is_within(*(substitute(part, values) for part in span)) for span in spans
                 )

@@ -147,6 +147,8 @@ def at_a_point(expr: Expr) -> frozenset[str]:
 
 def captures(expr: Expr, value: Expr, context: Context) -> bool:
     """Whether a mean or a total in `expr` would run over a variable of a value put into it."""
+    if not free_names(value) or not contains(expr, AVERAGES):
+        return False
     names = set(ranging(expr))
     if contains(expr, MOMENTS):
         names.update(name for name, variable in context.variables.items() if variable.random)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from dataclasses import replace
 
 from derive.symbolic.form.cases import Case, decide_nonnegative, split_on
 from derive.symbolic.form.derivative import by_entry
@@ -23,10 +24,9 @@ from derive.symbolic.form.matrices import (
 from derive.symbolic.form.poles import may_meet_zero, poles
 from derive.symbolic.form.poly import ONE, ZERO, Head, Kind, Poly, Unsupported, as_poly, product
 from derive.symbolic.form.scope import facts, fresh_name, index
-from derive.symbolic.form.structure import spanned
+from derive.symbolic.form.structure import diagonal_entry, spanned
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import multiplied, summed
-from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.gaussian import over_all_space
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
 from derive.symbolic.order.domain import hides_dependence
@@ -96,11 +96,16 @@ def _derivative(to: Translator, node: Expr) -> Matrix:
     )
 
 
-def _unknown(to: Translator, variable: Expr) -> tuple[Translator, Head]:
+def _unknown(
+    to: Translator, variable: Expr, properties: frozenset[Property] = frozenset()
+) -> tuple[Translator, Head]:
     """A translator in which a bound variable is a new one of the normal form."""
-    head = variable_head(fresh_name(), to.axes(variable.shape))
+    new = Variable(fresh_name(), variable.shape, properties=properties)
+    others = tuple(line for line in to.context.assumptions if variable.name not in free_names(line))
+    context = replace(to.context, assumptions=others).declaring(replace(new, name=variable.name))
+    head = Translator(context.declaring(new), to.rules, to.bound).head(new.name, new.shape)
     facts().free |= {head.name}
-    context = to.context.declaring(Variable(variable.name, variable.shape))
+    facts().properties = {**facts().properties, new.name: properties}
     return to.binding({variable.name: to.tensor(head, variable.shape)}, context), head
 
 
@@ -113,15 +118,16 @@ def _at(to: Translator, node: Expr) -> Matrix:
         raise Unsupported("a value that a mean would run over")
     if not any(n.op in _NEED_A_VARIABLE for n in walk(body)):
         return to.binding({variable.name: value})(body)
-    if declared and declared.properties:
-        if enclosed(value.T) != enclosed(value) or declared.properties - {Property.SYMMETRIC}:
-            raise Unsupported("a structured variable at another value")
-        inner, head = to, to.head(variable.name, variable.shape)
-    else:
-        inner, head = _unknown(to, variable)
+    known = declared.properties if declared else frozenset()
+    is_lopsided = Property.SYMMETRIC in known and enclosed(value.T) != enclosed(value)
+    is_full = Property.DIAGONAL in known and not diagonal_entry(enclosed(value))
+    if known & TIED or is_lopsided or is_full:
+        raise Unsupported("a structured variable at another value")
+    # Only these two change a gradient. The others need not hold of the value.
+    inner, head = _unknown(to, variable, known & {Property.SYMMETRIC, Property.DIAGONAL})
 
     def entry(args: tuple[Poly, ...]) -> Poly:
-        places = iter(args)
+        places = iter(args * 2 if head.diagonal else args)
         row, column = (next(places) if side.fixed != 1 else ONE for side in variable.shape)
         return value.entry(at(value.rows, row), at(value.columns, column))
 
@@ -141,7 +147,13 @@ def _is_infinite(node: Expr) -> bool:
     return build.INFINITY in walk(node)
 
 
+def _refuse_averaged_ends(to: Translator, node: Expr) -> None:
+    if captures(node.args[0], build.group(*node.args[2:]), to.context):
+        raise Unsupported("an end that a mean in the body runs over")
+
+
 def _repeated(to: Translator, node: Expr) -> Matrix:
+    _refuse_averaged_ends(to, node)
     first, last = node.args[2:]
     if _is_infinite(first) or _is_infinite(last):
         return _closed_form(to, node)
@@ -203,6 +215,7 @@ def _closed_form(to: Translator, node: Expr) -> Matrix:
 
 
 def _integral(to: Translator, node: Expr) -> Matrix:
+    _refuse_averaged_ends(to, node)
     body, variable, lower, upper = node.args
     try:
         ends = [None if _is_infinite(end) else to.scalar(end) for end in (lower, upper)]

@@ -24,6 +24,7 @@ from derive.symbolic.form.structure import general_entry
 from derive.symbolic.form.substitute import opened
 from derive.symbolic.form.substitute import substitute as moved
 from derive.symbolic.form.sums import within_families
+from derive.symbolic.order.terms import captures
 from derive.symbolic.rewrite.goals import Blocks
 from derive.symbolic.rewrite.letters import COLUMN, ROW, Alphabet
 from derive.symbolic.rewrite.network import PROBES, Network, Reader
@@ -223,6 +224,8 @@ class Renderer:
             return function_of(_MATRIX_FUNCTIONS[atom.kind], *args)
         if atom.kind is Kind.OPAQUE:
             assert isinstance(head.payload, Expr)
+            if captures(head.payload, build.group(*args), self.context):
+                raise Unsupported("a value that a mean would run over")
             return substitute(head.payload, {f"#{k}": arg for k, arg in enumerate(args)})
         if atom.kind is Kind.APPLY:
             return self._call(atom, args)

@@ -15,6 +15,7 @@ from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     ONE,
     at_least,
+    captures,
     factors,
     gap_of,
     implies,
@@ -166,7 +167,8 @@ def _single_terms(body: Expr, run: Run, atoms: Sequence[Expr]) -> Iterator[Fact]
             if n.op in (Op.ENTRY, Op.SYMBOL)
         )
         for index in dict.fromkeys(place[0] for place in places if place):
-            if run.outside.is_within(index, run.first, run.last):
+            is_captured = captures(body, index, run.outside.context)
+            if not is_captured and run.outside.is_within(index, run.first, run.last):
                 yield Fact(at_least(run.sum(body), substitute(body, {run.position.name: index})))
 
 

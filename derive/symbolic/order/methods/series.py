@@ -14,6 +14,7 @@ from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     ONE,
     at_least,
+    captures,
     contains,
     difference,
     factors,
@@ -145,6 +146,8 @@ def _counting_places(node: Expr) -> tuple[Expr, ...]:
 def _induct(counter: Expr, goal: Goal) -> Proof | None:
     low = goal.signs.bounds(counter).low
     if not isinstance(low, Fraction) or low.denominator > 1:
+        return None
+    if captures(goal.gap, counter, goal.signs.context):
         return None
     signs, m = goal.signs.declaring(counter, goal.gap, integer=True)
     gap = substitute(goal.gap, {counter.name: m})
