@@ -105,6 +105,10 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
         (r"0 = \binom{-1}{x} - \binom{-1}{x}", REAL),
         (r"0 \le \begin{cases} \sqrt{\mathbb{E}[X]} & X > 0 \\ 0 & X \le 0 \end{cases}", CENTRED),
         (r"1 = \frac{v_1 - v_2}{v_1 - v_2}", r"v \in \mathbb{R}^2; 2 v_1 v_2 \ge \|v\|^2"),
+        (r"0 \le \sum_{k=1}^N \mathbb{E}[\sqrt{N - k}]", COUNT),
+        (r"0 \le \mathbb{E}[e^{Y^2}]", rf"{COUNT}; Y \sim \operatorname{{Binomial}}(N, 1/2)"),
+        (r"0 \le \mathbb{E}_{k \sim \mathcal{N}(0, 1)}[|(-1)^k|]", r"k \in \mathbb{N}"),
+        (r"x > 0 \implies 0 \le \sqrt{\mathbb{E}_{p(x)}[x]}", DENSITY),
         (r"I = S^{-1} S", r"S \in \mathbb{S}^2_+; S_{11} \le 0"),
         (r"1 = f'(1) / f'(1)", r"f : \mathbb{R} \to \mathbb{R} \text{ increasing}; f(0) \ge f(2)"),
         (
@@ -284,7 +288,10 @@ def test_a_function_of_a_mean_with_no_variable_of_its_own_averages_its_argument(
     assert verdict(r"V(X) = \operatorname{Var}[X]", given) == "proved"
 
 
-@pytest.mark.parametrize("tie", [r"(x - y)^2 \le 0; y = f(0)", "f(0) = x"])
+@pytest.mark.parametrize(
+    "tie",
+    [r"(x - y)^2 \le 0; y = f(0)", "f(0) = x", "y = f(0) + x; y = 1", r"f(0) = x \lor f(0) = -x"],
+)
 def test_what_a_line_ties_to_the_variable_is_no_constant(tie):
     given = lines(rf"x, y \in \mathbb{{R}}; f : \mathbb{{R}} \to \mathbb{{R}}; {tie}")
     problem = read_problem(Question(r"f(0) = 0 + \text{const}", given, wrt=("x",)))

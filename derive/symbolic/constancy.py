@@ -18,38 +18,34 @@ from derive.tree import Context, Expr, Op, build
 
 
 def _tied(to: Translator) -> set[str]:
-    """The other variables that assumed equations move when those of `wrt` move."""
-    variables, names = to.context.variables, {v.name for v in to.context.wrt}
-    reals = {name for name, v in variables.items() if not (v.integer or v.random)}
-    reals.update(to.context.functions)
-    moving, equations = set(names), list(_equations(to.context))
-    while equation := next((e for e in equations if moving & to.depends(e)), None):
-        equations.remove(equation)
+    """The other variables, functions and laws that assumed equations move along with `wrt`."""
+    context, names = to.context, {v.name for v in to.context.wrt}
+    movable = {name for name, v in context.variables.items() if not (v.integer or v.laws)}
+    movable.update(context.functions)
+    moving, waiting, reached = set(names), list(_equations(context)), set[str]()
+    while equation := next((e for e in waiting if moving & to.depends(e)), None):
+        waiting.remove(equation)
+        reached |= movable & to.depends(equation)
         solved = [s.name for s in equation.args if s.op is Op.SYMBOL and s.name not in moving]
-        moving.update(solved[:1] or reals & to.depends(equation))
+        moving.update(solved[:1] or reached)
     return moving - names
 
 
 def _equations(context: Context) -> Iterator[Expr]:
-    """Those that are assumed, also as two inequalities."""
-    statements = list(conjuncts(context.assumptions))
-    for known in statements:
+    """Those that are assumed, also as one case of several or as a bound that must be met."""
+    for known in conjuncts(context.assumptions):
         while known.op is Op.FOR_ALL:
             known = known.args[0]
-        is_squeezed = known.name in ("<=", ">=") and any(
-            other.name in ("<=", ">=") and gap_of(other)[0] != gap_of(known)[0]
-            for other in statements
-            if set(other.args) == set(known.args)
-        )
-        if known.name in ("<=", ">="):  # as a square that is at most 0 is
-            is_squeezed |= Signs(Context()).nonnegative(build.neg(gap_of(known)[0]))
-        if known.op is Op.RELATION and (known.name == "=" or is_squeezed):
-            yield known
+        for part in known.args if known.op is Op.OR else (known,):
+            is_weak = part.name in ("<=", ">=")
+            is_met = is_weak and Signs(context).nonnegative(build.neg(gap_of(part)[0]))
+            if part.op is Op.RELATION and (part.name == "=" or is_met):
+                yield part
 
 
 def _varies(to: Translator) -> Callable[[Atom], bool]:
     whole = {name for v in to.context.wrt if not v.args for name in (v.name, f"~{v.name}")}
-    whole |= _tied(to)
+    whole |= {name for tied in _tied(to) for name in (tied, f"~{tied}")}
     members = [(v.name, [to.scalar(i) for i in v.args]) for v in to.context.wrt if v.args]
 
     def may_be(atom: Atom, name: str, indices: list[Poly]) -> bool:

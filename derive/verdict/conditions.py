@@ -25,6 +25,7 @@ from derive.verdict.requirements import of_side, requirements
 
 _OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 _MOMENTS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
+_DISCRETE = ("bernoulli", "binomial", "categorical", "poisson")
 _LOGIC = frozenset({Op.AND, Op.OR, Op.IFF, Op.CHAIN})
 _TWO_SIDED = frozenset(
     {Op.RELATION, Op.UP_TO_CONSTANT, Op.PROPORTIONAL, Op.UP_TO_ORDER, Op.DISTRIBUTED}
@@ -146,10 +147,11 @@ def _of_expression(node: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
         return
     outside = args[1:]
     if op in (Op.SUM, Op.PRODUCT):
-        inner = _of_expression(args[0], facts.within(*map(expand, args[1:])), owed)
-        yield from (_for_all(condition, node, facts) for condition in inner)
+        whole = _widened(node, facts) if owed else node
+        inner = _of_expression(args[0], facts.within(*map(expand, whole.args[1:])), owed)
+        yield from (_for_all(condition, whole, facts) for condition in inner)
     elif op is Op.INTEGRAL:
-        yield from _of_integrand(node, facts, owed)
+        yield from _of_integrand(_widened(node, facts) if owed else node, facts, owed)
     elif op is Op.AT:
         yield from _at_value(node, facts, owed)
     elif op is Op.EXPECTATION_UNDER and _has_own_range(node, facts):
@@ -167,6 +169,18 @@ def _of_expression(node: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
     for arg in outside:
         yield from _of_expression(arg, facts, owed)
     yield from _new(node, requirements(node, facts), facts, owed)
+
+
+def _widened(binder: Expr, facts: Facts) -> Expr:
+    """Without an end that a mean in the body runs over, since it bounds only one outcome."""
+    body, variable, *ends = binder.args
+    if not any(node.op in _MOMENTS for node in walk(body)):
+        return binder
+    random = {name for name, declared in facts.context.variables.items() if declared.random}
+    far = (build.neg(build.INFINITY), build.INFINITY)
+    pairs = zip(ends, far, strict=True)
+    wide = (b if random & free_names(_without_moments(expand(a))) else a for a, b in pairs)
+    return binder.with_args((body, variable, *wide))
 
 
 def _new(node: Expr, needs: Iterable[Expr], facts: Facts, owed: bool) -> Iterator[Condition]:
@@ -206,13 +220,15 @@ def _has_own_range(mean: Expr, facts: Facts) -> bool:
     density = mean.args[2]
     if density.op is not Op.PDF or density.args[0].op is not Op.SYMBOL or density.args[0].args:
         return False
-    return any(density.args[0].name in free_names(known) for known in facts.statements)
+    point, law = density.args
+    is_bounded = any(point.name in free_names(known) for known in facts.statements)
+    return is_bounded or (facts.is_integer(point) and law.name not in _DISCRETE)
 
 
 def _under_law(mean: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
     body, (point, law) = mean.args[0], mean.args[2].args
     draw = fresh(point, {*facts.context.variables, *free_names(mean)})
-    local = Variable(draw.name, draw.shape, facts.is_integer(point), random=True, laws=(Law(law),))
+    local = Variable(draw.name, draw.shape, law.name in _DISCRETE, random=True, laws=(Law(law),))
     inner = replace(facts, context=facts.context.declaring(local))
     for condition in _of_expression(substitute(body, {point.name: draw}), inner, owed):
         is_local = draw.name in free_names(condition.shown)

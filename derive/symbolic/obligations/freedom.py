@@ -66,14 +66,15 @@ def unconstrained_names(signs: Signs, solved: dict[str, Expr]) -> frozenset[str]
     context = signs.context
     reals = (v.name for v in context.variables.values() if not v.integer)
     names = {*reals, *(f.name for f in context.functions.values() if not f.properties >= _AFFINE)}
-    tied, closed = set(solved), []
+    tied, closed = set(solved), list[Expr]()
+    declared = Signs(replace(context, assumptions=()))
     domains = (need for s in signs.statements for need in needs(s) if not signs.evident(need))
     for statement in dict.fromkeys(substitute(s, solved) for s in (*signs.statements, *domains)):
         clause, mentioned = _clause(statement), dependencies(statement, context) & names
         if not mentioned or (clause.name == "=" and clause.args[0] == clause.args[1]):
             continue
         if clause.name in ("<=", ">=") and not _may_jump(statement, signs):
-            closed.append(statement)
+            closed += [] if declared.evident(statement) else [statement]
         elif not _is_open(clause, signs):
             tied |= mentioned
     # Simple bounds leave room unless they meet, or another inequality presses on their variables.

@@ -33,13 +33,19 @@ def has_light_tails(mean: Expr, signs: Signs) -> bool:
         for law in variables[name].laws:
             names += (free_names(law.distribution) & variables.keys()).difference(names)
     laws = {name: [law.distribution for law in variables[name].laws] for name in names}
-    endless = {name for name, own in laws.items() if any(d.name not in _FINITE_LAWS for d in own)}
+    random = {name for name in names if variables[name].random}
+
+    def is_finite(law: Expr) -> bool:
+        has_random_count = law.name == "binomial" and random & free_names(law.args[0])
+        return law.name in _FINITE_LAWS and not has_random_count
+
+    endless = {name for name, own in laws.items() if not all(map(is_finite, own))}
     parameters = (
         build.power(arg, -1) if _RATES.get(law.name) == place else arg
         for own in laws.values()
         for law in own
         for place, arg in enumerate(law.args)
-        if law.name not in _FINITE_LAWS
+        if not is_finite(law)
     )
     return all(map(_Growth(frozenset(endless), signs).is_tame, (*mean.args, *parameters)))
 
