@@ -22,6 +22,7 @@ from derive.symbolic.form.poles import may_meet_zero, poles
 from derive.symbolic.form.poly import (
     ONE,
     ZERO,
+    Atom,
     Kind,
     Monomial,
     Poly,
@@ -39,6 +40,7 @@ from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
 from derive.symbolic.moments.gaussian import entry_of, exponent_of
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
+from derive.tree import Property
 
 Support = tuple[Limit, Limit]
 
@@ -179,6 +181,15 @@ FAMILIES = {
 DISCRETE = frozenset({"bernoulli", "binomial", "poisson", "categorical"})
 
 
+def _may_degenerate(atom: Atom) -> bool:
+    """Whether it is random, or an entry of a matrix that is only semidefinite."""
+    if atom.kind is not Kind.VARIABLE:
+        return atom.kind in (Kind.MEAN, Kind.OPAQUE)
+    known = facts().properties.get(atom.head.name, frozenset())
+    is_singular = Property.POSITIVE_SEMIDEFINITE in known and Property.INVERTIBLE not in known
+    return is_singular or atom.head.name not in facts().parameters
+
+
 @dataclass(frozen=True)
 class Distribution:
     name: str
@@ -205,8 +216,9 @@ class Distribution:
         if self.name != "normal" or facts().continuous:
             return
         spread = self.parameters[1]
-        if spread.is_scalar and spread.scalar.names <= facts().parameters:
-            return  # then its line says that it is positive
+        atoms = (atom for entry, _, _ in spread.entries() for atom in entry.deep_atoms())
+        if not any(map(_may_degenerate, atoms)):
+            return  # then its line says that it is definite
         if not (may_invert(spread) or facts().is_definite(spread)):
             raise Unsupported("a normal law that may have no density")
 
