@@ -17,6 +17,7 @@ class Cue(Flag):
     GIVEN = auto()  # it is set up, and is no result
     CONCLUDED = auto()
     DERIVED = auto()  # it is meant to follow from what came before
+    ANOTHER = auto()  # it takes the place of an earlier one
     CASE = auto()  # it holds in one case among others
     GOAL = auto()  # it is yet to be shown, or is put in question
     CONSTRAINT = auto()  # it singles out some values, or rests on a property that is put in words
@@ -30,6 +31,7 @@ _WORDS = {
     Cue.DERIVED: r"thus|hence|therefore|so|recall\w*|\w*writ\w+|give[sn]|get|obtain\w*|yield\w*"
     r"|have|becomes?|simplif\w+|substitut\w+|plug\w+|appl\w+|using|follows?|finally|such that"
     r"|equivalent\w*|express\w+|result\w*|find|see|leads?|reduc\w+|combin\w+|arrive|again",
+    Cue.ANOTHER: r"instead|redefin\w+|second|(?:an)?other|alternative\w*|new|modif\w+|variant",
     Cue.CASE: r"if|iff|when|whenever|unless|case|e\.g|example|setting|taking|corresponds?"
     r"|under the|(?:for|at)(?=\W*$)",
     Cue.GOAL: r"(?:show|claim|prove|verify|check) that|(?:wish|want|need|must|aim)\w* (?:to )?"

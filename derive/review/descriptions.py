@@ -15,7 +15,7 @@ from derive.infer.usage import Fact, Usage, base_of
 from derive.paper import Equation, Paper, Passage, Section
 from derive.read.syntax.nodes import Node
 from derive.review import prose
-from derive.review.products import pair_counts
+from derive.review.products import pair_counts, stated_sizes
 from derive.review.prose import tree_of
 from derive.review.step import TRANSPOSE
 
@@ -53,7 +53,7 @@ class Descriptions:
         self._mentions = Counter(
             name for t in trees for name in names_in(t.source.texts).elements()
         )
-        self.pairs = pair_counts(trees)
+        self.pairs, self.sizes = pair_counts(trees), stated_sizes(said)
         self.transpose = _usual_transpose(trees)
 
     def at(

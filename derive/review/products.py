@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
 from derive.infer.binding import with_exponents
 from derive.infer.spelling import CAPITAL, Key, names_in, stem, unraised
-from derive.infer.usage import Usage
+from derive.infer.usage import Fact
 from derive.read.syntax.nodes import Node, Syntax
 from derive.repair.rewordings import toggled
 from derive.review.step import TRANSPOSE, Misfit
@@ -38,10 +38,17 @@ def lost_transposes(relation: Node, counts: Counter[Pair]) -> Iterator[Misfit]:
             yield Misfit(toggled(factor, TRANSPOSE), message)
 
 
-def against_stated_sizes(relation: Node, usage: Usage) -> Iterator[Misfit]:
+def stated_sizes(facts: Iterable[Fact]) -> dict[str, Key]:
+    """Of the names that are given one shape, and no other."""
+    shapes = {(fact.stem, fact.sizes) for fact in facts if fact.says == "shape"}
+    counts = Counter(name for name, _ in shapes)
+    return {name: sizes for name, sizes in shapes if counts[name] == 1}
+
+
+def against_stated_sizes(relation: Node, stated: Mapping[str, Key]) -> Iterator[Misfit]:
     """A matrix that fits its neighbour only the other way round."""
     for _, a, b in _neighbours(relation):
-        left, right = _sizes(a, usage), _sizes(b, usage)
+        left, right = (_sizes(factor, stated.get(stem(factor), ())) for factor in (a, b))
         if not (left and right) or left[1] == right[0]:
             continue
         turned = [a] * (left[0] == right[0]) + [b] * (left[1] == right[1])
@@ -50,15 +57,13 @@ def against_stated_sizes(relation: Node, usage: Usage) -> Iterator[Misfit]:
             yield Misfit(toggled(matrix, TRANSPOSE), f"{sizes}, so they have no product.")
 
 
-def _sizes(factor: Node, usage: Usage) -> tuple[str, ...]:
-    """Its rows and columns, as stated. Matrices with subscripts seldom share a shape."""
+def _sizes(factor: Node, stated: Key) -> Key:
+    """Its rows and columns. Matrices with subscripts seldom share a shape."""
     is_plain = factor.kind is Syntax.NAME and not factor.primes
-    stated = usage.of(stem(factor)).get("shape") if is_plain else None
-    if not stated or not stated.sizes or (factor.sup and not factor.is_transposed):
+    is_plain &= (not factor.sup or factor.is_transposed) and not (factor.sub and stated[1:])
+    if not (is_plain and stated and all(map(str.isalpha, stated))):
         return ()
-    if not all(map(str.isalpha, stated.sizes)) or (factor.sub and stated.sizes[1:]):
-        return ()
-    sizes = (*stated.sizes, "1")[:2]
+    sizes = (*stated, "1")[:2]
     return sizes[::-1] if factor.is_transposed else sizes
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from derive.review.cues import Cue, cues, sentence_start
 from derive.review.descriptions import Descriptions, place
 from derive.review.indices import idle_indices
 from derive.review.ledger import Entry, Ledger
-from derive.review.products import against_stated_sizes, lost_transposes
+from derive.review.products import against_stated_sizes, lost_transposes, stated_sizes
 from derive.review.prose import Mark, tree_of
 from derive.review.roles import conditions, is_claimed, purpose, relations
 from derive.review.step import Premise, Step, tokens_of
@@ -178,7 +179,7 @@ class _Reader:
         if self.above and self.above.statement.equation.display == equation.display:
             cue |= Cue.NONE if self.above.cases else Cue.DERIVED  # whatever words are between rows
         is_exact = is_claimed(relation, cue, is_restated=is_restated)
-        if is_restated and not is_exact:
+        if is_restated and not is_exact and cue & (Cue.ANOTHER | Cue.CASE):
             self.ledger.supersede(left)
         statement.role = found.role
         lines = [tree_of(line, equation.macros) for line in equation.given]
@@ -187,7 +188,7 @@ class _Reader:
         misfits = (
             *idle_indices(relation),
             *(() if Cue.CONSTRAINT in cue else lost_transposes(relation, self.names.pairs)),
-            *against_stated_sizes(relation, self.names.at(position, relation.tokens, declared)[0]),
+            *against_stated_sizes(relation, ChainMap(stated_sizes(declared), self.names.sizes)),
         )
         if equation.skipped or not (found.is_checked or (found.defines and misfits)):
             return
