@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from derive.evidence import CONVERGENT
 from derive.symbolic.order.domain import needs
-from derive.symbolic.order.terms import AVERAGES, conjuncts, contains, dependencies, has
+from derive.symbolic.order.terms import conjuncts, contains, dependencies, has
 from derive.symbolic.translate.calculus import TIED
 from derive.tree import (
     Context,
@@ -23,6 +23,7 @@ from derive.tree import (
     walk,
 )
 from derive.tree import substitute as substituted
+from derive.tree.means import AVERAGES, MOMENTS, TOTALS
 from derive.tree.walk import SCOPES, bound_variables
 
 Prove = Callable[[Expr, Context], object]
@@ -202,7 +203,7 @@ def _keeps_meaning(lemma: Lemma, match: Match, context: Context) -> bool:
     if any(n.op in (Op.UP_TO_CONSTANT, Op.PROPORTIONAL, Op.UP_TO_ORDER) for n in nodes):
         return False
     random = {name for name, variable in context.variables.items() if variable.random}
-    has_means = any(n.op in (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY) for n in nodes)
+    has_means = any(n.op in MOMENTS for n in nodes)
     if has_means and any(random & free_names(value) for value in match.values.values()):
         return False
     varied = {name for n in nodes if n.op is Op.DERIVATIVE for name in free_names(n.args[1])}
@@ -216,9 +217,7 @@ def _keeps_meaning(lemma: Lemma, match: Match, context: Context) -> bool:
         return False
     if any(_structure(name, lemma.context) != _structure(name, context) for name in varied):
         return False
-    lists = [
-        n.args[1] for n in nodes if n.op in (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)
-    ]
+    lists = [n.args[1] for n in nodes if n.op in TOTALS]
     lists += [side for line in lemma.context.densities for side in line.head.args[:2]]
     ranging = {item.name for part in lists for item in part.args}
     definitions = (line.definition for line in lemma.context.densities if line.definition)

@@ -14,19 +14,12 @@ from derive.evidence import CONVERGENT, Move, Proof
 from derive.symbolic.equality import prove_equality
 from derive.symbolic.lemmas import instances
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import (
-    MOMENTS,
-    at_a_point,
-    captures,
-    conjuncts,
-    contains,
-    is_improper,
-    ranging,
-)
+from derive.symbolic.order.terms import captures, conjuncts, contains, is_improper
 from derive.symbolic.reductions import reductions
 from derive.symbolic.session import in_session
 from derive.symbolic.translate.premises import clauses
 from derive.tree import Context, Expr, Lemma, Op, Variable, build, free_names, substitute, walk
+from derive.tree.means import MOMENTS, at_a_point, ranging, without_moments
 from derive.tree.walk import fresh, transform
 
 _RANGES = {"binomial": ("<=",), "uniform": (">", "<")}  # of a draw to the first parameters
@@ -223,9 +216,10 @@ def _may_split(premise: Expr, conclusion: Expr, context: Context) -> bool:
 
 def _mixes_outcomes(names: set[str], premise: Expr, conclusion: Expr, context: Context) -> bool:
     """Whether the premise is about one outcome of these, and something else about all of them."""
-    outside = transform(premise, lambda node: build.number(0) if node.op in MOMENTS else node)
     has_means = contains(build.group(premise, conclusion, *context.assumptions), MOMENTS)
-    return bool(names & free_names(outside)) and (has_means or contains(conclusion, _LAWS))
+    return bool(names & free_names(without_moments(premise))) and (
+        has_means or contains(conclusion, _LAWS)
+    )
 
 
 def _joined(parts: Iterable[tuple[str, Proof | None]]) -> Proof | None:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from derive.symbolic.order.terms import ranging
 from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
 from derive.tree.build import mul, transpose
+from derive.tree.means import ranging
 
 
 def _equal(a: Expr, b: Expr) -> Expr:

@@ -12,7 +12,7 @@ SCOPES: dict[Op, tuple[int, ...]] = {
     **dict.fromkeys((Op.SUM, Op.PRODUCT, Op.FOR_ALL, Op.INTEGRAL, Op.AT), (0, 1)),
     **dict.fromkeys((Op.LIMIT, Op.OPTIMUM, Op.OPTIMIZER), (0, 1, 2)),
 }
-_NAMED = frozenset({Op.SYMBOL, Op.SLICE, Op.APPLY, Op.DENSITY})
+NAMED = frozenset({Op.SYMBOL, Op.SLICE, Op.APPLY, Op.DENSITY})
 
 
 def walk(expr: Expr) -> Iterator[Expr]:
@@ -39,7 +39,7 @@ def free_names(expr: Expr) -> frozenset[str]:
     """
     if expr.free is None:
         names = set(expr.shape.letters)
-        if expr.op in _NAMED:
+        if expr.op in NAMED:
             names.add(expr.name)
         bound, scope = {v.name for v in bound_variables(expr)}, SCOPES.get(expr.op, ())
         for place, arg in enumerate(expr.args):

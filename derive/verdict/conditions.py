@@ -19,13 +19,12 @@ from derive.tree import (
     walk,
 )
 from derive.tree.linear import constant
-from derive.tree.walk import bound_variables, fresh, transform
-from derive.verdict.facts import TOTALS, Facts, running_names
+from derive.tree.means import DISCRETE, MOMENTS, TOTALS, runs_over, without_moments
+from derive.tree.walk import bound_variables, fresh
+from derive.verdict.facts import Facts
 from derive.verdict.requirements import of_side, requirements
 
 _OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
-_MOMENTS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
-_DISCRETE = ("bernoulli", "binomial", "categorical", "poisson")
 _LOGIC = frozenset({Op.AND, Op.OR, Op.IFF, Op.CHAIN})
 _TWO_SIDED = frozenset(
     {Op.RELATION, Op.UP_TO_CONSTANT, Op.PROPORTIONAL, Op.UP_TO_ORDER, Op.DISTRIBUTED}
@@ -70,7 +69,7 @@ def assumable(conditions: Iterable[Condition]) -> list[Expr]:
 def all_conditions(statement: Expr, context: Context) -> list[Condition]:
     """The conditions that are not evident, each once, those of the subject first."""
     found = list(_of_statement(statement, Facts.of(context), owed=True))
-    if any(node.op in _MOMENTS for node in walk(statement)):
+    if any(node.op in MOMENTS for node in walk(statement)):
         found = [replace(c, owed=c.owed or _is_assumed(c, statement, context)) for c in found]
     unique: dict[tuple[Expr, frozenset[str]], Condition] = {}
     for condition in sorted(found, key=lambda condition: condition.owed):
@@ -88,11 +87,11 @@ def _is_assumed(condition: Condition, statement: Expr, context: Context) -> bool
     random = {name for name, variable in context.variables.items() if variable.random}
     if _has_no_parameter(expand(condition.shown), context):
         return True
-    if condition.node.op in _MOMENTS:
+    if condition.node.op in MOMENTS:
         divisors = filter(None, map(_divisor, walk(expand(condition.node))))
         return any(random & free_names(divisor) for divisor in divisors)
-    is_outside = _without_moments(condition.node) in walk(_without_moments(statement))
-    return is_outside and bool(random & free_names(expand(_without_moments(condition.statement))))
+    is_outside = without_moments(condition.node) in walk(without_moments(statement))
+    return is_outside and bool(random & free_names(expand(without_moments(condition.statement))))
 
 
 def _has_no_parameter(statement: Expr, context: Context) -> bool:
@@ -110,10 +109,6 @@ def _divisor(node: Expr) -> Expr | None:
     if node.op is Op.POWER and (constant(node.args[1]) or 0) < 0:
         return node.args[0]
     return node.args[1] if node.op is Op.DIV else None
-
-
-def _without_moments(expr: Expr) -> Expr:
-    return transform(expr, lambda n: build.zero(n.shape) if n.op in _MOMENTS else n)
 
 
 def _of_statement(statement: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
@@ -174,12 +169,12 @@ def _of_expression(node: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
 def _widened(binder: Expr, facts: Facts) -> Expr:
     """Without an end that a mean in the body runs over, since it bounds only one outcome."""
     body, variable, *ends = binder.args
-    if not any(node.op in _MOMENTS for node in walk(body)):
+    if not any(node.op in MOMENTS for node in walk(body)):
         return binder
     random = {name for name, declared in facts.context.variables.items() if declared.random}
     far = (build.neg(build.INFINITY), build.INFINITY)
     pairs = zip(ends, far, strict=True)
-    wide = (b if random & free_names(_without_moments(expand(a))) else a for a, b in pairs)
+    wide = (b if random & free_names(without_moments(expand(a))) else a for a, b in pairs)
     return binder.with_args((body, variable, *wide))
 
 
@@ -206,7 +201,7 @@ def _at_value(at: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
 
 
 def _of_total(total: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
-    names = running_names(total)
+    names = runs_over(total)
     for arg in total.args:
         for inner in _of_expression(arg, facts.throughout(names), owed):
             if over := names & free_names(expand(inner.shown)):
@@ -222,13 +217,13 @@ def _has_own_range(mean: Expr, facts: Facts) -> bool:
         return False
     point, law = density.args
     is_bounded = any(point.name in free_names(known) for known in facts.statements)
-    return is_bounded or (facts.is_integer(point) and law.name not in _DISCRETE)
+    return is_bounded or (facts.is_integer(point) and law.name not in DISCRETE)
 
 
 def _under_law(mean: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
     body, (point, law) = mean.args[0], mean.args[2].args
     draw = fresh(point, {*facts.context.variables, *free_names(mean)})
-    local = Variable(draw.name, draw.shape, law.name in _DISCRETE, random=True, laws=(Law(law),))
+    local = Variable(draw.name, draw.shape, law.name in DISCRETE, random=True, laws=(Law(law),))
     inner = replace(facts, context=facts.context.declaring(local))
     for condition in _of_expression(substitute(body, {point.name: draw}), inner, owed):
         is_local = draw.name in free_names(condition.shown)
@@ -258,8 +253,8 @@ def _of_cases(cases: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
     earlier: list[Expr] = []
     for value, test in zip(cases.args[::2], cases.args[1::2], strict=True):
         guards = [*earlier, test] if test != build.TRUE else earlier
-        if any(node.op in _MOMENTS for node in walk(value)):  # which run over the other cases too
-            guards = [g for g in guards if not random & free_names(_without_moments(expand(g)))]
+        if any(node.op in MOMENTS for node in walk(value)):  # which run over the other cases too
+            guards = [g for g in guards if not random & free_names(without_moments(expand(g)))]
         inner = _of_expression(value, facts.knowing(*map(expand, guards)), owed)
         yield from [_guarded(condition, *guards) for condition in inner]
         if (opposite := negation(test)) is not None:

@@ -8,12 +8,10 @@ from derive.evidence import Counterexample
 from derive.latex import latex
 from derive.numeric import Effort
 from derive.tree import Context, Expr, Op, build, expand, free_names, substitute, walk
+from derive.tree.means import MOMENTS, TOTALS, ranging
 from derive.tree.walk import bound_variables
 from derive.verdict import backends
 from derive.verdict.conditions import Condition, negation
-from derive.verdict.facts import TOTALS, running_names
-
-_MEANS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
 
 
 def without_a_point(
@@ -48,8 +46,7 @@ def _impossible(need: Expr, context: Context) -> bool:
 def confined_variables(link: Expr) -> Iterator[str]:
     """Those that a premise restricts at one point, and that a total also runs over."""
     for claim in (node for node in walk(link) if node.op in (Op.IMPLIES, Op.IFF)):
-        totals = (node for node in walk(claim) if node.op in TOTALS)
-        running = frozenset[str]().union(*map(running_names, totals))
+        running = ranging(claim)
         for premise in claim.args[: 1 + (claim.op is Op.IFF)]:
             for part in _relations(premise):
                 if not any(node.op in (*TOTALS, Op.DENSITY) for node in walk(part)):
@@ -69,14 +66,14 @@ def idle_operators(link: Expr, context: Context) -> tuple[str, bool]:
     Also whether the link is empty: it relates several operators of one kind, and all are idle.
     """
     notes, is_empty = [], False
-    for kind in (_MEANS, (Op.DERIVATIVE,)):
+    for kind in (MOMENTS, (Op.DERIVATIVE,)):
         operators = [node for side in link.args for node in walk(side) if node.op in kind]
         idle = [node for node in operators if _is_idle(expand(node), context)]
         is_empty |= len(idle) == len(operators) > 1
         for node in idle[:1]:
             notes.append(
                 f"Nothing in `{latex(node)}` is declared random."
-                if node.op in _MEANS
+                if node.op in MOMENTS
                 else f"`{latex(node)}` is 0, since `{latex(node.args[1])}` does not occur in it."
             )
     return " ".join(notes), is_empty
@@ -84,7 +81,7 @@ def idle_operators(link: Expr, context: Context) -> tuple[str, bool]:
 
 def _is_idle(node: Expr, context: Context) -> bool:
     variables = [context.variables[name] for name in free_names(node) if name in context.variables]
-    if node.op in _MEANS:
+    if node.op in MOMENTS:
         return not any(variable.random for variable in variables)
     body, by = node.args
     # A law, a density's definition or a total's range may depend on the variable unseen.

@@ -7,10 +7,10 @@ from fractions import Fraction
 
 from derive.tree import Context, Expr, Op, Property, build, free_names, substitute, walk
 from derive.tree.linear import UNIT, Linear, combine, linear
+from derive.tree.means import TOTALS, runs_over
 
 _DEPTH = 4  # how many known bounds may be chained
 _POSITIVE_LAWS = frozenset({"gamma", "beta", "exponential", "chi2", "dirichlet"})
-TOTALS = frozenset({Op.EXPECTATION_UNDER, Op.TOTAL, Op.KL, Op.ENTROPY})
 _INTEGER_KEEPERS = frozenset({Op.ADD, Op.NEG, Op.MUL})
 
 
@@ -120,7 +120,7 @@ class Facts:
         if op is Op.EXPECTATION_UNDER and args[2].op is Op.PDF:  # a named law has its own range
             return self.forgetting(args[2].args[0].name).positive(args[0], strict)
         if op in (Op.EXPECTATION_UNDER, Op.TOTAL):
-            return self.throughout(running_names(atom)).positive(args[0], strict)
+            return self.throughout(runs_over(atom)).positive(args[0], strict)
         if op is Op.EXPECTATION or (op is Op.FUNCTION and atom.name == "gamma"):
             return self.positive(args[0], strict)
         if op in (Op.SUM, Op.PRODUCT):
@@ -157,10 +157,6 @@ class Facts:
             each = Property.POSITIVE_DEFINITE if quality == Property.INVERTIBLE else quality
             return all(self._has(term, each) for term in args)
         return op is Op.IDENTITY
-
-
-def running_names(total: Expr) -> frozenset[str]:
-    return frozenset(item.name for item in total.args[1].args)
 
 
 def is_at_one_point(line: Expr, names: frozenset[str]) -> bool:

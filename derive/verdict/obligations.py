@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from derive.tree import Context, Expr, Op, expand, free_names, walk
+from derive.tree import Context, Expr, Op, expand, free_names
+from derive.tree.means import ranging
 from derive.verdict import backends
 from derive.verdict.conditions import Condition, is_convergence
-from derive.verdict.facts import TOTALS, is_at_one_point, running_names
+from derive.verdict.facts import is_at_one_point
 
 
 def unshown(conditions: Sequence[Condition], context: Context) -> Iterator[Condition]:
@@ -48,8 +49,7 @@ def _setting(
     premises, local = set(condition.premises), set(condition.local)
     earlier = [c for c in before if premises >= set(c.premises) and local >= set(c.local)]
     inner, facts = context.declaring(*condition.local), [expand(c.statement) for c in earlier]
-    totals = (node for node in walk(expand(condition.statement)) if node.op in TOTALS)
-    if not (over := condition.over.union(*map(running_names, totals))):
+    if not (over := condition.over | ranging(expand(condition.statement))):
         return inner.assuming(*map(expand, condition.premises)), facts
     # Only what is known at every point of an integral joins the context.
     general = [known for known in context.assumptions if not is_at_one_point(known, over)]

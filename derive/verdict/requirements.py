@@ -19,6 +19,7 @@ from derive.tree import (
     walk,
 )
 from derive.tree.linear import constant
+from derive.tree.means import runs_over
 from derive.tree.walk import bound_variables
 from derive.verdict.facts import Facts
 
@@ -120,7 +121,7 @@ def is_taken_to_converge(node: Expr, context: Context) -> bool:
         return True
     running = {v.name for v in bound_variables(node)} | {v.name for v in variables if v.random}
     if node.op in (Op.TOTAL, Op.EXPECTATION_UNDER):
-        running = {item.name for item in node.args[1].args}
+        running = set(runs_over(node))
     return any(part.op is Op.APPLY and running & free_names(part) for part in parts)
 
 

@@ -29,7 +29,6 @@ from derive.numeric.models.keys import Instance, instances
 from derive.numeric.models.outcomes import Outcomes
 from derive.numeric.models.style import Style, extreme, ordinary
 from derive.numeric.models.survey import (
-    MOMENTS,
     arbitrary_variables,
     has_density,
     is_about_laws,
@@ -40,6 +39,7 @@ from derive.numeric.models.survey import (
     texts_behind,
 )
 from derive.tree import Expr, Op, build, free_names
+from derive.tree.means import MOMENTS
 
 __all__ = [
     "adapted",

@@ -27,9 +27,9 @@ from derive.numeric.evaluate import (
 from derive.numeric.models.keys import keys_of, name_of, symbol_of
 from derive.numeric.models.outcomes import Outcomes
 from derive.tree import Context, Expr, Law, Op, Variable, build, free_names
+from derive.tree.means import DISCRETE
 
 HIGHEST_MOMENT = 4
-_DISCRETE = ("bernoulli", "binomial", "categorical", "poisson")
 
 
 def is_distributed(statement: Expr, scope: Scope) -> bool | None:
@@ -89,11 +89,11 @@ def _by_density(subject: Expr, law: Expr, conditions: Sequence[Expr], scope: Sco
 
 
 def _kind(law: Expr) -> str:
-    return "discrete" if law.name in _DISCRETE else "simplex" if law.name == "dirichlet" else ""
+    return "discrete" if law.name in DISCRETE else "simplex" if law.name == "dirichlet" else ""
 
 
 def _trial_values(law: Expr, scope: Scope) -> list[Value]:
-    if law.name in _DISCRETE:
+    if law.name in DISCRETE:
         return list(map(fmpq, range(5)))
     seeds = [fmpq(n, 97) for n in (13, 41, 83, 151, 389, -59)]
     if law.shape.is_scalar:

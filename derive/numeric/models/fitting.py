@@ -14,6 +14,7 @@ from derive.numeric.models.marginals import Moments, asked_moments, draw_margina
 from derive.numeric.models.outcomes import Outcomes, Row
 from derive.numeric.models.style import Style
 from derive.tree import Expr, Op, build, free_names, walk
+from derive.tree.means import MOMENTS
 
 
 class Fitting:
@@ -238,7 +239,7 @@ class Fitting:
         return Outcomes([(m, row[1]) for m, row in zip(masses, rows, strict=True)], self.context)
 
 
-_AVERAGING = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY, Op.INDEPENDENT, Op.DISTRIBUTED)
+_AVERAGING = (*MOMENTS, Op.INDEPENDENT, Op.DISTRIBUTED)
 
 
 def _is_equation(statement: Expr) -> bool:

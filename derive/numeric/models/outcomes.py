@@ -23,8 +23,8 @@ from derive.numeric.evaluate import (
     transpose,
 )
 from derive.numeric.models.keys import label, name_of, shown, symbol_of
-from derive.numeric.models.survey import MOMENTS
 from derive.tree import Context, Expr, Op, build, free_names
+from derive.tree.means import MOMENTS
 from derive.tree.walk import bound_variables
 
 Row = tuple[Value, dict[Key, Value]]  # a probability, and the value of each variable

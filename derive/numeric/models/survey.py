@@ -7,9 +7,8 @@ from functools import lru_cache
 from math import inf
 
 from derive.tree import Context, Expr, Op, free_names, walk
+from derive.tree.means import TOTALS
 
-OVER_A_RANGE = (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)
-MOMENTS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
 _PIECEWISE = (Op.CASES, Op.DELTA, Op.NORM)
 _JUMPING = (Op.CASES, Op.DELTA, Op.RANK, Op.PSEUDOINVERSE)
 _JUMPS = ("sign", "floor", "ceil")
@@ -87,7 +86,7 @@ def plain_names(expr: Expr) -> frozenset[str]:
     """The names that occur other than as the argument of a density."""
     if expr.op is Op.DENSITY:
         return free_names(expr.args[2])
-    if expr.op in OVER_A_RANGE:
+    if expr.op in TOTALS:
         return frozenset[str]().union(*map(plain_names, expr.args[:1] + expr.args[2:]))
     own = [expr.name] if expr.op in (Op.SYMBOL, Op.SLICE) else []
     return frozenset(own).union(*map(plain_names, expr.args))
@@ -95,7 +94,7 @@ def plain_names(expr: Expr) -> frozenset[str]:
 
 def pointwise_names(expr: Expr) -> frozenset[str]:
     """The names that occur outside every density, and every sum or mean over a whole range."""
-    if expr.op in (Op.DENSITY, *OVER_A_RANGE, Op.INDEPENDENT):
+    if expr.op in (Op.DENSITY, *TOTALS, Op.INDEPENDENT):
         return frozenset()
     own = [expr.name] if expr.op in (Op.SYMBOL, Op.SLICE) else []
     return frozenset(own).union(*map(pointwise_names, expr.args))
@@ -112,7 +111,7 @@ def jumps_with_density(statement: Expr) -> bool:
     """Whether the faintest change of a density may change a value by much."""
     nodes = walk(statement)
     jumps = (n for n in nodes if n.op in _JUMPING or (n.op is Op.FUNCTION and n.name in _JUMPS))
-    return any(part.op in OVER_A_RANGE for jump in jumps for part in walk(jump))
+    return any(part.op in TOTALS for jump in jumps for part in walk(jump))
 
 
 def needs_smoothness(texts: Iterable[Expr], continuous: frozenset[str], context: Context) -> bool:

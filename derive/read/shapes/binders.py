@@ -16,9 +16,8 @@ from derive.read.tokens.cursor import Cursor
 from derive.read.tokens.source import DIFFERENTIALS
 from derive.read.tokens.spelling import is_letter
 from derive.tree import SCALAR, Expr, Op, Property, Shape, build, free_names, substitute, walk
+from derive.tree.means import MOMENTS
 from derive.tree.walk import fresh, transform
-
-_MOMENTS = (Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY)
 
 
 class Bound(NamedTuple):
@@ -71,7 +70,7 @@ def _definition_of(p: Reader, bound: Bound) -> Entry | None:
 
 def refuse_in_laws(p: Reader, body: Expr, name: str, definition: Expr) -> None:
     """A law keeps no trace of a defined name, so a mean could not follow it as it varies."""
-    means = [node for node in walk(body) if node.op in (*_MOMENTS, Op.DENSITY)]
+    means = [node for node in walk(body) if node.op in (*MOMENTS, Op.DENSITY)]
     for part in sorted(free_names(definition)) if means else ():
         is_real = (entry := p.entry_of(part)) and not entry.integer
         if is_real and (carrier := p.scope.carrier(part, build.group(*means))):
@@ -134,7 +133,7 @@ def _with_laws_written_out(p: Reader, node: Expr, parameter: str) -> Expr:
 
 
 def _is_averaged(body: Expr) -> bool:
-    return any(node.op in _MOMENTS for node in walk(body))
+    return any(node.op in MOMENTS for node in walk(body))
 
 
 def evaluated(p: Reader, node: Node) -> Expr:

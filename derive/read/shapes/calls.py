@@ -14,8 +14,7 @@ from derive.read.shapes.trees import bare, meaning
 from derive.read.syntax.nodes import Node
 from derive.read.tokens.cursor import Cursor
 from derive.tree import ONE, Expr, Op, Shape, build, free_names, substitute, walk
-
-_UNCONDITIONAL = {Op.EXPECTATION: 1, Op.PROBABILITY: 1, Op.COVARIANCE: 2}  # numbers of arguments
+from derive.tree.means import is_unconditional, runs_over, unaveraged
 
 
 def bracket(p: Reader, call: Node) -> Node:
@@ -106,23 +105,14 @@ def _averaged_in(p: Reader, body: Expr, parameter: Expr, argument: Expr) -> str 
     """A variable of the argument that a mean would run over, beside variables of its own."""
     for mean in (node for node in walk(body) if parameter.name in free_names(node)):
         if mean.op in (Op.TOTAL, Op.EXPECTATION_UNDER):
-            running = {item.name for item in mean.args[1].args} & free_names(mean.args[0])
-        elif len(mean.args) == _UNCONDITIONAL.get(mean.op) and p.scope.random_names(mean):
-            running = set(p.scope.random_names(argument))
+            running = runs_over(mean) & free_names(mean.args[0])
+        elif is_unconditional(mean) and p.scope.random_names(mean):
+            running = frozenset(p.scope.random_names(argument))
         else:
             continue
-        if names := running & _outside_means(argument):
+        if names := running & unaveraged(argument):
             return min(names)
     return None
-
-
-def _outside_means(expr: Expr) -> frozenset[str]:
-    if len(expr.args) == _UNCONDITIONAL.get(expr.op):
-        return frozenset()
-    inner = frozenset[str]().union(*map(_outside_means, expr.args))
-    if expr.op in (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY):
-        return inner - {item.name for item in expr.args[1].args}
-    return inner | {expr.name} if expr.op is Op.SYMBOL else inner
 
 
 def differentiate(p: Shaper, body: Expr, variable: Expr) -> Expr:

@@ -21,7 +21,6 @@ from derive.symbolic.order import core
 from derive.symbolic.order.domain import Grade, hides_dependence, regularity
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
-    AVERAGES,
     FALSE,
     MINUS_ONE,
     ONE,
@@ -37,6 +36,7 @@ from derive.symbolic.order.terms import (
 from derive.tree import Expr, Op, build, free_names, substitute, walk
 from derive.tree.build import TRUE, function, number, power
 from derive.tree.linear import constant, linear
+from derive.tree.means import AVERAGES
 
 _WORKED_OUT = {*AVERAGES, Op.PDF, Op.DERIVATIVE, Op.AT, Op.INTEGRAL, Op.SUM}
 

@@ -11,10 +11,11 @@ from derive.symbolic.analysis.paths import path
 from derive.symbolic.order import core
 from derive.symbolic.order.domain import Grade, hides_dependence, needs, regularity
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import AVERAGES, ONE, ZERO, conjuncts, contains, has, product
+from derive.symbolic.order.terms import ONE, ZERO, conjuncts, contains, has, product
 from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
 from derive.tree.build import add, div, mul, power, transpose
 from derive.tree.linear import constant, linear
+from derive.tree.means import AVERAGES
 from derive.tree.walk import transform
 
 _HIGHEST_ORDER = 4

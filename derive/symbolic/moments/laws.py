@@ -41,6 +41,7 @@ from derive.symbolic.form.sums import summed
 from derive.symbolic.moments.gaussian import entry_of, exponent_of
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
 from derive.tree import Property
+from derive.tree.means import FINITE_LAWS
 
 Support = tuple[Limit, Limit]
 
@@ -178,7 +179,6 @@ FAMILIES = {
     ),
     "dirichlet": Family(_log_dirichlet, moment=_dirichlet_moment, takes_vectors=True),
 }
-DISCRETE = frozenset({"bernoulli", "binomial", "poisson", "categorical"})
 
 
 def _may_degenerate(atom: Atom) -> bool:
@@ -205,7 +205,7 @@ class Distribution:
     @property
     def is_positive(self) -> bool:
         """Whether no outcome is impossible, or none need be by continuity."""
-        if self.name not in ("bernoulli", "binomial", "categorical") or facts().continuous:
+        if self.name not in FINITE_LAWS or facts().continuous:
             return True
         chances = [chance for chance, _, _ in self.parameters[-1].entries()]
         chances += [ONE - chance for chance in chances if self.name != "categorical"]

@@ -15,7 +15,6 @@ from derive.symbolic.order.domain import existence
 from derive.symbolic.order.prover import Search
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
-    AVERAGES,
     FALSE,
     ZERO,
     contains,
@@ -25,6 +24,7 @@ from derive.symbolic.order.terms import (
     squared_length,
 )
 from derive.tree import Context, Expr, Op, build, free_names, walk
+from derive.tree.means import AVERAGES
 from derive.tree.walk import SCOPES
 
 _RANGES = (Op.SUM, Op.INTEGRAL)

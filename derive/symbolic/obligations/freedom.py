@@ -10,7 +10,6 @@ from derive.symbolic.order import contradictory, core, prove_order, smt
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
-    AVERAGES,
     ZERO,
     contains,
     dependencies,
@@ -21,6 +20,7 @@ from derive.symbolic.order.terms import (
 )
 from derive.tree import Expr, Op, Property, Variable, build, free_names, substitute, walk
 from derive.tree.linear import constant
+from derive.tree.means import AVERAGES
 from derive.tree.walk import transform
 
 OPEN = frozenset({Property.INVERTIBLE, Property.FULL_COLUMN_RANK, Property.FULL_ROW_RANK})

@@ -23,7 +23,6 @@ from derive.symbolic.order import core, words
 from derive.symbolic.order.domain import Grade, needs, regularity
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
-    AVERAGES,
     ONE,
     ZERO,
     at_least,
@@ -37,6 +36,7 @@ from derive.symbolic.order.terms import (
 )
 from derive.tree import Context, Expr, Op, Property, Variable, build, free_names, substitute, walk
 from derive.tree.linear import constant, linear
+from derive.tree.means import AVERAGES
 from derive.tree.walk import transform
 
 Prove = Callable[[Expr, Context], object]

@@ -8,9 +8,9 @@ from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import is_call, is_endless
 from derive.tree import Expr, Op, build, free_names
 from derive.tree.linear import constant
+from derive.tree.means import FINITE_LAWS
 from derive.tree.walk import SCOPES
 
-_FINITE_LAWS = frozenset({"bernoulli", "binomial", "categorical"})
 _RATES = {"gamma": 1, "exponential": 0}  # the place of a parameter that a draw is divided by
 _WILD_OPS = frozenset(
     {
@@ -37,7 +37,7 @@ def has_light_tails(mean: Expr, signs: Signs) -> bool:
 
     def is_finite(law: Expr) -> bool:
         has_random_count = law.name == "binomial" and random & free_names(law.args[0])
-        return law.name in _FINITE_LAWS and not has_random_count
+        return law.name in FINITE_LAWS and not has_random_count
 
     endless = {name for name, own in laws.items() if not all(map(is_finite, own))}
     parameters = (

@@ -11,10 +11,11 @@ from derive.symbolic.order.domain import needs
 from derive.symbolic.order.facts import convexity, gram, matrices, scalars, sums
 from derive.symbolic.order.goal import Fact
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import AVERAGES, contains, equal, is_call
+from derive.symbolic.order.terms import contains, equal, is_call
 from derive.theorems import THEOREMS
 from derive.tree import Expr, Op, free_names, walk
 from derive.tree.linear import constant
+from derive.tree.means import AVERAGES
 
 Source = Callable[[Sequence[Expr], Signs], Iterator[Fact]]
 _THEOREM_SOURCES: tuple[Source, ...] = (

@@ -8,11 +8,12 @@ from derive import symbolic
 from derive.symbolic.order import work
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import is_call, ranging, squared_length
+from derive.symbolic.order.terms import is_call, squared_length
 from derive.symbolic.order.words import scalars_first
 from derive.symbolic.session import session
 from derive.tree import Expr, Op, build, free_names
 from derive.tree.linear import constant
+from derive.tree.means import ranging
 from derive.tree.walk import transform
 
 

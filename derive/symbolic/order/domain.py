@@ -7,20 +7,18 @@ from enum import IntEnum
 
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
-    AVERAGES,
     ONE,
     ZERO,
-    at_a_point,
     at_least,
     contains,
     has,
     is_endless,
     positive,
     ranges_of,
-    ranging,
 )
 from derive.tree import Expr, Op, Property, build, free_names, substitute
 from derive.tree.linear import constant
+from derive.tree.means import AVERAGES, at_a_point, ranging
 
 
 class Grade(IntEnum):

@@ -12,7 +12,6 @@ from derive.symbolic.order.goal import Goal, Prove, every, first, joined, quiet,
 from derive.symbolic.order.methods import calculus
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
-    AVERAGES,
     MINUS_ONE,
     ONE,
     ZERO,
@@ -38,6 +37,7 @@ from derive.tree import (
     walk,
 )
 from derive.tree.build import add, mul, sub
+from derive.tree.means import AVERAGES
 
 _CONVEX_SETS = (
     *(Property.SYMMETRIC, Property.DIAGONAL, Property.POSITIVE_SEMIDEFINITE),

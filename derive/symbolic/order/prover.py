@@ -13,7 +13,6 @@ from derive.symbolic.order.goal import Goal, Prove, every, first, joined, step
 from derive.symbolic.order.methods import calculus, quadratic, series
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
-    AVERAGES,
     FALSE,
     LOEWNER,
     ONE,
@@ -30,6 +29,7 @@ from derive.symbolic.order.terms import (
     squared_length,
 )
 from derive.tree import Expr, Op, Property, build, free_names, substitute, walk
+from derive.tree.means import AVERAGES, is_unconditional
 from derive.tree.walk import transform
 
 _WORKED_OUT = {*AVERAGES, Op.PDF, Op.DERIVATIVE, Op.LIMIT}
@@ -224,14 +224,8 @@ def _may_suppose(premise: Expr, statement: Expr, signs: Signs) -> bool:
     averaged.update(
         *(free_names(n.args[1]) for n in nodes if n.args[1:] and n.args[1].op is Op.TUPLE)
     )
-    pointwise = transform(premise, lambda n: ONE if n.op in AVERAGES and _is_total(n) else n)
+    pointwise = transform(premise, lambda n: ONE if is_unconditional(n) else n)
     return averaged.isdisjoint(free_names(pointwise))
-
-
-def _is_total(average: Expr) -> bool:
-    """Whether it averages over all that is random, with no condition."""
-    sizes = {Op.EXPECTATION: 1, Op.PROBABILITY: 1, Op.COVARIANCE: 2}
-    return len(average.args) == sizes.get(average.op)
 
 
 def _by_logic(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:

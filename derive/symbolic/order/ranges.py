@@ -21,9 +21,10 @@ from derive.symbolic.order.intervals import (
     ZERO,
     Interval,
 )
-from derive.symbolic.order.terms import AVERAGES, contains, factors, is_endless, is_inner_product
+from derive.symbolic.order.terms import contains, factors, is_endless, is_inner_product
 from derive.tree import Expr, Op, Property, build, free_names
 from derive.tree.linear import constant
+from derive.tree.means import AVERAGES, DISCRETE
 
 if TYPE_CHECKING:
     from derive.symbolic.order.signs import Signs
@@ -38,7 +39,6 @@ _SUPPORTS = {
     "bernoulli": FRACTIONS,
     "dirichlet": POSITIVE.meet(FRACTIONS),
 }
-_DISCRETE = ("bernoulli", "binomial", "categorical", "poisson")
 _FUNCTIONS: dict[str, Callable[[Interval], Interval]] = {
     "exp": lambda a: a.sign().plus(UNIT).meet(POSITIVE),
     "log": lambda a: a.plus(UNIT.scaled(-1)).sign(),
@@ -288,6 +288,6 @@ _RULES: dict[Op, Callable[[Expr, Signs], Interval]] = {
         NONNEGATIVE if node.shape.is_scalar and node.args[0] == node.args[1] else REALS
     ),
     Op.PROBABILITY: lambda *_: FRACTIONS,
-    Op.ENTROPY: lambda node, _: NONNEGATIVE if node.args[0].name in _DISCRETE else REALS,
+    Op.ENTROPY: lambda node, _: NONNEGATIVE if node.args[0].name in DISCRETE else REALS,
     Op.KL: lambda node, _: NONNEGATIVE if node.args[0].op is Op.DISTRIBUTION else REALS,
 }

@@ -16,7 +16,6 @@ from derive.symbolic.order.definiteness import LEVELS, Level
 from derive.symbolic.order.intervals import NONNEGATIVE, POSITIVE, REALS, ZERO, Interval
 from derive.symbolic.order.matching import match
 from derive.symbolic.order.terms import (
-    AVERAGES,
     LOEWNER,
     ONE,
     at_least,
@@ -32,6 +31,7 @@ from derive.symbolic.order.terms import (
 )
 from derive.tree import Context, Expr, Op, Property, Variable, build, free_names, substitute, walk
 from derive.tree.linear import UNIT, Linear, combine, constant, linear
+from derive.tree.means import AVERAGES, runs_over
 from derive.tree.walk import fresh
 
 _CHAINED = 3  # how many assumed bounds one answer may add up
@@ -85,7 +85,7 @@ class Signs:
 
         A variable's range holds there, unless a named law brings its own.
         """
-        names = {item.name for item in average.args[1].args}
+        names = runs_over(average)
         is_named = average.op is Op.EXPECTATION_UNDER and average.args[2].op is Op.PDF
 
         def holds(known: Expr) -> bool:

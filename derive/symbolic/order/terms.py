@@ -7,27 +7,14 @@ from fractions import Fraction
 
 from derive.tree import Context, Expr, Op, build, free_names, walk
 from derive.tree.linear import UNIT, Linear, combine, constant, linear
+from derive.tree.means import AVERAGES, MOMENTS, ranging, unaveraged
 
 ZERO, ONE, HALF = build.number(0), build.number(1), build.number(Fraction(1, 2))
 MINUS_ONE = build.number(-1)
 FALSE = Expr(Op.OR)
-MOMENTS = frozenset({Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY})
-_UNCONDITIONAL = {Op.EXPECTATION: 1, Op.PROBABILITY: 1, Op.COVARIANCE: 2}  # numbers of arguments
 _JUMPS = frozenset({Op.PSEUDOINVERSE, Op.RANK, Op.CASES, Op.LIMIT, Op.PROBABILITY, Op.OPTIMUM})
 OPPOSITES = {"=": "!=", "!=": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}
 LOEWNER = ("succ", "succeq")
-# These average over a variable that is not bound by name, so a substitution cannot see it.
-AVERAGES = frozenset(
-    {
-        Op.EXPECTATION,
-        Op.COVARIANCE,
-        Op.PROBABILITY,
-        Op.TOTAL,
-        Op.EXPECTATION_UNDER,
-        Op.KL,
-        Op.ENTROPY,
-    }
-)
 
 
 def at_least(a: Expr, b: Expr | None = None, strict: bool = False) -> Expr:
@@ -113,11 +100,6 @@ def contains(expr: Expr, ops: Iterable[Op]) -> bool:
     return not {node.op for node in walk(expr)}.isdisjoint(ops)
 
 
-def ranging(expr: Expr) -> frozenset[str]:
-    """The declared variables that a total or a mean under a density in it runs over."""
-    return frozenset[str]().union(*map(_runs_over, walk(expr)))
-
-
 def ranges_of(expr: Expr, assumptions: Iterable[Expr]) -> list[Expr]:
     """The assumptions on what its totals run over, on whose names those totals depend unseen."""
     names = ranging(expr)
@@ -138,13 +120,6 @@ def dependencies(expr: Expr, context: Context) -> frozenset[str]:
     return frozenset(names)
 
 
-def at_a_point(expr: Expr) -> frozenset[str]:
-    """The names whose present value matters: not those that only a total or a density runs over."""
-    if not ranging(expr):
-        return free_names(expr)
-    return frozenset[str]().union(*map(at_a_point, expr.args)) - _runs_over(expr)
-
-
 def captures(expr: Expr, value: Expr, context: Context) -> bool:
     """Whether a mean or a total in `expr` would run over a variable of a value put into it."""
     if not free_names(value) or not contains(expr, AVERAGES):
@@ -152,21 +127,7 @@ def captures(expr: Expr, value: Expr, context: Context) -> bool:
     names = set(ranging(expr))
     if contains(expr, MOMENTS):
         names.update(name for name, variable in context.variables.items() if variable.random)
-    return not names.isdisjoint(_unaveraged(value))
-
-
-def _unaveraged(expr: Expr) -> frozenset[str]:
-    """As `at_a_point`, and without the names that only unconditional moments mention."""
-    if len(expr.args) == _UNCONDITIONAL.get(expr.op):
-        return frozenset()
-    if not contains(expr, MOMENTS):
-        return at_a_point(expr)
-    return frozenset[str]().union(*map(_unaveraged, expr.args)) - _runs_over(expr)
-
-
-def _runs_over(node: Expr) -> frozenset[str]:
-    is_total = node.op in AVERAGES and node.op not in MOMENTS
-    return frozenset(item.name for item in node.args[1].args) if is_total else frozenset()
+    return not names.isdisjoint(unaveraged(value))
 
 
 def is_endless(node: Expr) -> bool:

@@ -8,13 +8,13 @@ from itertools import product
 
 from derive.evidence import Move, Proof
 from derive.symbolic.probability.bounds import outer_nodes
-from derive.symbolic.probability.domains import OVER_A_RANGE
 from derive.symbolic.probability.equations import prove_equation, provisos
 from derive.symbolic.probability.independence import Independences, plain_names
 from derive.symbolic.probability.laws import covariance, reductions
 from derive.symbolic.probability.lines import has_density, with_definitions
 from derive.symbolic.probability.network import degree, is_jointly_gaussian, random_names
 from derive.tree import Context, Expr, Lemma, Op, build, substitute, walk
+from derive.tree.means import TOTALS
 from derive.tree.walk import fresh, transform
 
 __all__ = ["prove_probability"]
@@ -73,7 +73,7 @@ def _reparameterised(statement: Expr, context: Context) -> Proof | None:
         has_law = Expr(Op.DISTRIBUTED, (term, density.args[1]))
         mean = Expr(Op.EXPECTATION, (substitute(body, {over.args[0].name: term}),), node.shape)
         goal = transform(statement, lambda n: mean if n == node else n)  # noqa: B023
-        is_closed = not any(n.op in OVER_A_RANGE for n in walk(body))
+        is_closed = not any(n.op in TOTALS for n in walk(body))
         if is_closed and _prove(has_law, context) and (proof := _prove(goal, context)):
             return Proof((Move("reparameterise, since", has_law), *proof.moves))
     return None

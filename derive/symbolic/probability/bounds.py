@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from derive.symbolic.order import evident
 from derive.symbolic.probability.lines import has_density
-from derive.symbolic.probability.network import random_names
+from derive.symbolic.probability.network import is_random, random_names
 from derive.tree import Context, Expr, Op, Property, build, free_names, walk
 from derive.tree.build import div, mul, number, power, sub
 from derive.tree.walk import bound_variables
@@ -150,15 +150,7 @@ def _majorants(
 
 
 def _is_fixed_and_positive(expr: Expr, context: Context) -> bool:
-    return not random_names(context, *unaveraged(expr)) and _is(">", expr, context)
-
-
-def unaveraged(expr: Expr) -> list[Expr]:
-    """The symbols outside unconditional moments."""
-    if (expr.op, len(expr.args)) in ((Op.EXPECTATION, 1), (Op.COVARIANCE, 2), (Op.PROBABILITY, 1)):
-        return []
-    own = [expr] if expr.op in (Op.SYMBOL, Op.SLICE) else []
-    return own + [symbol for arg in expr.args for symbol in unaveraged(arg)]
+    return not is_random(expr, context) and _is(">", expr, context)
 
 
 def _rates(nodes: list[Expr], context: Context) -> Iterator[Expr]:

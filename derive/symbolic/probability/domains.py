@@ -14,14 +14,12 @@ from derive.symbolic.probability.variables import Domain
 from derive.symbolic.translate.translator import Translator
 from derive.tree import Context, Expr, Op, Variable, build, free_names, walk
 from derive.tree.linear import constant
-
-OVER_A_RANGE = (Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY)
-_FINITE_LAWS = ("bernoulli", "binomial", "categorical")
+from derive.tree.means import FINITE_LAWS, TOTALS
 
 
 def ranging_names(texts: Iterable[Expr], context: Context) -> frozenset[str]:
     lists = [part for line in context.densities for part in line.head.args[:2]]
-    lists += [node.args[1] for text in texts for node in walk(text) if node.op in OVER_A_RANGE]
+    lists += [node.args[1] for text in texts for node in walk(text) if node.op in TOTALS]
     return frozenset(item.name for part in lists for item in part.args) & set(context.variables)
 
 
@@ -52,7 +50,7 @@ def divides_by_no_mass(mean: Expr, to: Translator) -> bool:
     """Whether a mean's body may divide by its weight at an outcome that the weight rules out."""
     context = to.context
     signs, weights = Signs(context), _nodes_behind(mean.args[2], context)
-    chances = (n.args[-1] for n in weights if n.op is Op.DISTRIBUTION and n.name in _FINITE_LAWS)
+    chances = (n.args[-1] for n in weights if n.op is Op.DISTRIBUTION and n.name in FINITE_LAWS)
     doubtful = [p for p in chances if not _is_interior(p, signs)]
     names = frozenset[str]().union(*map(free_names, doubtful))
     names = names.union(*(free_names(a) for a in context.assumptions if names & free_names(a)))

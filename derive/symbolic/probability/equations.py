@@ -12,13 +12,14 @@ from derive.symbolic.equality import prove_equality
 from derive.symbolic.form.cases import Split
 from derive.symbolic.form.poly import Kind, Poly, Unsupported, linear_in
 from derive.symbolic.form.scope import facts
-from derive.symbolic.probability.domains import OVER_A_RANGE, bound_of, ranging_names
+from derive.symbolic.probability.domains import bound_of, ranging_names
 from derive.symbolic.probability.lines import has_density
 from derive.symbolic.probability.rules import Rules, side
 from derive.symbolic.probability.runs import doubting
 from derive.symbolic.translate.premises import setting
 from derive.symbolic.translate.render import Renderer
 from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
+from derive.tree.means import TOTALS
 
 _MOST_SPLITS = 2
 
@@ -53,7 +54,7 @@ def _is_a_range(clause: Expr) -> bool:
     while clause.op is Op.FOR_ALL:
         clause = clause.args[0]
     is_order = clause.op is Op.RELATION and clause.name[0] in "<>"
-    return is_order and not any(node.op in (Op.APPLY, *OVER_A_RANGE) for node in walk(clause))
+    return is_order and not any(node.op in (Op.APPLY, *TOTALS) for node in walk(clause))
 
 
 def _hides_what_varies(context: Context) -> bool:
@@ -73,7 +74,7 @@ def provisos(statement: Expr, context: Context) -> tuple[str, ...]:
         TAKEN_TO_CONVERGE: True,
         "derivatives are taken to pass under integrals": ops & {Op.DERIVATIVE, Op.UP_TO_ORDER},
     }
-    has_integral = ops & {*OVER_A_RANGE, Op.EXPECTATION, Op.COVARIANCE}
+    has_integral = ops & {*TOTALS, Op.EXPECTATION, Op.COVARIANCE}
     return tuple(text for text, is_needed in applies.items() if has_integral and is_needed)
 
 

@@ -7,9 +7,8 @@ from dataclasses import replace
 from fractions import Fraction
 from typing import NamedTuple
 
-from derive.symbolic.moments.laws import DISCRETE
 from derive.symbolic.order import evident
-from derive.symbolic.order.terms import MOMENTS, contains
+from derive.symbolic.order.terms import contains
 from derive.symbolic.probability.network import (
     degree,
     is_jointly_gaussian,
@@ -20,6 +19,7 @@ from derive.symbolic.probability.network import (
 )
 from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names, walk
 from derive.tree.build import add, div, mul, neg, number, sub
+from derive.tree.means import DISCRETE, MOMENTS
 
 _ONE, _HALF = number(1), number(Fraction(1, 2))
 

@@ -27,13 +27,14 @@ from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.expectation import RandomVariable, integrated_out
 from derive.symbolic.moments.gaussian import gradient, over_all_space
 from derive.symbolic.moments.integrals import integral, new_variable
-from derive.symbolic.moments.laws import DISCRETE, Distribution
+from derive.symbolic.moments.laws import Distribution
 from derive.symbolic.probability.parts import is_smooth
 from derive.symbolic.probability.products import replaced_inside
 from derive.symbolic.probability.runs import Run, Runs, are_apart, is_within, may_meet, minus
 from derive.symbolic.probability.variables import Density, Variables
 from derive.symbolic.translate.translator import Translator
 from derive.tree import Expr, Op
+from derive.tree.means import DISCRETE
 
 _UNKNOWN = (Kind.DENSITY, Kind.PRODUCT, Kind.INTEGRAL, Kind.OPAQUE)
 

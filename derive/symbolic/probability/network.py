@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from math import inf
 
 from derive.tree import Context, Expr, Op, free_names
+from derive.tree.means import unaveraged
 
 _LINEAR = frozenset(
     {Op.ADD, Op.NEG, Op.TRANSPOSE, Op.BLOCKS, Op.TUPLE, Op.TRACE, Op.VEC, Op.DIAGONAL}
@@ -15,6 +16,10 @@ _LINEAR = frozenset(
 def random_names(context: Context, *exprs: Expr) -> frozenset[str]:
     names = frozenset[str]().union(*map(free_names, exprs))
     return frozenset(n for n in names if n in context.variables and context.variables[n].random)
+
+
+def is_random(expr: Expr, context: Context) -> bool:
+    return not unaveraged(expr).isdisjoint(random_names(context, expr))
 
 
 def parents(name: str, context: Context) -> frozenset[str]:

@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 
-from derive.symbolic.probability.bounds import is_density, outer_nodes, unaveraged, weights
+from derive.symbolic.probability.bounds import is_density, outer_nodes, weights
 from derive.symbolic.probability.densities import integrand
-from derive.symbolic.probability.domains import OVER_A_RANGE
 from derive.symbolic.probability.lines import has_density
-from derive.symbolic.probability.network import random_names
+from derive.symbolic.probability.network import is_random
 from derive.tree import Context, Expr, Op, build, free_names, walk
+from derive.tree.means import AVERAGES, TOTALS
 from derive.tree.walk import transform
 
 _ZERO, _ONE = build.number(0), build.number(1)
-_AVERAGES = (*OVER_A_RANGE, Op.EXPECTATION, Op.PROBABILITY, Op.COVARIANCE)
 Opening = Callable[[Expr], Expr | None]  # what a term is the average of
 Way = tuple[Opening, Callable[[Expr], bool]]  # and which factors are constants
 
@@ -25,7 +24,7 @@ def pointwise(
     """Inequalities that are enough, each with the equations that it also needs."""
     claim = build.relation("<=", small, large)
     nodes = outer_nodes(claim)
-    ranges = dict.fromkeys(n.args[1] for n in nodes if n.op in OVER_A_RANGE and n.args[1].args)
+    ranges = dict.fromkeys(n.args[1] for n in nodes if n.op in TOTALS and n.args[1].args)
     ways: list[tuple[Way, tuple[Expr, ...]]] = [(_under_the_mean(context), ())]
     ways += [(_under_the_integral(over), ()) for over in ranges]
     ways += [(_under(*weight), is_density(*weight)) for weight in weights(nodes)]
@@ -57,7 +56,7 @@ def _under(density: Expr, over: Expr) -> Way:
         return _is_free_of(expr, names)
 
     def opened(node: Expr) -> Expr | None:
-        if node.op in OVER_A_RANGE and node.op is not Op.TOTAL and node.args[1] == over:
+        if node.op in TOTALS and node.op is not Op.TOTAL and node.args[1] == over:
             weight, body = integrand(node).args
             return body if weight == density else None
         return node if is_fixed(node) else None
@@ -69,7 +68,7 @@ def at_one_outcome(goal: Expr, context: Context) -> Context:
     """For a goal without averages, random variables are just unknowns."""
 
     def has_average(expr: Expr) -> bool:
-        return any(node.op in (*_AVERAGES, Op.INDEPENDENT) for node in walk(expr))
+        return any(node.op in (*AVERAGES, Op.INDEPENDENT) for node in walk(expr))
 
     if has_average(goal):
         return context
@@ -80,7 +79,7 @@ def at_one_outcome(goal: Expr, context: Context) -> Context:
 
 def _under_the_mean(context: Context) -> Way:
     def is_fixed(expr: Expr) -> bool:
-        return not random_names(context, *unaveraged(expr))
+        return not is_random(expr, context)
 
     def opened(node: Expr) -> Expr | None:
         if (node.op, len(node.args)) == (Op.EXPECTATION, 1):
@@ -99,7 +98,7 @@ def _under_the_integral(over: Expr, density: Expr | None = None) -> Way:
     names = {item.name for item in over.args}
 
     def opened(node: Expr) -> Expr | None:
-        if node.op in OVER_A_RANGE and node.args[1] == over:
+        if node.op in TOTALS and node.args[1] == over:
             return integrand(node)
         if density and _is_free_of(node, names):
             return build.mul(node, density)
@@ -116,7 +115,7 @@ def _linearly(expr: Expr, opened: Opening, is_fixed: Callable[[Expr], bool]) -> 
         places = [
             k
             for k in options
-            if is_fixed(expr.args[1 - k]) and any(n.op in _AVERAGES for n in walk(expr.args[k]))
+            if is_fixed(expr.args[1 - k]) and any(n.op in AVERAGES for n in walk(expr.args[k]))
         ][:1]
     else:
         places = []

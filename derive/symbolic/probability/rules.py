@@ -10,7 +10,6 @@ from derive.symbolic.form.poly import Poly, Unsupported
 from derive.symbolic.moments.conditioning import Mean, covariance
 from derive.symbolic.probability.conditional import Conditionals
 from derive.symbolic.probability.densities import Calculus
-from derive.symbolic.probability.domains import OVER_A_RANGE
 from derive.symbolic.probability.events import tidied
 from derive.symbolic.probability.independence import Independences, plain_names
 from derive.symbolic.probability.network import random_names, with_ancestors
@@ -20,6 +19,7 @@ from derive.symbolic.translate.premises import RULES
 from derive.symbolic.translate.random import joint_law, mean_given
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, build, walk
+from derive.tree.means import MOMENTS, TOTALS, is_unconditional
 
 
 def side(expr: Expr) -> Expr:
@@ -57,14 +57,14 @@ class Rules:
     def _for_densities(self) -> dict[Op, Rule]:
         def rule(method: Callable[[Calculus, Translator, Expr], Matrix]) -> Rule:
             def translate(to: Translator, node: Expr) -> Matrix:
-                if not any(n.op in (Op.DENSITY, Op.PDF, *OVER_A_RANGE) for n in walk(node)):
+                if not any(n.op in (Op.DENSITY, Op.PDF, *TOTALS) for n in walk(node)):
                     return RULES[node.op](to, node)
                 return method(self.calculus(to), to, node)
 
             return translate
 
         return {
-            **dict.fromkeys(OVER_A_RANGE, rule(Calculus.total)),
+            **dict.fromkeys(TOTALS, rule(Calculus.total)),
             **dict.fromkeys((Op.SUM, Op.INTEGRAL), rule(Calculus.with_limits)),
             Op.DENSITY: rule(Calculus.density),
             Op.PDF: rule(Calculus.pdf),
@@ -98,8 +98,7 @@ def _conditionals(to: Translator) -> Conditionals:
 
 
 def _has_conditions(expr: Expr) -> bool:
-    bodies = {Op.EXPECTATION: 1, Op.PROBABILITY: 1, Op.COVARIANCE: 2}
-    return any(len(node.args) > bodies[node.op] for node in walk(expr) if node.op in bodies)
+    return any(node.op in MOMENTS and not is_unconditional(node) for node in walk(expr))
 
 
 def _averaging(to: Translator, node: Expr, conditions: Sequence[Expr]) -> Mean:

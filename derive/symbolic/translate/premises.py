@@ -14,7 +14,6 @@ from derive.symbolic.form.matrices import Matrix, at, enclosed, scalar, size
 from derive.symbolic.form.poly import Kind, Poly, Unsupported, constant, linear_in
 from derive.symbolic.form.scope import facts, index, scope
 from derive.symbolic.form.structure import diagonal_entry, kronecker_factors, learn_invertible
-from derive.symbolic.moments.laws import DISCRETE
 from derive.symbolic.order import prove_order
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
@@ -42,12 +41,13 @@ from derive.tree import (
     free_names,
     walk,
 )
+from derive.tree.means import DISCRETE, TOTALS
 from derive.tree.walk import SCOPES
 
 RULES = algebra.RULES | calculus.RULES | random.RULES
 _HEAVY = {Op.INVERSE, Op.PSEUDOINVERSE, Op.DETERMINANT, Op.NORM, Op.DERIVATIVE, Op.EXPECTATION}
 # Their parts need not be defined, or not at the free variables' own values.
-_GUARDED = {*SCOPES, Op.CASES, Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY, Op.PROBABILITY}
+_GUARDED = {*SCOPES, Op.CASES, *TOTALS, Op.PROBABILITY}
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,11 @@ from derive.symbolic.form.sums import solved
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.conditioning import Mean, Posterior, covariance
 from derive.symbolic.moments.expectation import Joint, Member, RandomVariable, integrated_out
-from derive.symbolic.moments.laws import DISCRETE, Distribution
+from derive.symbolic.moments.laws import Distribution
 from derive.symbolic.translate.calculus import running, worked_out
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Variable, build, free_names, substitute, walk
+from derive.tree.means import DISCRETE
 
 
 def distribution(to: Translator, node: Expr) -> Distribution:

@@ -345,7 +345,6 @@ class Dirichlet(Law):
         return broken([], ONE)
 
 
-DISCRETE = ("bernoulli", "binomial", "categorical", "poisson")
 _LAWS: dict[str, Callable[..., Law]] = {
     "normal": Normal,
     "gamma": _gamma,

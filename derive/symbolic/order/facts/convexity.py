@@ -8,8 +8,9 @@ from itertools import permutations
 from derive.symbolic.order import core
 from derive.symbolic.order.goal import Fact
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import AVERAGES, at_least, implies, inner
+from derive.symbolic.order.terms import at_least, implies, inner
 from derive.tree import Expr, Op, Property, build, walk
+from derive.tree.means import AVERAGES
 from derive.tree.walk import SCOPES
 
 _MOST_POINTS = 4

@@ -12,7 +12,6 @@ from derive.symbolic.order.domain import Grade, existence, hides_dependence, nee
 from derive.symbolic.order.goal import Goal, Prove, every, first, joined, quiet, step
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
-    AVERAGES,
     MINUS_ONE,
     ONE,
     ZERO,
@@ -27,6 +26,7 @@ from derive.symbolic.order.terms import (
 )
 from derive.tree import Expr, Op, build, free_names, substitute, walk
 from derive.tree.linear import constant
+from derive.tree.means import AVERAGES
 
 _MOST_ANCHORS = 6
 _HIGHEST_ORDER = 8
