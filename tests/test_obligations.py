@@ -25,6 +25,12 @@ DESIGN = r"X \in \mathbb{R}^{n \times d}; v \in \mathbb{R}^d"
 DENSITY = r"x \in \mathbb{R}; p(x) \text{ density}; g : \mathbb{R} \to \mathbb{R}"
 AFFINE = r"f : \mathbb{R} \to \mathbb{R} \text{ convex, concave}"
 FAMILY = r"x_i \in \mathbb{R} \text{ for } i = 1, \dots, n"
+SMOOTH = rf"{REAL}; f : \mathbb{{R}} \to \mathbb{{R}}"
+PAIR = r"a, x \in \mathbb{R}"
+NESTED = rf"{NORMAL}; Y \sim \mathcal{{N}}(X, 1)"
+CHANCES = r"p, q \in [0, 1]^n; \sum_i p_i = 1; \sum_i q_i = 1"
+BENT = r"\frac{d^2}{dx^2}"
+INNER = r"\mathbb{E}[Y \mid X]"
 PLATEAU = r"\arctan(x + 900) + \arctan(1 / (x + 900)) + \pi / 2"  # 0 below -900
 SCORE = r"\frac{\partial}{\partial x} \log p(x)"
 KINK = r"\left. \frac{d}{dt} |t| \right|_{t = k}"
@@ -51,6 +57,12 @@ def is_discharged(statement, given):
         (r"\frac{x}{|x|} = \frac{d}{dx} |x|", REAL),
         (r"\frac{1}{1 - x} = \sum_{k=0}^\infty x^k", r"x \in (-1, 1)"),
         (r"x \le \max_{t \in [0, 1]} (x + t^2)", REAL),
+        (r"1 = \lim_{T \to \infty} \int_0^T e^{-t} dt", r"T \in (0, \infty)"),
+        (r"0 \le \mathbb{1}[x > 0 \land \log x > 1]", REAL),
+        (
+            r"0 \le \operatorname{KL}(\operatorname{Bern}(a) \parallel \operatorname{Bern}(x))",
+            r"a, x \in [0, 1]",
+        ),
     ],
 )
 def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
@@ -116,6 +128,25 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
             rf"{RANDOM}; \mathbb{{E}}[X^2] \le 1; \mathbb{{E}}[X] \ge 1",
         ),
         (r"1 = S_{12} / S_{12}", r"S \in \mathbb{S}^2; \lambda_1(S) \ge 1; \lambda_2(S) \le 1"),
+        (r"0 = 0 \cdot \frac{d}{dx} |x - a|", rf"{PAIR}; a = \max(x, 9)"),
+        (r"0 \le \mathbb{1}[\log x > 0]", REAL),
+        (
+            r"0 \le \operatorname{KL}(\operatorname{Bern}(1/2) \parallel \operatorname{Bern}(k))",
+            r"k \in \{0, 1\}",
+        ),
+        (
+            r"0 \le \operatorname{KL}(\operatorname{Cat}(p) \parallel \operatorname{Cat}(q))",
+            CHANCES,
+        ),
+        (
+            r"0 \le \operatorname{KL}(\operatorname{Pois}(1) \parallel \operatorname{Cat}(q))",
+            rf"{CHANCES}; q_i > 0",
+        ),
+        (r"z \sim \operatorname{Cat}(2 p)", rf"{CHANCES}; z \sim \operatorname{{Cat}}(p)"),
+        (r"1 = x / x", rf"{REAL}; k \in \mathbb{{Z}}; x \ne 0 \implies k \ne 37"),
+        (r"0 = \lim_{t \to 0} 0 \cdot (x + t)!", REAL),
+        (r"0 = \lim_{t \to 0} 0 \cdot \lim_{s \to 0} \log(x + t + s)", REAL),
+        (r"0 = \lim_{t \to 0} 0 \cdot \sum_{k=1}^\infty (x + t)^k", REAL),
     ],
 )
 def test_a_right_side_that_may_not_exist_is_not_taken_to(statement, given):
@@ -200,6 +231,35 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
             r"\left. \mathbb{E}[X X^\top] \right|_{S = I} = S",
             r"S \in \mathbb{S}^n_{++}; X \sim \mathcal{N}(0, S)",
         ),
+        (rf"{BENT} |f(x)| = f''(x)", rf"{SMOOTH}; f(x) \ge 0"),
+        (rf"{BENT} |f(x)| = 0", f"{SMOOTH}; f(x) = 0"),
+        (rf"{BENT} |a x^2| + \sqrt{{a x^2}} = 2 a + \sqrt{{a x^2}}", PAIR),
+        (r"\frac{d}{dx} (x \mathbb{1}[a x^2 \ge 0]) = 1", rf"{PAIR}; a x^2 \ge 0"),
+        (rf"{BENT} \int_0^{{a x^2}} \mathbb{{1}}[t > 0] dt = 2 a \mathbb{{1}}[a x^2 \ge 0]", PAIR),
+        (
+            rf"{BENT} \Pr[U < a x^2] = 2 a",
+            rf"{PAIR}; U \sim \operatorname{{Unif}}(0, 1); 0 \le a x^2 \le 1",
+        ),
+        (r"\frac{d}{dx} \lim_{t \to 0} \frac{\sin(x t)}{t} = 0", f"{REAL}; x = 2"),
+        (r"a x^2 = 0 + O(x^2)", f"{PAIR}; a x = 1"),
+        (rf"{INNER} \ge 1 \implies \mathbb{{E}}[{INNER}] \ge 1", NESTED),
+        (
+            rf"{INNER} = 1 \lor {INNER} = -1 \implies \mathbb{{E}}[{INNER}] \ne 0",
+            r"X, Y \in \mathbb{R} \text{ random}",
+        ),
+        (r"\mathbb{E}_{\mathcal{N}(x \mid 0, 1)}[x] > 0", r"x \sim \operatorname{Gamma}(2, 1)"),
+        (
+            r"\mathbb{E}_{y \sim \mathcal{N}(X, 1)}[\Pr[y > X]] = 1/2",
+            r"X \sim \operatorname{Gamma}(2, 1)",
+        ),
+        (
+            r"\mathbb{E}[v_{2 + \operatorname{sign}(v_1)}] = 0",
+            r"v \sim \mathcal{N}(0, I_n); n \ge 3",
+        ),
+        (
+            r"E[\sqrt{|X|}] + \sum_{k=1}^{n - n} E[\sqrt{X}] \le \sqrt{|E[X]|}",
+            rf"{RANDOM}; n \in \mathbb{{N}}",
+        ),
     ],
 )
 def test_a_rule_is_not_used_past_its_condition(statement, given):
@@ -224,6 +284,10 @@ def test_a_rule_is_not_used_past_its_condition(statement, given):
             r"\psi(2) = \mathbb{E}_{x \sim \operatorname{Gamma}(2, 1)}[\log x]",
             r"x \in (0, \infty)",
         ),
+        (rf"{BENT} |f(x)| = f''(x)", f"{SMOOTH}; f(x) > 0"),
+        (rf"{BENT} |x^3| = 6 x", r"x \in [0, 1]"),
+        (r"\frac{d}{dx} \int_0^x |t| dt = |x|", REAL),
+        (r"\log(a + x) = \log a + O(x)", rf"{PAIR}; 0 < x < a"),
     ],
 )
 def test_a_rule_is_still_used_within_its_condition(statement, given):
@@ -298,6 +362,42 @@ def test_what_a_line_ties_to_the_variable_is_no_constant(tie):
     assert symbolic.prove(problem.statement, problem.context) is None
 
 
+@pytest.mark.parametrize(
+    "tie",
+    [
+        r"a^2 - 2 a x + x^2 \le 0",
+        r"\mathbb{1}[a = x] > 0",
+        r"a \ne x \implies x^2 < 0",
+        r"a \in \mathbb{Z}; 2 a = 2 \lfloor x \rfloor",
+    ],
+)
+def test_a_tie_need_not_be_an_equation_of_reals(tie):
+    given = lines(f"{REAL if 'Z' in tie else PAIR}; {tie}")
+    result = derive.check(r"a = 0 + \text{const}", given, wrt=["x"], repairs=False)
+    assert result.verdict not in ("proved", "error")
+
+
+def test_a_factor_that_is_almost_never_zero_may_be_zero():
+    statement = r"x \int_0^1 e^{a t} dt \propto (e^a - 1) x"
+    result = derive.check(statement, [PAIR], wrt=["x"], repairs=False)
+    assert result.verdict not in ("proved", "error")
+
+
+@pytest.mark.parametrize("statement", [r"\mathbb{E}[Y X] = 0", r"\mathbb{E}[Y] = \mathbb{E}[Z]"])
+def test_a_named_law_that_a_line_ties_to_another_variable_is_not_judged(statement):
+    given = lines(rf"{NORMAL}; Y, Z \in \mathbb{{R}} \text{{ random}}; Y = Z + X")
+    result = derive.check(statement, given, repairs=False)
+    assert result.verdict == "undecided"
+    assert "`:=`" in result.message
+
+
+def test_a_lemma_that_holds_nearby_is_used_under_a_derivative():
+    lemma = Question(r"\arctan c + \arctan(1/c) = \pi / 2", (r"c \in (0, \infty)",))
+    claim = read(r"\frac{d}{dx} (x (\arctan x + \arctan(1/x))) = \pi / 2", rf"{REAL}; x > 0")
+    assert symbolic.prove(*claim) is None
+    assert symbolic.prove(*claim, read_lemmas({"lemma": lemma})) is not None
+
+
 def test_a_premise_is_not_taken_for_the_range_of_an_integral():
     claim = r"x > 0 \implies \int_{-\infty}^\infty e^{-x^2} dx = \sqrt{\pi}"
     assert verdict(claim, DENSITY) == "undecided"
@@ -356,6 +456,14 @@ def test_a_boundary_term_vanishes_only_if_both_integrals_converge():
         ),
         (r"\frac{d}{dx} (x x) = x", REAL, r"\frac{d}{dx} (a x) = a", r"a, x \in \mathbb{R}"),
         (r"|\operatorname{sign}(x)| = 1", REAL, r"|\operatorname{sign}(x)| = \frac{x}{x}", REAL),
+        (r"\frac{d}{dx} e^x = 0", f"{REAL}; x = 0", "e^c = 1", r"c \in \mathbb{R}; c = 0"),
+        (rf"{BENT} |f(x)| = f''(x)", rf"{SMOOTH}; f(x) \ge 0", "|c| = c", r"c \in [0, \infty)"),
+        (
+            r"\mathbb{E}_{p(x)}[|g(x)|] = \mathbb{E}_{p(x)}[g(x)]",
+            rf"{DENSITY}; g(x) \ge 0",
+            "|c| = c",
+            r"c \in [0, \infty)",
+        ),
     ],
 )
 def test_a_lemma_is_not_applied_where_it_means_something_else(statement, given, lemma, its_given):

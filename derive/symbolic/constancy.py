@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from derive.symbolic.form.facts import factored
 from derive.symbolic.form.poly import Atom, Kind, Poly, total
@@ -10,11 +11,12 @@ from derive.symbolic.form.rings import cancelled
 from derive.symbolic.form.scalars import log, reciprocal
 from derive.symbolic.form.scope import facts
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import conjuncts, gap_of
+from derive.symbolic.order.terms import conjuncts, dependencies, values
 from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.solver import Solver
+from derive.symbolic.translate.openness import is_open
 from derive.symbolic.translate.translator import Translator
-from derive.tree import Context, Expr, Op, build
+from derive.tree import Context, Expr, Op
 
 
 def _tied(to: Translator) -> set[str]:
@@ -22,24 +24,31 @@ def _tied(to: Translator) -> set[str]:
     context, names = to.context, {v.name for v in to.context.wrt}
     movable = {name for name, v in context.variables.items() if not (v.integer or v.laws)}
     movable.update(context.functions)
+    integers = {name for name, v in context.variables.items() if v.integer and not v.laws}
     moving, waiting, reached = set(names), list(_equations(context)), set[str]()
     while equation := next((e for e in waiting if moving & to.depends(e)), None):
         waiting.remove(equation)
         reached |= movable & to.depends(equation)
+        reached |= {node.name for node in values(equation) if node.op is Op.SYMBOL} & integers
         solved = [s.name for s in equation.args if s.op is Op.SYMBOL and s.name not in moving]
         moving.update(solved[:1] or reached)
     return moving - names
 
 
 def _equations(context: Context) -> Iterator[Expr]:
-    """Those that are assumed, also as one case of several or as a bound that must be met."""
+    """Those that are assumed, also as one case of several or as a bound that leaves no room."""
+    from derive.symbolic.obligations.freedom import unconstrained_names
+
+    reals = {name for name, variable in context.variables.items() if not variable.integer}
+    reals.update(context.functions)
+    roomy = cache(lambda: unconstrained_names(Signs(context), {}))
     for known in conjuncts(context.assumptions):
         while known.op is Op.FOR_ALL:
             known = known.args[0]
         for part in known.args if known.op is Op.OR else (known,):
-            is_weak = part.name in ("<=", ">=")
-            is_met = is_weak and Signs(context).nonnegative(build.neg(gap_of(part)[0]))
-            if part.op is Op.RELATION and (part.name == "=" or is_met):
+            own = reals & dependencies(part, context)
+            is_tight = len(own) > 1 and not is_open(part, context) and not own <= roomy()
+            if part.name == "=" or (is_tight and part.op in (Op.RELATION, Op.IMPLIES, Op.IFF)):
                 yield part
 
 

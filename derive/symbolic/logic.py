@@ -16,11 +16,12 @@ from derive.symbolic.lemmas import instances
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import captures, conjuncts, contains, is_improper
 from derive.symbolic.reductions import reductions
+from derive.symbolic.replacing import is_moved, rewritten, throughout
 from derive.symbolic.session import in_session
 from derive.symbolic.translate.premises import clauses
 from derive.tree import Context, Expr, Lemma, Op, Variable, build, free_names, substitute, walk
-from derive.tree.means import MOMENTS, at_a_point, ranging, without_moments
-from derive.tree.walk import fresh, transform
+from derive.tree.means import MOMENTS, at_a_point, ranging, unaveraged
+from derive.tree.walk import fresh
 
 _RANGES = {"binomial": ("<=",), "uniform": (">", "<")}  # of a draw to the first parameters
 _LAWS = (Op.DISTRIBUTED, Op.INDEPENDENT)
@@ -217,9 +218,7 @@ def _may_split(premise: Expr, conclusion: Expr, context: Context) -> bool:
 def _mixes_outcomes(names: set[str], premise: Expr, conclusion: Expr, context: Context) -> bool:
     """Whether the premise is about one outcome of these, and something else about all of them."""
     has_means = contains(build.group(premise, conclusion, *context.assumptions), MOMENTS)
-    return bool(names & free_names(without_moments(premise))) and (
-        has_means or contains(conclusion, _LAWS)
-    )
+    return bool(names & unaveraged(premise)) and (has_means or contains(conclusion, _LAWS))
 
 
 def _joined(parts: Iterable[tuple[str, Proof | None]]) -> Proof | None:
@@ -259,28 +258,29 @@ def _by_reduction(statement: Expr, context: Context) -> Proof | None:
 
 
 def _by_lemmas(statement: Expr, context: Context, lemmas: Sequence[Lemma]) -> Proof | None:
-    used = [
-        (lemma.name, fact)
-        for lemma in lemmas
-        for instance in instances(lemma, statement, context, prove)
-        for fact in _detached(instance, context)
-    ]
-    if not used:
+    if not (used := _lemma_facts(statement, context, lemmas)):
         return None
     facts = [fact for _, fact in used]
     # The normal form proves most lemmas itself, so they tell it most after a side is replaced.
     known = _replacements(context.assumptions)
-    variants = [transform(fact, lambda node: known.get(node, node)) for fact in facts]
+    variants = [rewritten(fact, known, {}, context) for fact in facts]
     inner = context.assuming(*dict.fromkeys(variants + facts))
-    stated = _replacements(facts)
-    rewritten = statement.with_args(
-        transform(a, lambda n: stated.get(n, n)) for a in statement.args
-    )
-    for goal in dict.fromkeys([rewritten, statement]):
+    lasting = _lemma_facts(*throughout(statement, context), lemmas) if is_moved(statement) else []
+    tables = _replacements(facts), _replacements(fact for _, fact in lasting)
+    for goal in dict.fromkeys([rewritten(statement, *tables, context), statement]):
         if proof := prove_equality(goal, inner):
             moves = tuple(Move(f"by {name}", fact) for name, fact in used)
             return Proof(moves + proof.moves, lemmas=tuple(dict.fromkeys(name for name, _ in used)))
     return None
+
+
+def _lemma_facts(goal: Expr, context: Context, lemmas: Sequence[Lemma]) -> list[tuple[str, Expr]]:
+    return [
+        (lemma.name, fact)
+        for lemma in lemmas
+        for instance in instances(lemma, goal, context, prove)
+        for fact in _detached(instance, context)
+    ]
 
 
 def _detached(instance: Expr, context: Context) -> Iterator[Expr]:

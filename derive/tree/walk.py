@@ -32,6 +32,12 @@ def bound_variables(expr: Expr) -> tuple[Expr, ...]:
     return variable.args if variable.op is Op.TUPLE else (variable,)
 
 
+def varied(derivative: Expr) -> str:
+    """The name of the variable that a derivative is by."""
+    by = derivative.args[1]
+    return (by if by.op is Op.SYMBOL else by.args[0]).name
+
+
 def free_names(expr: Expr) -> frozenset[str]:
     """The variables, functions, densities and dimension letters that `expr` mentions.
 

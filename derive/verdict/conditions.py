@@ -19,7 +19,7 @@ from derive.tree import (
     walk,
 )
 from derive.tree.linear import constant
-from derive.tree.means import DISCRETE, MOMENTS, TOTALS, runs_over, without_moments
+from derive.tree.means import DISCRETE, MOMENTS, TOTALS, runs_over, unaveraged, without_moments
 from derive.tree.walk import bound_variables, fresh
 from derive.verdict.facts import Facts
 from derive.verdict.requirements import of_side, requirements
@@ -91,7 +91,7 @@ def _is_assumed(condition: Condition, statement: Expr, context: Context) -> bool
         divisors = filter(None, map(_divisor, walk(expand(condition.node))))
         return any(random & free_names(divisor) for divisor in divisors)
     is_outside = without_moments(condition.node) in walk(without_moments(statement))
-    return is_outside and bool(random & free_names(expand(without_moments(condition.statement))))
+    return is_outside and bool(random & unaveraged(expand(condition.statement)))
 
 
 def _has_no_parameter(statement: Expr, context: Context) -> bool:
@@ -174,7 +174,7 @@ def _widened(binder: Expr, facts: Facts) -> Expr:
     random = {name for name, declared in facts.context.variables.items() if declared.random}
     far = (build.neg(build.INFINITY), build.INFINITY)
     pairs = zip(ends, far, strict=True)
-    wide = (b if random & free_names(without_moments(expand(a))) else a for a, b in pairs)
+    wide = (b if random & unaveraged(expand(a)) else a for a, b in pairs)
     return binder.with_args((body, variable, *wide))
 
 
@@ -252,13 +252,22 @@ def _of_cases(cases: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
     random = {name for name, variable in facts.context.variables.items() if variable.random}
     earlier: list[Expr] = []
     for value, test in zip(cases.args[::2], cases.args[1::2], strict=True):
+        yield from _of_test(test, earlier, facts) if owed else ()
         guards = [*earlier, test] if test != build.TRUE else earlier
         if any(node.op in MOMENTS for node in walk(value)):  # which run over the other cases too
-            guards = [g for g in guards if not random & free_names(without_moments(expand(g)))]
+            guards = [g for g in guards if not random & unaveraged(expand(g))]
         inner = _of_expression(value, facts.knowing(*map(expand, guards)), owed)
         yield from [_guarded(condition, *guards) for condition in inner]
         if (opposite := negation(test)) is not None:
             earlier = [*earlier, opposite]
+
+
+def _of_test(test: Expr, guards: list[Expr], facts: Facts) -> Iterator[Condition]:
+    """A case's test needs a value wherever no earlier test, or part of it, has decided."""
+    for part in test.args if test.op in (Op.AND, Op.CHAIN) else (test,):
+        inner = _of_expression(part, facts.knowing(*map(expand, guards)), owed=True)
+        yield from [_guarded(condition, *guards) for condition in inner]
+        guards = [*guards, part]
 
 
 def _guarded(condition: Condition, *premises: Expr) -> Condition:

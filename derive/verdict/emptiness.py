@@ -8,8 +8,8 @@ from derive.evidence import Counterexample
 from derive.latex import latex
 from derive.numeric import Effort
 from derive.tree import Context, Expr, Op, build, expand, free_names, substitute, walk
-from derive.tree.means import MOMENTS, TOTALS, ranging
-from derive.tree.walk import bound_variables
+from derive.tree.means import MOMENTS, TOTALS, ranging, unaveraged
+from derive.tree.walk import bound_variables, varied
 from derive.verdict import backends
 from derive.verdict.conditions import Condition, negation
 
@@ -47,10 +47,28 @@ def confined_variables(link: Expr) -> Iterator[str]:
     """Those that a premise restricts at one point, and that a total also runs over."""
     for claim in (node for node in walk(link) if node.op in (Op.IMPLIES, Op.IFF)):
         running = ranging(claim)
-        for premise in claim.args[: 1 + (claim.op is Op.IFF)]:
+        for premise in _premises(claim):
             for part in _relations(premise):
                 if not any(node.op in (*TOTALS, Op.DENSITY) for node in walk(part)):
                     yield from sorted(running & free_names(part))
+
+
+def tied_draws(link: Expr, context: Context) -> Iterator[tuple[Expr, str]]:
+    """Relations that tie a variable with a named law to another, though a mean takes it as free."""
+    nodes = list(walk(build.group(link, *context.assumptions)))
+    if not any(node.op in (*MOMENTS, Op.DISTRIBUTED, Op.INDEPENDENT) for node in nodes):
+        return
+    premises = (p for n in walk(link) if n.op in (Op.IMPLIES, Op.IFF) for p in _premises(n))
+    for relation in _relations(build.group(*context.assumptions, *premises)):
+        variables = (context.variables.get(name) for name in sorted(unaveraged(relation)))
+        random = [variable for variable in variables if variable and variable.random]
+        drawn = [variable.name for variable in random if variable.laws]
+        if drawn and len(random) > (1 if relation.name == "=" else len(drawn)):
+            yield relation, drawn[0]
+
+
+def _premises(claim: Expr) -> tuple[Expr, ...]:
+    return claim.args[: 1 + (claim.op is Op.IFF)]
 
 
 def _relations(statement: Expr) -> Iterator[Expr]:
@@ -83,11 +101,11 @@ def _is_idle(node: Expr, context: Context) -> bool:
     variables = [context.variables[name] for name in free_names(node) if name in context.variables]
     if node.op in MOMENTS:
         return not any(variable.random for variable in variables)
-    body, by = node.args
+    body = node.args[0]
     # A law, a density's definition or a total's range may depend on the variable unseen.
     is_hidden = any(v.laws for v in variables)
     is_hidden |= any(n.op in (Op.DENSITY, Op.TOTAL) for n in walk(body))
-    return not is_hidden and (by if by.op is Op.SYMBOL else by.args[0]).name not in free_names(body)
+    return not is_hidden and varied(node) not in free_names(body)
 
 
 def assumed_at_one_point(statement: Expr, context: Context) -> str:
@@ -113,11 +131,11 @@ def assumed_at_one_point(statement: Expr, context: Context) -> str:
 def _elsewhere(assumption: Expr, call: Expr, statement: Expr) -> Iterator[Expr | None]:
     """The assumption at each other point where the function is used; None for a whole range."""
     nodes = list(walk(statement))
-    varied = {v.name for node in nodes for v in bound_variables(node)}
-    varied |= {n.args[1].name for n in nodes if n.op is Op.DERIVATIVE and n not in walk(assumption)}
+    moved = {v.name for node in nodes for v in bound_variables(node)}
+    moved |= {n.args[1].name for n in nodes if n.op is Op.DERIVATIVE and n not in walk(assumption)}
     for other in (node for node in nodes if node.op is Op.APPLY and node.name == call.name):
         pairs = zip(call.args[1:], other.args[1:], strict=True)
-        if varied & free_names(other):
+        if moved & free_names(other):
             yield None
         elif values := {a.name: b for a, b in pairs if a != b and a.op is Op.SYMBOL and not a.args}:
             yield substitute(assumption, values)

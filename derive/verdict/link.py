@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from derive.evidence import TAKEN_TO_CONVERGE, Counterexample, Finding, NoEvidence, Proof, Support
 from derive.latex import latex
@@ -16,6 +17,7 @@ from derive.verdict.emptiness import (
     assumed_at_one_point,
     confined_variables,
     idle_operators,
+    tied_draws,
     without_a_point,
 )
 from derive.verdict.obligations import lines_for, unshown
@@ -27,6 +29,10 @@ _UNSIGNED = "no real power has a negative base"
 _CONFINED = (
     "A premise restricts `{0}`, which an integral or a sum also runs over. "
     "State its range in the given lines, or use another letter for the one value."
+)
+_TIED = (
+    "`{0}` ties `{1}` to another random variable, but a named law is tied to others only through "
+    "its parameters. Define the dependent variable with `:=`, or give it a law of its own."
 )
 _DISAGREEMENT = (
     "The prover accepts this, but the numeric check finds a counterexample. "
@@ -54,8 +60,9 @@ def rule(
     effort: Effort = Effort.THOROUGH,
 ) -> Ruling:
     """`effort` is that of the search where there is no whole proof."""
-    for name in confined_variables(expand(link)):
-        message = _CONFINED.format(name)
+    confined = map(_CONFINED.format, confined_variables(expand(link)))
+    tied = (_TIED.format(latex(tie), name) for tie, name in tied_draws(expand(link), context))
+    for message in chain(confined, tied):
         return Ruling(link, Verdict.UNDECIDED, message, NoEvidence(message))
     ruling = _rule(link, context, lemmas, may_prove, effort)
     note, is_empty = idle_operators(link, context)

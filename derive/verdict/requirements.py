@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from fractions import Fraction
 
 from derive.evidence import CONVERGENT
 from derive.tree import (
@@ -18,18 +17,13 @@ from derive.tree import (
     substitute,
     walk,
 )
+from derive.tree.kinks import has_kinks
 from derive.tree.linear import constant
-from derive.tree.means import runs_over
-from derive.tree.walk import bound_variables
+from derive.tree.means import DISCRETE, FINITE_LAWS, runs_over
+from derive.tree.walk import bound_variables, fresh
 from derive.verdict.facts import Facts
 
 _ZERO, _ONE = build.number(0), build.number(1)
-_KINKED = frozenset(
-    {Op.NORM, Op.CASES, Op.RANK, Op.PSEUDOINVERSE, Op.EIGENVALUE, Op.MATRIX_ROOT, Op.OPTIMUM}
-)
-_KINKED_FUNCTIONS = frozenset(
-    {"abs", "sign", "floor", "ceil", "max", "min", "arcsin", "arccos", "arcosh"}
-)
 _MEANS = (Op.EXPECTATION, Op.COVARIANCE, Op.TOTAL, Op.EXPECTATION_UNDER)
 
 
@@ -57,6 +51,16 @@ def _no_pole(a: Expr) -> list[Expr]:
     return [Expr(Op.OR, (_positive(a), _nonzero(build.function("sin", build.mul(build.PI, a)))))]
 
 
+def _index_for(*parts: Expr) -> Expr:
+    return fresh(build.symbol("i"), free_names(build.group(*parts)))
+
+
+def _adds_up_to_one(p: Expr) -> Expr:
+    i = _index_for(p)
+    total = Expr(Op.SUM, (Expr(Op.ENTRY, (p, i, _ONE)), i, _ONE, build.size(p.shape.rows)))
+    return build.relation("=", total, _ONE)
+
+
 _FUNCTIONS: dict[str, Callable[[Expr], list[Expr]]] = {
     "log": lambda a: [_positive(a)],
     "tan": lambda a: [_nonzero(build.function("cos", a))],
@@ -80,7 +84,7 @@ _LAWS: dict[str, Callable[..., list[Expr]]] = {
     "laplace": lambda _, scale: [_positive(scale)],
     "bernoulli": lambda p: _between(_ZERO, p, _ONE),
     "binomial": lambda n, p: [_at_least(n), *_between(_ZERO, p, _ONE)],
-    "categorical": lambda p: [_at_least(p, build.zero(p.shape))],
+    "categorical": lambda p: [_at_least(p, build.zero(p.shape)), _adds_up_to_one(p)],
     "uniform": lambda low, high: [build.relation("<", low, high)],
 }
 
@@ -88,15 +92,8 @@ _LAWS: dict[str, Callable[..., list[Expr]]] = {
 def requirements(node: Expr, facts: Facts) -> Iterator[Expr]:
     yield from _domain(node, facts)
     is_limit = may_diverge(node) and not is_taken_to_converge(expand(node), facts.context)
-    if is_limit or (node.op is Op.DERIVATIVE and any(map(_has_kink, walk(expand(node))))):
+    if is_limit or (node.op is Op.DERIVATIVE and has_kinks(expand(node))):
         yield Expr(Op.HAS_PROPERTY, (node,), name=CONVERGENT)
-
-
-def _has_kink(node: Expr) -> bool:
-    """Whether it may lack a derivative at a point where it is defined."""
-    if node.op is Op.POWER:
-        return (constant(node.args[1]) or Fraction(1, 2)).denominator > 1
-    return node.op in _KINKED or (node.op is Op.FUNCTION and node.name in _KINKED_FUNCTIONS)
 
 
 def is_real_power(node: Expr) -> bool:
@@ -171,8 +168,10 @@ def _support(law: Expr) -> tuple[Expr | None, Expr | None]:
     """The ends of a scalar law's range, where they are finite."""
     if law.name == "uniform":
         return law.args[0], law.args[1]
-    if law.name in ("normal", "laplace", "dirichlet", "categorical"):
+    if law.name in ("normal", "laplace", "dirichlet"):
         return None, None
+    if law.name == "categorical":
+        return _ONE, build.size(law.args[0].shape.rows)
     return _ZERO, {"beta": _ONE, "bernoulli": _ONE, "binomial": law.args[0]}.get(law.name)
 
 
@@ -181,6 +180,27 @@ def _within(law: Expr, other: Expr) -> Iterator[Expr]:
     for relation, end, bound in zip((">=", "<="), _support(law), _support(other), strict=True):
         if bound is not None and end != bound:
             yield Expr(Op.OR) if end is None else build.relation(relation, end, bound)
+    if (law.name in DISCRETE) != (other.name in DISCRETE):
+        yield Expr(Op.OR)
+    elif other.name in FINITE_LAWS:
+        yield from _no_lost_outcome(law, other)
+
+
+def _no_lost_outcome(law: Expr, other: Expr) -> Iterator[Expr]:
+    """A chance of 0 or 1 rules out outcomes, which the first law must then rule out too."""
+    own, chance = law.args[-1], other.args[-1]
+    is_alike = law.name in FINITE_LAWS and own.shape == chance.shape
+
+    def unless_shared(need: Expr, mine: Expr, end: Expr) -> Expr:
+        return Expr(Op.OR, (need, build.relation("=", mine, end))) if is_alike else need
+
+    if other.name == "categorical":
+        i = _index_for(law, other)
+        mine, theirs = (Expr(Op.ENTRY, (p, i, _ONE)) for p in (own, chance))
+        need = unless_shared(_positive(theirs), mine, _ZERO)
+        yield Expr(Op.FOR_ALL, (need, i, _ONE, build.size(chance.shape.rows)))
+    else:
+        yield unless_shared(build.conjunction(*_between(_ZERO, chance, _ONE, "<")), own, chance)
 
 
 def of_side(relation: Expr, side: Expr) -> Iterator[Expr]:

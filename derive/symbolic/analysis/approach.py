@@ -7,16 +7,23 @@ from contextlib import suppress
 
 from derive.symbolic.analysis.growth import Asymptotics, Unknown
 from derive.symbolic.analysis.paths import end_sign, path
-from derive.symbolic.order.domain import needs
+from derive.symbolic.order.domain import Grade, needs, regularity
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import ZERO, conjuncts, gap_of, positive
-from derive.tree import Expr, Op, build, free_names, substitute
+from derive.tree import Expr, Op, build, free_names, substitute, walk
+
+_RESTRICTED = ("factorial", "normal")
 
 
 def approaches(limit: Expr, signs: Signs) -> Iterator[Expr]:
     """For each side, a condition under which the body is defined all along it near the target."""
     body, old, domain, target = limit.args
-    varying = [s for s in conjuncts([domain, *needs(body)]) if old.name in free_names(s)]
+    # For these, `needs` knows no condition that is both needed and enough.
+    others = (n for n in walk(body) if n.op is Op.AT or n.name in _RESTRICTED)
+    outer = (n for n in others if free_names(n) <= free_names(body))
+    enough = (regularity(n, frozenset([old.name]), Grade.DEFINED, signs) for n in outer)
+    conditions = conjuncts([domain, *needs(body), *enough])
+    varying = [s for s in conditions if old.name in free_names(s)]
     # A property such as being invertible fails only here and there, or else the limit has no value.
     bounds = [s for s in varying if s.op is not Op.HAS_PROPERTY]
     if not old.shape.is_scalar:

@@ -90,8 +90,10 @@ class Derivation:
             case Kind.ABS if not any(a.kind is Kind.ABS for a in args[0].deep_atoms()):
                 # At a kink this is the mean of both sides, which is the derivative if there is one.
                 return apply("sign", args[0]) * self.of(args[0])
-            case Kind.FLIP | Kind.NEGATIVE if facts().continuous or facts().nonzero(args[0]):
+            case Kind.FLIP if facts().continuous or facts().nonzero(args[0]):
                 return ZERO  # piecewise constant
+            case Kind.NEGATIVE if facts().may_divide_by(args[0]):
+                return ZERO
             case Kind.FUNCTION if atom.head.name == "pow" and self.name not in args[1].names:
                 return args[1] * raised(args[0], args[1] - 1) * self.of(args[0])
             case Kind.FUNCTION if atom.head.name in DERIVATIVES and not any(

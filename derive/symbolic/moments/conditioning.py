@@ -15,7 +15,7 @@ from derive.symbolic.form.scope import facts, without_continuity
 from derive.symbolic.form.structure import may_invert
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
-from derive.symbolic.moments.expectation import Joint, Member, RandomVariable
+from derive.symbolic.moments.expectation import Joint, Member, RandomVariable, refuse_own_indices
 from derive.symbolic.moments.gaussian import column, entry_of, isserlis, kernel, under_sums
 from derive.symbolic.moments.integrals import integral, new_variable
 from derive.symbolic.moments.laws import Distribution
@@ -181,7 +181,11 @@ def _normal(
     def spread(a: Atom, b: Atom) -> Poly:
         return entry_of(between(_draw(a), _draw(b)), a, b)
 
-    return lambda poly: under_sums(poly, names, lambda m: isserlis(m, mean, spread))
+    def of(poly: Poly) -> Poly:
+        refuse_own_indices(poly, names)
+        return under_sums(poly, names, lambda m: isserlis(m, mean, spread))
+
+    return of
 
 
 def _draw(atom: Atom) -> Draw:

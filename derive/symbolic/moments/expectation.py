@@ -151,6 +151,7 @@ def integrated_out(poly: Poly, variable: RandomVariable) -> Poly:
     if (law := variable.law) is None:
         raise Unsupported("an arbitrary random variable")
     name = variable.head.name
+    refuse_own_indices(poly, {name})
     if variable.chain:
         return under_sums(poly, {name}, lambda m: _down_the_chain(m, variable, _MOST_MEMBERS))
 
@@ -170,6 +171,13 @@ def integrated_out(poly: Poly, variable: RandomVariable) -> Poly:
         return _by_members(monomial, variable, one_member)
 
     return under_sums(poly, {name}, of_monomial)
+
+
+def refuse_own_indices(poly: Poly, names: set[str]) -> None:
+    """An entry that the draw itself picks does not have the law of a fixed one."""
+    draws = (a for a in poly.deep_atoms() if a.kind is Kind.VARIABLE and a.head.name in names)
+    if any(not names.isdisjoint(arg.names) for atom in draws for arg in atom.args):
+        raise Unsupported("an index that depends on the draw")
 
 
 def _down_the_chain(monomial: Monomial, variable: RandomVariable, steps: int) -> Poly:

@@ -7,25 +7,29 @@ from collections.abc import Iterator
 from derive.symbolic.analysis import closed_form
 from derive.symbolic.analysis.approach import approaches
 from derive.symbolic.analysis.convergence import Convergence, convergence
-from derive.symbolic.obligations.freedom import is_free
+from derive.symbolic.analysis.paths import end_sign
+from derive.symbolic.obligations.freedom import is_free, solved_variables
 from derive.symbolic.obligations.generic import Prove, almost_everywhere
 from derive.symbolic.obligations.tails import has_light_tails
 from derive.symbolic.order import core, optima
-from derive.symbolic.order.domain import existence
+from derive.symbolic.order.domain import existence, needs
 from derive.symbolic.order.prover import Search
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     FALSE,
     ZERO,
+    conjuncts,
     contains,
+    dependencies,
     equal,
+    has,
     is_endless,
     is_improper,
     squared_length,
 )
-from derive.tree import Context, Expr, Op, build, free_names, walk
+from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
 from derive.tree.means import AVERAGES
-from derive.tree.walk import SCOPES
+from derive.tree.walk import SCOPES, varied
 
 _RANGES = (Op.SUM, Op.INTEGRAL)
 
@@ -38,7 +42,8 @@ def converges(node: Expr, signs: Signs, shows: Prove) -> bool:
     """`shows` settles a condition on the parameters."""
     if node.op is Op.LIMIT:
         has_value = closed_form(node, signs.context) is not None
-        return has_value and any(shows(way, signs.context) for way in approaches(node, signs))
+        is_reached = has_value and any(shows(way, signs.context) for way in approaches(node, signs))
+        return is_reached and _parts_converge(node, signs, shows)
     if node.op in (Op.DERIVATIVE, Op.AT):
         return bool(shows(existence(node, signs), signs.context))
     if node.op is Op.OPTIMUM:
@@ -54,6 +59,21 @@ def converges(node: Expr, signs: Signs, shows: Prove) -> bool:
         squares = (squared_length(arg) for arg in node.args[:2])
         return all(_works_out(Expr(Op.EXPECTATION, (u, *node.args[2:])), signs) for u in squares)
     return _works_out(node, signs)
+
+
+def _parts_converge(limit: Expr, signs: Signs, shows: Prove) -> bool:
+    """On the way to the target. A part that cancels leaves no trace in the limit's value."""
+    body, old, domain, target = limit.args
+    inside, x = signs.declaring(old, limit, integer=has("integer", old) in conjuncts([domain]))
+    body, domain = (substitute(part, {old.name: x}) for part in (body, domain))
+    if limit.name or end_sign(target):
+        is_above = limit.name == "+" or end_sign(target) > 0
+        start = ZERO if end_sign(target) else target
+        inside = inside.assuming(build.relation(">" if is_above else "<", x, start))
+    inside = inside.assuming(domain, *needs(body))
+    parts = (n for n in walk(body) if n.op in SCOPES and x.name in free_names(n))
+    outer = (n for n in parts if free_names(n) <= free_names(body) and _may_diverge(n))
+    return all(converges(part, inside, shows) for part in outer)
 
 
 def _works_out(node: Expr, signs: Signs) -> bool:
@@ -77,8 +97,10 @@ def _is_integrable(mean: Expr, signs: Signs) -> bool:
 def converges_almost_everywhere(node: Expr, signs: Signs, shows: Prove) -> bool:
     """The tree's functions are piecewise analytic, so their kinks have measure zero."""
     if node.op is Op.DERIVATIVE:
-        by = node.args[1] if node.args[1].op is Op.SYMBOL else node.args[1].args[0]
-        if is_free(by.name, signs):
+        # A variable that follows this one may stay on a kink with it.
+        solved, by = solved_variables(signs), varied(node)
+        followers = (name for name, value in solved.items() if by in free_names(value))
+        if is_free(by, signs) and dependencies(node, signs.context).isdisjoint(followers):
             return True
     return converges(node, signs, shows)
 

@@ -17,6 +17,8 @@ from derive.symbolic.order.terms import (
     has_jumps,
     is_plain_independence,
     minus,
+    negation,
+    values,
 )
 from derive.tree import Expr, Op, Property, Variable, build, free_names, substitute, walk
 from derive.tree.linear import constant
@@ -71,6 +73,7 @@ def unconstrained_names(signs: Signs, solved: dict[str, Expr]) -> frozenset[str]
     domains = (need for s in signs.statements for need in needs(s) if not signs.evident(need))
     for statement in dict.fromkeys(substitute(s, solved) for s in (*signs.statements, *domains)):
         clause, mentioned = _clause(statement), dependencies(statement, context) & names
+        tied.update(*(dependencies(p, context) & names for p in _closed_exits(statement, signs)))
         if not mentioned or (clause.name == "=" and clause.args[0] == clause.args[1]):
             continue
         if clause.name in ("<=", ">=") and not _may_jump(statement, signs):
@@ -92,6 +95,15 @@ def _clause(statement: Expr) -> Expr:
     while statement.op in (Op.FOR_ALL, Op.IMPLIES):
         statement = statement.args[statement.op is Op.IMPLIES]
     return statement
+
+
+def _closed_exits(statement: Expr, signs: Signs) -> Iterator[Expr]:
+    """The premises whose failure, which may be all that is possible, leaves no room."""
+    while statement.op in (Op.FOR_ALL, Op.IMPLIES):
+        if statement.op is Op.IMPLIES:
+            opposite = negation(premise := statement.args[0])
+            yield from [] if opposite is not None and _is_open(opposite, signs) else [premise]
+        statement = statement.args[statement.op is Op.IMPLIES]
 
 
 def _may_jump(statement: Expr, signs: Signs) -> bool:
@@ -131,15 +143,15 @@ def _leave_room(others: list[Expr], closed: list[Expr], reals: set[str], signs: 
         return build.relation(node.name[0], *node.args) if is_weak else node
 
     for statement in others:
-        values = list(_values(statement))
+        nodes = list(values(statement))
         is_alone = sum(bool(reals & free_names(s) & free_names(statement)) for s in closed) == 1
-        is_sized = any(n.op in (Op.SUM, Op.PRODUCT) or n.shape.letters for n in values)
+        is_sized = any(n.op in (Op.SUM, Op.PRODUCT) or n.shape.letters for n in nodes)
         if is_sized and not is_alone:
             return False
         # z3 decides only polynomials, and only that some value of the integers leaves room.
-        is_opaque = any(map(_is_opaque, values)) or _is_confined(statement, signs)
+        is_opaque = any(map(_is_opaque, nodes)) or _is_confined(statement, signs)
         is_opaque |= _has_related_atoms(statement, closed, reals)
-        is_opaque |= any(n.op is Op.SYMBOL and n.name not in reals for n in values)
+        is_opaque |= any(n.op is Op.SYMBOL and n.name not in reals for n in nodes)
         if is_opaque and not (is_alone and _is_crossed(statement, reals, signs)):
             return False
     return not contradictory(signs.context.assuming(*(transform(s, strict) for s in closed)))
@@ -174,16 +186,7 @@ def _is_crossed(inequality: Expr, reals: set[str], signs: Signs) -> bool:
     if inequality.op is not Op.RELATION or not inequality.args[0].shape.is_scalar:
         return False
     gap, there = minus(*inequality.args), signs.context.assuming(equal(*inequality.args))
-    scalars = (n for n in _values(gap) if n.op is Op.SYMBOL and n.shape.is_scalar and not n.args)
+    scalars = (n for n in values(gap) if n.op is Op.SYMBOL and n.shape.is_scalar and not n.args)
     slopes = (core.normal(core.derivative(gap, x), signs) for x in scalars if x.name in reals)
     plain = (slope for slope in slopes if not contains(slope, [Op.DERIVATIVE]))
     return any(prove_order(build.relation("!=", slope, ZERO), there) for slope in plain)
-
-
-def _values(node: Expr) -> Iterator[Expr]:
-    """The nodes outside indices and the limits of sums."""
-    yield node
-    if node.op is not Op.SYMBOL:
-        is_indexed = node.op in (Op.SUM, Op.PRODUCT, Op.FOR_ALL, Op.ENTRY)
-        for arg in node.args[:1] if is_indexed else node.args:
-            yield from _values(arg)

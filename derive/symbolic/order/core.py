@@ -14,7 +14,7 @@ from derive.symbolic.session import session
 from derive.tree import Expr, Op, build, free_names
 from derive.tree.linear import constant
 from derive.tree.means import ranging
-from derive.tree.walk import transform
+from derive.tree.walk import transform, varied, walk
 
 
 def normal(expr: Expr, signs: Signs) -> Expr:
@@ -38,7 +38,8 @@ def _normal(expr: Expr, signs: Signs) -> Expr:
         is_idle = is_call(node, "abs") and free_names(node) <= fixed
         return node.args[0] if is_idle and signs.nonnegative(node.args[0]) else scalars_first(node)
 
-    fixed = free_names(expr) - ranging(expr)
+    moved = (varied(node) for node in walk(expr) if node.op is Op.DERIVATIVE)
+    fixed = free_names(expr).difference(ranging(expr), moved)
     found = symbolic.simplify(expr, signs.context)
     work.charge(work.size(expr, found or expr))
     if found is None:

@@ -19,6 +19,7 @@ from derive.symbolic.order.terms import (
 from derive.tree import Expr, Op, Property, build, free_names, substitute
 from derive.tree.linear import constant
 from derive.tree.means import AVERAGES, at_a_point, ranging
+from derive.tree.walk import varied
 
 
 class Grade(IntEnum):
@@ -134,8 +135,7 @@ def _conditions(node: Expr, names: frozenset[str], grade: Grade, signs: Signs) -
         yield from [_NEVER] if is_moving and grade > Grade.DEFINED else []
         return
     if op is Op.DERIVATIVE:
-        by = args[1] if args[1].op is Op.SYMBOL else args[1].args[0]
-        yield from _conditions(args[0], names | {by.name}, Grade.SMOOTH, signs)
+        yield from _conditions(args[0], names | {varied(node)}, Grade.SMOOTH, signs)
         return
     if op is Op.AT:
         body, variable, value = args

@@ -31,7 +31,7 @@ from derive.symbolic.order.terms import (
 )
 from derive.tree import Context, Expr, Op, Property, Variable, build, free_names, substitute, walk
 from derive.tree.linear import UNIT, Linear, combine, constant, linear
-from derive.tree.means import AVERAGES, runs_over
+from derive.tree.means import AVERAGES, DISCRETE, runs_over
 from derive.tree.walk import fresh
 
 _CHAINED = 3  # how many assumed bounds one answer may add up
@@ -98,9 +98,12 @@ class Signs:
             return is_bound and not is_named
 
         kept = tuple(filter(holds, self.statements))
-        if len(kept) == len(self.statements):
+        declared = (v for name, v in self.context.variables.items() if is_named and name in names)
+        is_whole = is_named and average.args[2].args[1].name in DISCRETE
+        drawn = [replace(v, integer=is_whole, laws=()) for v in declared if v.laws or v.integer]
+        if len(kept) == len(self.statements) and not drawn:
             return self
-        return Signs(replace(self.context, assumptions=kept), self._busy)
+        return Signs(replace(self.context.declaring(*drawn), assumptions=kept), self._busy)
 
     def any_entry(self, vector: Expr) -> tuple[Signs, Expr]:
         index, is_row = build.symbol("i#0"), vector.shape.rows.fixed == 1

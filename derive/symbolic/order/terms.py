@@ -100,6 +100,15 @@ def contains(expr: Expr, ops: Iterable[Op]) -> bool:
     return not {node.op for node in walk(expr)}.isdisjoint(ops)
 
 
+def values(node: Expr) -> Iterator[Expr]:
+    """The nodes outside indices and the limits of sums."""
+    yield node
+    if node.op is not Op.SYMBOL:
+        is_indexed = node.op in (Op.SUM, Op.PRODUCT, Op.FOR_ALL, Op.ENTRY)
+        for arg in node.args[:1] if is_indexed else node.args:
+            yield from values(arg)
+
+
 def ranges_of(expr: Expr, assumptions: Iterable[Expr]) -> list[Expr]:
     """The assumptions on what its totals run over, on whose names those totals depend unseen."""
     names = ranging(expr)

@@ -7,6 +7,8 @@ from dataclasses import replace
 from itertools import product
 
 from derive.evidence import Move, Proof
+from derive.symbolic.order.methods.calculus import vanishes_alone
+from derive.symbolic.order.signs import Signs
 from derive.symbolic.probability.bounds import outer_nodes
 from derive.symbolic.probability.equations import prove_equation, provisos
 from derive.symbolic.probability.independence import Independences, plain_names
@@ -104,6 +106,8 @@ def _taylor(statement: Expr, context: Context) -> Proof | None:
         or order.op is not Op.NUMBER
         or order.value not in range(_HIGHEST_ORDER)
     ):
+        return None
+    if not vanishes_alone(small, Signs(context)):
         return None
     parameters: list[Expr] = []
 

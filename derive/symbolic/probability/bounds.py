@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import combinations, islice, permutations, product
 from typing import NamedTuple
 
-from derive.symbolic.order import evident
+from derive.symbolic.order import domain, evident
 from derive.symbolic.probability.lines import has_density
 from derive.symbolic.probability.network import is_random, random_names
 from derive.tree import Context, Expr, Op, Property, build, free_names, walk
 from derive.tree.build import div, mul, number, power, sub
-from derive.tree.walk import bound_variables
+from derive.tree.walk import SCOPES, bound_variables
 
 _ZERO = number(0)
 _CURVATURES = {"exp": 1, "abs": 1, "cosh": 1, "max": 1, "log": -1, "min": -1}
@@ -26,9 +26,17 @@ class Bound(NamedTuple):
 
 
 def outer_nodes(statement: Expr) -> list[Expr]:
-    """The nodes that mention no variable that is bound around them."""
+    """The nodes that have a value, and mention no variable that is bound around them."""
     bound = {v.name for node in walk(statement) for v in bound_variables(node)}
-    return [node for node in walk(statement) if bound.isdisjoint(free_names(node))]
+    doubtful = set(_doubtful(statement))
+    return [n for n in walk(statement) if bound.isdisjoint(free_names(n)) and n not in doubtful]
+
+
+def _doubtful(statement: Expr) -> Iterator[Expr]:
+    """What has a domain, in a case or a sum that may never be evaluated."""
+    for guard in (node for node in walk(statement) if node.op in (Op.CASES, *SCOPES)):
+        for part in (part for arg in guard.args for part in walk(arg)):
+            yield from [part] if any(map(domain.needs, walk(part))) else []
 
 
 def bounds(statement: Expr, context: Context) -> Iterator[Bound]:

@@ -31,10 +31,12 @@ from derive.symbolic.moments.gaussian import over_all_space
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
 from derive.symbolic.order.domain import hides_dependence
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import captures, has_jumps
+from derive.symbolic.order.terms import captures, contains, has_jumps
 from derive.symbolic.rewrite.spectra import product_over_spectrum, spectral_sums
+from derive.symbolic.translate.openness import nearby
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Property, Variable, build, free_names, walk
+from derive.tree.walk import SCOPES, varied
 
 # Their entries are not free, so a derivative by one has no single meaning in the normal form.
 TIED = {
@@ -67,8 +69,16 @@ def _varies_freely(variable: Expr, body: Expr) -> bool:
     return not known & TIED and name not in facts().pinned
 
 
+def _around(to: Translator, derivative: Expr) -> Translator:
+    """For the body, whose closed forms may use only what also holds near the variable's value."""
+    names = frozenset({varied(derivative)})
+    if not contains(derivative, SCOPES) or (context := nearby(to.context, names)) is to.context:
+        return to
+    return Translator(context, to.rules, to.bound, to, names, to.shared)
+
+
 def _derivative(to: Translator, node: Expr) -> Matrix:
-    body, variable = to(node.args[0]), to(node.args[1])
+    body, variable = _around(to, node)(node.args[0]), to(node.args[1])
     if not _varies_freely(node.args[1], node.args[0]):
         raise Unsupported("a derivative by a variable with this structure")
 

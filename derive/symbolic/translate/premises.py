@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from functools import lru_cache, partial
+from dataclasses import dataclass, replace
+from functools import partial
 
 from derive.symbolic.form.cases import Case, Split
 from derive.symbolic.form.facts import ABOVE, NONZERO, NOT_BELOW, NULL, Facts
@@ -20,7 +20,6 @@ from derive.symbolic.order.terms import (
     dependencies,
     has,
     has_jumps,
-    is_plain_independence,
     positive,
 )
 from derive.symbolic.rewrite.goals import Blocks, zeros
@@ -29,6 +28,7 @@ from derive.symbolic.translate.algebra import SIGNS
 from derive.symbolic.translate.calculus import TIED, running
 from derive.symbolic.translate.consequences import consequences
 from derive.symbolic.translate.labels import labels
+from derive.symbolic.translate.openness import is_open, is_symmetric, nearby, simple_bound
 from derive.symbolic.translate.render import Renderer
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import (
@@ -41,8 +41,9 @@ from derive.tree import (
     free_names,
     walk,
 )
+from derive.tree.kinks import has_kinks
 from derive.tree.means import DISCRETE, TOTALS
-from derive.tree.walk import SCOPES
+from derive.tree.walk import SCOPES, varied
 
 RULES = algebra.RULES | calculus.RULES | random.RULES
 _HEAVY = {Op.INVERSE, Op.PSEUDOINVERSE, Op.DETERMINANT, Op.NORM, Op.DERIVATIVE, Op.EXPECTATION}
@@ -100,7 +101,8 @@ def setting(
         mentioned = to.depends(goal)
         # A long condition tells something only about a goal that has all its names.
         bearing = [c for c in given if free_names(c) <= mentioned or _is_short(c)]
-        for clause in bearing:
+        kinked = _kinked_variables(build.group(goal, *bearing))
+        for clause in nearby(replace(context, assumptions=tuple(bearing)), kinked).assumptions:
             with suppress(Unsupported, Split):
                 _learn(to, clause, ())
         for variable in context.variables.values():
@@ -110,9 +112,14 @@ def setting(
             facts().learn(case.quantity, case.sign)
         to = Translator(context, rules, _pinned(context))
         for clause in [goal, *(c for c in bearing if c.op is Op.RELATION)]:
-            _learn_definedness(to, clause, set())
+            _learn_definedness(to, clause, kinked, set())
         vectors = (free_names(n) for n in walk(goal) if n.op is Op.DIAGONAL_MATRIX)
         yield Setting(to, given, cases, frozenset().union(*vectors))
+
+
+def _kinked_variables(expr: Expr) -> frozenset[str]:
+    """Those by which something with a kink is differentiated."""
+    return frozenset(varied(n) for n in walk(expr) if n.op is Op.DERIVATIVE and has_kinks(n))
 
 
 def _may_be_vacuous(clause: Expr, context: Context) -> bool:
@@ -138,23 +145,32 @@ def _declared(context: Context, given: list[Expr], goal: Expr, cases: Sequence[C
             v.integer or v.properties & {*TIED, Property.ORTHOGONAL} or (v.random and not v.laws)
         )
     }
-    closed = [clause for clause in given if not _is_open(clause, context)]
-    ends = [_simple_bound(clause) for clause in closed]
+    closed = [clause for clause in given if not is_open(clause, context)]
+    ends = [simple_bound(clause) for clause in closed]
     for clause, end in zip(closed, ends, strict=True):
         # One end of an interval leaves a variable room, unless the other end is the same.
         if end is None or ends.count(end) > 1:
             free -= dependencies(clause, context)
     pinned = frozenset().union(*(case.quantity.names for case in cases if case.sign == NULL))
+    # A case such as a x² ≥ 0 may hold at one value of x, and nowhere near it.
+    weak = (c.quantity for c in cases if c.sign & NULL and not _is_shifted_variable(c.quantity))
+    pinned = pinned.union(*(quantity.names & _kinked_variables(goal) for quantity in weak))
     return Facts(
         parameters=frozenset(v.name for v in variables if not v.random).union(context.functions),
         integers=frozenset(v.name for v in variables if v.integer),
         properties={v.name: v.properties for v in variables if v.properties},
         free=frozenset(free - pinned),
         pinned=pinned,
-        continuous=not has_jumps(goal),
+        # A factor that is almost never 0 may still be 0.
+        continuous=not has_jumps(goal) and goal.op is not Op.PROPORTIONAL,
         choices=labels(given, context),
         is_definite=partial(_is_definite, context, goal),
     )
+
+
+def _is_shifted_variable(poly: Poly) -> bool:
+    rest = poly - poly.constant_term
+    return rest.is_a(Kind.VARIABLE) or (-rest).is_a(Kind.VARIABLE)
 
 
 def _definite_spreads(node: Expr) -> Iterator[Expr]:
@@ -176,42 +192,6 @@ def _is_definite(context: Context, goal: Expr, matrix: Matrix) -> bool:
     tree = Renderer(context).matrix(Blocks(matrix.rows, matrix.columns, tuple(zeros(matrix))))
     claim = positive(tree) if matrix.is_scalar else has(Property.POSITIVE_DEFINITE, tree)
     return bool(prove_order(claim, context.assuming(*_definite_spreads(goal))))
-
-
-def _is_open(clause: Expr, context: Context) -> bool:
-    while clause.op is Op.FOR_ALL:
-        clause = clause.args[0]
-    if has_jumps(clause):
-        return False
-    if clause.op is Op.HAS_PROPERTY and clause.name == Property.INVERTIBLE:
-        return True
-    if clause.op is Op.HAS_PROPERTY or clause.name == "succ":
-        strict = clause.name in ("succ", Property.POSITIVE_DEFINITE)
-        return strict and all(_is_symmetric(side, context) for side in clause.args)
-    return is_plain_independence(clause, context) or (
-        clause.op is Op.RELATION and clause.name in ("<", ">", "!=")
-    )
-
-
-def _is_symmetric(matrix: Expr, context: Context) -> bool:
-    """By the declarations alone."""
-    names = sorted(free_names(matrix).intersection(context.variables))
-    return _looks_symmetric(matrix, tuple(context.variables[name] for name in names))
-
-
-@lru_cache(maxsize=256)
-def _looks_symmetric(matrix: Expr, variables: tuple[Variable, ...]) -> bool:
-    return Signs(Context().declaring(*variables)).symmetric(matrix)
-
-
-def _simple_bound(clause: Expr) -> tuple[str, object] | None:
-    while clause.op is Op.FOR_ALL:
-        clause = clause.args[0]
-    if clause.op is Op.RELATION and clause.name in ("<=", ">="):
-        for name, end in (clause.args, clause.args[::-1]):
-            if name.op is Op.SYMBOL and end.op is Op.NUMBER:
-                return name.name, end.value
-    return None
 
 
 def _pinned(context: Context) -> dict[str, Matrix]:
@@ -302,12 +282,15 @@ def _learn_support(to: Translator, variable: Variable) -> None:
             facts().learn(gap, sign)
 
 
-def _learn_definedness(to: Translator, node: Expr, seen: set[Expr]) -> None:
-    if node in seen or node.op in _GUARDED or not node.args:
+def _learn_definedness(
+    to: Translator, node: Expr, kinked: frozenset[str], seen: set[tuple[Expr, frozenset[str]]]
+) -> None:
+    if (node, kinked) in seen or node.op in _GUARDED or not node.args:
         return
-    seen.add(node)
+    seen.add((node, kinked))
+    inner = kinked - {varied(node)} if node.op is Op.DERIVATIVE else kinked
     for arg in node.args:
-        _learn_definedness(to, arg, seen)
+        _learn_definedness(to, arg, inner, seen)
     with suppress(Unsupported, Split):
         if node.op is Op.INVERSE and not any(n.op is Op.BLOCKS for n in walk(node)):
             learn_invertible(to(node.args[0]))
@@ -315,8 +298,10 @@ def _learn_definedness(to: Translator, node: Expr, seen: set[Expr]) -> None:
             if not any(n.op is Op.BLOCKS for n in walk(node)):
                 learn_invertible(to(node.args[0]))
                 facts().learn(to.scalar(node), ABOVE)
-        elif (found := _domain(node, to.context)) and facts().learn(to.scalar(found[0]), found[1]):
-            to.done.clear()
+        elif found := _domain(node, to.context):
+            lasts = not found[1] & NULL or kinked.isdisjoint(free_names(node))
+            if lasts and facts().learn(to.scalar(found[0]), found[1]):
+                to.done.clear()
 
 
 def _domain(node: Expr, context: Context) -> tuple[Expr, int] | None:
@@ -351,7 +336,7 @@ def _equations(to: Translator, clause: Expr, patterns: tuple[Poly, ...]) -> Iter
         Op.HAS_PROPERTY,
     ):
         for side in clause.args:
-            if not side.shape.is_scalar and not _is_symmetric(side, to.context):
+            if not side.shape.is_scalar and not is_symmetric(side, to.context):
                 yield Equation(to(side) - to(side).T, patterns)
 
 

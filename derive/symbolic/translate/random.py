@@ -17,7 +17,7 @@ from derive.symbolic.moments.laws import Distribution
 from derive.symbolic.translate.calculus import running, worked_out
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Variable, build, free_names, substitute, walk
-from derive.tree.means import DISCRETE
+from derive.tree.means import DISCRETE, MOMENTS
 
 
 def distribution(to: Translator, node: Expr) -> Distribution:
@@ -169,7 +169,7 @@ def _expectation_under(to: Translator, node: Expr) -> Matrix:
     body, over, density = node.args
     if density.op is not Op.PDF or over.args != density.args[:1] or over.args[0].args:
         raise Unsupported("an arbitrary density")
-    if any(n.op in (Op.DENSITY, Op.EXPECTATION, Op.COVARIANCE) for n in walk(body)):
+    if any(n.op in (Op.DENSITY, *MOMENTS) for n in walk(body)):
         raise Unsupported("a mean within a mean under a density")
     x, mean = _draw(to, density.args[1])
     return worked_out(to.binding({over.args[0].name: x})(body).map(mean))

@@ -143,7 +143,7 @@ def up_to_order(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
     """Taylor's theorem: the difference is smooth at 0, and its first derivatives vanish there."""
     a, b, small, order = statement.args
     highest = constant(order)
-    if highest is None or highest > _HIGHEST_ORDER:
+    if highest is None or highest > _HIGHEST_ORDER or not vanishes_alone(small, signs):
         return None
     gap = minus(a, b)
     signs = signs.assuming(*needs(gap))
@@ -166,6 +166,12 @@ def up_to_order(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
             return None
         vanishing.append(step("Taylor's theorem", equal(coefficient, zero)))
     return step("smooth at 0", statement, quiet(is_smooth), *vanishing)
+
+
+def vanishes_alone(small: Expr, signs: Signs) -> bool:
+    """Whether it can go to 0 while the other variables stay put, unlike where a ε = 1."""
+    ties = (s for s in signs.statements if {small.name} < free_names(s))
+    return all(signs.evident(substitute(tie, {small.name: ZERO})) for tie in ties)
 
 
 def _by_series(statement: Expr, gap: Expr, side: Expr, signs: Signs) -> Proof | None:

@@ -1,0 +1,29 @@
+"""The operators that may lack a derivative at a point where they are defined."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+
+from derive.tree.linear import constant
+from derive.tree.nodes import Expr, Op
+from derive.tree.walk import walk
+
+_KINKED = frozenset(
+    {
+        *(Op.NORM, Op.RANK, Op.PSEUDOINVERSE, Op.EIGENVALUE, Op.MATRIX_ROOT),
+        *(Op.CASES, Op.OPTIMUM, Op.PROBABILITY),
+    }
+)
+_KINKED_FUNCTIONS = frozenset(
+    {"abs", "sign", "floor", "ceil", "max", "min", "arcsin", "arccos", "arcosh"}
+)
+
+
+def has_kinks(expr: Expr) -> bool:
+    return any(map(_is_kinked, walk(expr)))
+
+
+def _is_kinked(node: Expr) -> bool:
+    if node.op is Op.POWER:
+        return (constant(node.args[1]) or Fraction(1, 2)).denominator > 1
+    return node.op in _KINKED or (node.op is Op.FUNCTION and node.name in _KINKED_FUNCTIONS)
