@@ -409,17 +409,86 @@ def test_a_part_that_a_chain_of_bounds_drops_and_takes_up_again():
     assert (slip["result"], slip["repairs"][0]["check"]) == ("FAIL", step[2:])
 
 
+COLUMNS = r"We use $\mathbf{w}^\top \mathbf{x}$."
+NORMALS = r"Let $a \sim N(0, \sigma_t^2)$ and $b \sim N(a, \sigma_s^2)$."
+
+
 @pytest.mark.parametrize(
     ("words", "right", "wrong"),
     [
         ("", r"s = \sum_{j=1}^n x_j", r"s = \sum_{i=1}^n x_j"),
         (r"Let $C \in \mathbb{R}^{d \times k}$, $x \in \mathbb{R}^d$.", r"z = C^\top x", "z = C x"),
+        (
+            COLUMNS,
+            r"s = \mathbf{x}^\top \mathbf{A} \mathbf{w}",
+            r"s = \mathbf{x} \mathbf{A} \mathbf{w}",
+        ),
+        (
+            COLUMNS + r" Also $\mathbf{x} \mathbf{x}^\top$.",
+            r"S = c \mathbf{x} \mathbf{x}^\top",
+            r"S = c \mathbf{x} \mathbf{x}",
+        ),
+        (
+            COLUMNS,
+            r"s = (\mathbf{x} - \mathbf{m})^\top \mathbf{w}",
+            r"s = (\mathbf{x} - \mathbf{m}) \mathbf{w}",
+        ),
+        (NORMALS, r"u := N(x; m, \sigma_t^2)", r"u := N(x; m, \sigma_t)"),
+        ("", r"p(x \mid z) = N(x; m(z), v)", r"p(x \mid z) = N(z; m(z), v)"),
+        ("", r"p(x \mid z) = N(x; m(z), v(z))", r"p(x \mid z) = N(x; m(z), v(x))"),
+        ("", r"p(u) = \mathcal{N}(u; 0, I)", r"p(u) = \mathcal{N}(z; 0, I)"),
+        ("", r"s = w_1 x_1 + \dots + w_n x_n", r"s = w_1 x_1 + \dots - w_n x_n"),
     ],
 )
 def test_a_definition_that_cannot_be_right(words, right, wrong):
     assert last(f"{words}\n> {right}")["verdict"] == "reported"
     slip = last(f"{words}\n> {wrong}")
     assert (slip["verdict"], slip["repairs"][0]["check"]) == ("ill-shaped", right)
+
+
+def test_an_oddity_that_a_paper_repeats_is_its_notation():
+    step = r"> s = \mathbf{x} \mathbf{A}"
+    assert last(f"{COLUMNS}\n{step}")["result"] == "FAIL"
+    assert last(f"{COLUMNS}\n{step} + c\n{step.replace('s', 't', 1)}")["result"] != "FAIL"
+
+
+def test_a_law_that_lacks_a_parameter():
+    slip = last(NORMALS + "\n" + r"> u := \mathcal{N}(x; v)")
+    assert (slip["verdict"], slip["repairs"]) == ("ill-shaped", [])
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        (r"e^{-\lambda} \frac{\lambda^x}{x!}", r"e^{\lambda} \frac{\lambda^x}{x!}"),
+        (r"\binom{n}{x} t^x (1 - t)^{n - x}", r"\binom{n}{x} t^x (1 + t)^{n - x}"),
+        (r"\frac{b^a}{\Gamma(a)} x^{a - 1} e^{-b x}", r"\frac{b^a}{\Gamma(a)} x^{a + 1} e^{-b x}"),
+    ],
+)
+def test_a_density_whose_mass_is_not_one(right, wrong):
+    assert last(f"> p(x) = {right}")["result"] != "FAIL"
+    assert last(f"> p(x) = {wrong}")["repairs"][0]["check"] == f"p(x) = {right}"
+
+
+@pytest.mark.parametrize(
+    ("source", "right", "wrong"),
+    [
+        (r"We use $m$. ;; > S = \sum_{i=1}^n (x_i + b) = \sum_{i=1}^n x_i + n b", "n b", "n c"),
+        (r"> s^2 = a + b ;; > T = \frac{c}{a + b} + d = \frac{c}{s^2} + d", "s^2", "s"),
+        (r"> T = a (f(x_1) + f(x_2)) = a f(x_1) + a f(x_2)", "f(x_2)", "f(x_1)"),
+        (r"> T = F(a x + b y + c z^2) = \int G(u, a x + b y + c z^2) du", "+ c", "- c"),
+        (
+            r"> 0 = f'(x) - e f''(x) + c ;; Dividing, ;; > e - f'(x) / f''(x) = c / f''(x)",
+            "f''(x)",
+            "f'(x)",
+        ),
+    ],
+)
+def test_a_part_that_is_nearly_another(source, right, wrong):
+    source = source.replace(";;", "\n")
+    head, _, tail = source.rpartition(right)
+    assert last(source)["result"] != "FAIL"
+    assert last(head + wrong + tail)["repairs"][0]["check"] == source.rpartition("> ")[2]
 
 
 def test_words_between_rows_end_a_row():

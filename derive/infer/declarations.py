@@ -38,7 +38,9 @@ def missing_lines(question: Question, usage: Usage | None = None) -> list[Line]:
     trees = [parse(scan(text, question.macros)) for text in (question.check, *question.given)]
     said = [fact for tree in trees for fact in survey.stated(tree)]
     if usage is None:
-        usage = replace(survey.gathered(survey.spelling_of(trees), trees, said), has_arrays=True)
+        spelling = survey.spelling_of(trees)
+        made = (survey.with_calls(tree, spelling) for tree in trees)
+        usage = replace(survey.gathered(spelling, made, said), has_arrays=True)
     else:
         usage = replace(usage, facts=(*usage.facts, *said))
     trees = [resolved(tree, survey.with_values(usage, tree)) for tree in trees]

@@ -271,13 +271,17 @@ def _without_links(text: str) -> str:
     return re.sub(r"\]\([^()]*\)|[\[*]", "", text)
 
 
+def with_calls(tree: Node, usage: Usage) -> Node:
+    return resolved(tree, with_values(usage, tree))
+
+
 def gathered(spelling: Usage, trees: Iterable[Node], said: Iterable[Fact]) -> Usage:
-    """All that these formulas show and these facts say. Of two shapes, the later holds."""
+    """All that these formulas, with their calls made, show, and all that these facts say."""
     facts = dict.fromkeys(spelling.facts)
     primes_transpose = False
     for tree in trees:
-        facts |= dict.fromkeys(shown_by_use(made := resolved(tree, with_values(spelling, tree))))
-        primes_transpose |= any(n.kind is Syntax.SCRIPTS and n.primes for n in made.walk())
+        facts |= dict.fromkeys(shown_by_use(tree))
+        primes_transpose |= any(n.kind is Syntax.SCRIPTS and n.primes for n in tree.walk())
     facts |= dict.fromkeys(said)
     has_arrays = any(fact.says in ("array", "square") or fact.sizes for fact in facts)
     return Usage(tuple(facts), has_arrays, primes_transpose)

@@ -25,6 +25,7 @@ from derive.review.findings import (
     miscopied,
     misfitting,
     misnamed,
+    mistaken,
     unnormalised,
 )
 from derive.review.links import Holds, Link
@@ -52,6 +53,11 @@ class Followed:
     @property
     def holds(self) -> bool:
         return isinstance(self.found, Holds)
+
+    @property
+    def agrees(self) -> bool:
+        """An inequality may hold in spite of a slip."""
+        return self.holds and self.right.source.texts[self.sign] in ("=", r"\propto")
 
     @property
     def start(self) -> int:
@@ -152,10 +158,12 @@ def _slip(chain: Sequence[Followed], number: int, link: Link, step: Step) -> Sli
     unheld = [each.link for each in after if each.link and not each.found]
     if found := next(filter(None, (interrupted(link, each) for each in unheld)), None):
         return found
-    if not (step.is_claimed and _is_exact(followed, draft)):
+    if not _is_exact(followed, draft):
         return None
+    if not step.is_claimed:
+        return unnormalised(draft, link.screen)
     # A member that agrees with its other neighbour is not where a slip starts.
-    is_sound = [any(each.holds for each in neighbour) for neighbour in (before, after)]
+    is_sound = [any(each.agrees for each in neighbour) for neighbour in (before, after)]
     sides = (1,) if is_sound[0] else (0, 1) if is_sound[1] else (1, 0)
     if draft.up_to or any(node.text in OPTIMISERS for node in draft.tree.walk()):
         is_understood = draft.up_to or objectives(draft, Slack.SCALE)
@@ -163,12 +171,16 @@ def _slip(chain: Sequence[Followed], number: int, link: Link, step: Step) -> Sli
     if number == 0 and draft.usage.is_named(draft.tree.inside):
         # A name may be given another value, but hardly a long one that is so nearly the same.
         is_long = len(followed.right.part) >= _LEAST_RESTATED
-        found = (mendable(link, (1,)) or misnamed(link, step.strays)) if is_long else None
+        found = mendable(link, (1,)) if is_long else None
+        if is_long and not (found or step.may_rename):
+            found = misnamed(link, step.strays)
         return found or unnormalised(draft, link.screen)
     detours = (_detour(link, each) for each in after)
     is_alone = len(chain) == 1 and not step.continues  # so it may be an equation of its own
     found = mendable(link, sides, is_alone=is_alone) or miscopied(link, sides, is_alone=is_alone)
-    return found or misnamed(link, step.strays) or next(detours, None)
+    if not (found or step.may_rename):
+        found = mistaken(link, sides, is_alone=is_alone) or misnamed(link, step.strays)
+    return found or next(detours, None)
 
 
 def _detour(link: Link, following: Followed) -> Slip | None:

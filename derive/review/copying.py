@@ -9,15 +9,16 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from derive.infer.spelling import names_in
+from derive.infer.spelling import NOISE, names_in
 from derive.read.syntax.edits import Edit, edited_tokens
 from derive.read.syntax.nodes import Node, Syntax
 from derive.review.alignment import Row, item_key, plain, rows
-from derive.review.small_edits import small_edits
+from derive.review.small_edits import flipped, small_edits
 from derive.review.step import TRANSPOSE
 
 _LEAST_TERM, _LEAST_FACTOR = 3, 5  # tokens; a smaller part may be alike by chance
 _LEAST_LOOSE_TERM = 9
+_LEAST_SUM = 9
 _MOST_ADDED = 7  # tokens, by one edit
 
 
@@ -42,10 +43,10 @@ def near_copies(own: Node, other: Node, *, is_alone: bool, is_typed: bool) -> It
             if not any(abs(len(key) - size) <= _MOST_ADDED for key in originals):
                 continue
             for edit in small_edits([item], TRANSPOSE):
-                key = _edited(item, edit)
+                key = edited_key(item, edit)
                 original = originals.get(key)
                 is_copy = original is not None and _is_telling(row, item, original, edit)
-                if original and is_copy and _edited(own, edit) != whole:
+                if original and is_copy and edited_key(own, edit) != whole:
                     yield NearCopy(item, original, edit)
 
 
@@ -57,11 +58,25 @@ def interruptions(own: Node, before: Node, after: Node) -> Iterator[NearCopy]:
         is_near = any(abs(len(other) - len(key)) <= _MOST_ADDED for other in lost)
         if is_near and key not in earlier and key not in later:
             for edit in small_edits([part], TRANSPOSE):
-                if (mended := _edited(part, edit)) in lost:
+                if (mended := edited_key(part, edit)) in lost:
                     yield NearCopy(part, earlier[mended], edit)
 
 
-def _edited(node: Node, edit: Edit) -> tuple[str, ...]:
+def sign_changes(own: Node, other: Node) -> Iterator[NearCopy]:
+    """A long sum that the other side has, wherever it stands there, but for one sign."""
+    here, there = (
+        {item_key(n): n for n in side.walk() if n.kind is Syntax.SUM} for side in (own, other)
+    )
+    for key, part in here.items():
+        for term in part.children[1:] if key not in there and len(key) >= _LEAST_SUM else ():
+            mended = edited_key(part, edit := flipped(term))
+            # Noise may be symmetric, and a root may stand in a conjugate.
+            may_turn = any(NOISE.search(text) or text == r"\sqrt" for text in term.tokens)
+            if mended in there and mended not in here and part is not own and not may_turn:
+                yield NearCopy(part, there[mended], edit)
+
+
+def edited_key(node: Node, edit: Edit) -> tuple[str, ...]:
     return plain([token.text for token in edited_tokens(node.source, edit, node.part)])
 
 

@@ -21,6 +21,7 @@ class Cue(Flag):
     CASE = auto()  # it holds in one case among others
     GOAL = auto()  # it is yet to be shown, or is put in question
     CONSTRAINT = auto()  # it singles out some values, or rests on a property that is put in words
+    ALIKE = auto()  # one name may stand for another
     LOOSE = auto()  # it leaves something out on purpose
     STATIONARY = auto()  # a derivative is set to zero
 
@@ -30,7 +31,9 @@ _WORDS = {
     Cue.CONCLUDED: r"then|thus|hence|therefore|so that|we have|it holds",
     Cue.DERIVED: r"thus|hence|therefore|so|recall\w*|\w*writ\w+|give[sn]|get|obtain\w*|yield\w*"
     r"|have|becomes?|simplif\w+|substitut\w+|plug\w+|appl\w+|using|follows?|finally|such that"
-    r"|equivalent\w*|express\w+|result\w*|find|see|leads?|reduc\w+|combin\w+|arrive|again",
+    r"|equivalent\w*|express\w+|result\w*|find|see|leads?|reduc\w+|combin\w+|arrive|again"
+    r"|multiply\w*|divid(?:e|ing)|expand\w*|rearrang\w+|cancel\w*|subtract\w*|insert\w*|together"
+    r"|i\.e|disappears?|vanish\w*",
     Cue.ANOTHER: r"instead|redefin\w+|second|(?:an)?other|alternative\w*|new|modif\w+|variant",
     Cue.CASE: r"if|iff|when|whenever|unless|case|e\.g|example|setting|taking|corresponds?"
     r"|under the|(?:for|at)(?=\W*$)",
@@ -39,6 +42,8 @@ _WORDS = {
     Cue.CONSTRAINT: r"solve|satisf\w+|boundary|condition|system|balanc\w+|independent"
     r"|uncorrelated|even|odd|\w*symmetric|negative|\w*commut\w+|zero|equal"
     r"|scalars?|numbers|one.dimension\w*|univariate|eigen\w+",
+    Cue.ALIKE: r"i\.?i\.?d|identical\w*|same|stationar\w+|\w*symmetr\w+|exchang\w+|converge[ds]"
+    r"|optim\w+|substitut\w+|replac\w+|plug\w*|renam\w+|relabel\w+|evaluat\w+|similar\w*",
     Cue.LOOSE: r"up to|ignor\w+|neglect\w*|drop\w*|omit\w*|discard\w*|absorb\w*|line to line",
     Cue.STATIONARY: r"set\w*|zero|\w+imi[sz]\w+|\w+imum|optim\w+|stationary|solv\w+|equat(?:e|ing)"
     r"|root|critical|estimat\w+",

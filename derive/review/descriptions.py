@@ -15,7 +15,7 @@ from derive.infer.usage import Fact, Usage, base_of
 from derive.paper import Equation, Paper, Passage, Section
 from derive.read.syntax.nodes import Node
 from derive.review import prose
-from derive.review.products import pair_counts, stated_sizes
+from derive.review.misfits import Misfits
 from derive.review.prose import tree_of
 from derive.review.step import TRANSPOSE
 
@@ -49,11 +49,13 @@ class Descriptions:
         for each in self._descriptions():
             self._by_stem.setdefault(each.fact.stem, []).append(each)
         said = [each.fact for found in self._by_stem.values() for each in found]
-        self.usage = survey.gathered(survey.spelling_of(trees), trees, said)
+        spelling = survey.spelling_of(trees)
+        made = [survey.with_calls(tree, spelling) for tree in trees]
+        self.usage = survey.gathered(spelling, made, said)
         self._mentions = Counter(
             name for t in trees for name in names_in(t.source.texts).elements()
         )
-        self.pairs, self.sizes = pair_counts(trees), stated_sizes(said)
+        self.misfits = Misfits(made, said)
         self.transpose = _usual_transpose(trees)
 
     def at(

@@ -12,9 +12,8 @@ from derive.infer.doubts import Doubts
 from derive.infer.lowering import Depth
 from derive.infer.model import Outline
 from derive.infer.spelling import Key, has_transpose, key_of, unbold
-from derive.infer.survey import with_values
+from derive.infer.survey import with_calls
 from derive.infer.usage import Usage
-from derive.read.names.application import resolved
 from derive.read.syntax import edits
 from derive.read.syntax.edits import NOWHERE, Edit, Splice
 from derive.read.syntax.nodes import Node, Syntax
@@ -44,8 +43,7 @@ class Draft:
 
     @cached_property
     def tree(self) -> Node:
-        tree = parse(self.source)
-        return resolved(tree, with_values(self.usage, tree))
+        return with_calls(parse(self.source), self.usage)
 
     def outline(
         self, depth: Depth = Depth.PLAIN, *, by_convention: bool = False, wary: Doubts | None = None
@@ -71,6 +69,10 @@ class Draft:
     @cached_property
     def key(self) -> Key:
         return tuple(self.source.texts)
+
+    @cached_property
+    def bare(self) -> list[str]:
+        return _bare(self.key)
 
     @property
     def is_link(self) -> bool:

@@ -2,28 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from itertools import islice, product
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+from itertools import chain, islice, product
 from typing import NamedTuple
 
 from derive.infer.lowering import Depth
 from derive.infer.shaping import Clash
-from derive.infer.spelling import Key, names_in
-from derive.read.syntax.edits import Edit
-from derive.read.syntax.nodes import Syntax
-from derive.review import bell_curves
+from derive.infer.spelling import Key
+from derive.read.syntax.edits import Edit, edited_tokens
+from derive.read.syntax.nodes import Node
 from derive.review.alignment import item_key
-from derive.review.copying import NearCopy, interruptions, near_copies
+from derive.review.copying import NearCopy, interruptions, near_copies, sign_changes
 from derive.review.drafts import Draft
 from derive.review.links import CLOSEST, Link
 from derive.review.mending import Attempt, failure, mended_by, mends
 from derive.review.readings import Reading, Style, holding
 from derive.review.screening import Screen
-from derive.review.small_edits import renamings, small_edits
+from derive.review.small_edits import small_edits
 from derive.review.step import Misfit
+from derive.review.supports import total_masses
+from derive.review.twins import nearly_defined, nearly_shared, wrong_names
 from derive.tree import build
 
 _MOST_INTEGRALS = 80
+_MOST_TWINS = 4
 
 
 class Slip(NamedTuple):
@@ -50,6 +53,8 @@ def miscopied(link: Link, sides: Sequence[int], *, is_alone: bool) -> Slip | Non
         own, other = draft.tree.children[side], draft.tree.children[1 - side]
         copies = {item_key(node) for node in link.typed.tree.children[1 - side].walk()}
         found = near_copies(own, other, is_alone=is_alone, is_typed=draft is link.typed)
+        if draft is link.typed and not is_alone:
+            found = chain(found, sign_changes(own, other))
         for copy in islice(found, CLOSEST):
             is_new = draft is link.typed or item_key(copy.part) not in copies
             if is_new and (slip := _unequal(copy, link, draft, side, "one on the other side")):
@@ -67,38 +72,57 @@ def interrupted(link: Link, following: Link) -> Slip | None:
 
 def _unequal(copy: NearCopy, link: Link, draft: Draft, side: int, original: str) -> Slip | None:
     pair = Draft.of(draft.tokens(copy.original), "=", draft.tokens(copy.part), draft.usage)
-    style, typed = Style(prefers_scalars=not draft.has_transposes), draft.as_typed(copy.edit)
-    outline = style.outline(pair) if typed and pair.is_link else None
-    if not typed or outline is None or Link(pair, link.premises, link.screen).holding():
+    typed, why = draft.as_typed(copy.edit), f"this part is otherwise a copy of {original}"
+    failing = typed and _failure_of(pair, link, has_transposes=draft.has_transposes)
+    return Slip(typed, side, failing, None, why) if typed and failing else None
+
+
+def _failure_of(pair: Draft, link: Link, *, has_transposes: bool = False) -> Reading | Clash | None:
+    """That two parts differ, whatever the premises say."""
+    style = Style(prefers_scalars=not has_transposes)
+    outline = style.outline(pair) if pair.is_link else None
+    if outline is None or Link(pair, link.premises, link.screen).holding():
         return None
-    failing = failure(pair, outline, style, link.screen)
-    why = f"this part is otherwise a copy of {original}"
-    return Slip(typed, side, failing, None, why) if failing else None
+    return failure(pair, outline, style, link.screen)
+
+
+def mistaken(link: Link, sides: Sequence[int], *, is_alone: bool) -> Slip | None:
+    """A part is nearly one that the text accounts for, and with that one the link holds."""
+    for side, part, edit in islice(_near_misses(link, sides), _MOST_TWINS):
+        draft, typed = link.draft.edited(edit), link.draft.as_typed(edit)
+        if not (typed and draft.is_link) or draft.is_tautology:
+            continue
+        holds = replace(link, typed=draft).holding()
+        if not holds or (is_alone and holds.readings[0].draft.is_tautology):  # or it is news
+            continue
+        twin = edited_tokens(part.source, edit, part.part)
+        pair = Draft.of(link.draft.tokens(part), "=", twin, draft.usage)
+        if failing := _failure_of(pair, link):
+            why = "the step holds with a part that is nearly this one"
+            return Slip(typed, side, failing, holds.readings[0], why)
+    return None
+
+
+def _near_misses(link: Link, sides: Sequence[int]) -> Iterator[tuple[int, Node, Edit]]:
+    for side in sides:
+        own = link.draft.tree.children[side]
+        others = (draft.tree.children[1 - side] for draft in (link.draft, *link.unfolded))
+        shared = (found for other in others for found in nearly_shared(own, other))
+        for part, edit in dict.fromkeys(chain(nearly_defined(own, link.premises), shared)):
+            yield side, part, edit
 
 
 def misnamed(link: Link, strays: Collection[Key]) -> Slip | None:
-    """A name that the paper has nowhere else, in the place of one that makes the link hold."""
-    for draft, side in product([link.draft, *link.unfolded[:1]] if strays else (), (1, 0)):
+    """A name that only one side has, in the place of one that makes the link hold."""
+    for draft, side in product([link.draft, *link.unfolded[:1]], (1, 0)):
         own, other = draft.tree.children[side], draft.tree.children[1 - side]
-        here, there = names_in(own.tokens), names_in(other.tokens)
-        for stray in (name for name in strays if name in here and name not in there):
-            for edit in renamings(own, stray, other):
-                new, typed = draft.edited(edit), draft.as_typed(edit)
-                is_telling = typed and new.is_link and (new.premises or not new.is_tautology)
-                is_circular = other.head.kind is Syntax.NAME and edit[0].new == (other.head.text,)
-                if is_circular or not (
-                    typed and is_telling and (mended := holding(new, link.screen))
-                ):
-                    continue
+        for edit in wrong_names(own, other, strays):
+            new, typed = draft.edited(edit), draft.as_typed(edit)
+            is_telling = new.is_link and (new.premises or not new.is_tautology)
+            if typed and is_telling and (mended := holding(new, link.screen)):
                 outline = mended.style.outline(draft)
                 if failing := outline and failure(draft, outline, mended.style, link.screen):
-                    return Slip(
-                        typed,
-                        side,
-                        failing,
-                        mended,
-                        "a name that is used nowhere else stands for another",
-                    )
+                    return Slip(typed, side, failing, mended, "one name stands for another")
     return None
 
 
@@ -118,24 +142,21 @@ def detour(link: Link, following: Link) -> Slip | None:
 
 
 def unnormalised(draft: Draft, screen: Screen) -> Slip | None:
-    """A density whose mass is not 1, on the line or on half of it, but is after one small edit."""
-    if not bell_curves.is_bell_curve(*draft.tree.children):
+    """A density whose mass is 1 on no range that it may have, but is after one small edit."""
+    style, found = Style(Depth.LITERAL, prefers_scalars=True), list[Reading]()
+    for mass in total_masses(draft):
+        outline = style.outline(mass)
+        if not isinstance(each := outline and failure(mass, outline, style, screen), Reading):
+            return None
+        found.append(each)
+    if not found:
         return None
-    style = Style(Depth.LITERAL, prefers_scalars=True)
-    whole, half = (bell_curves.total_mass(draft, lower) for lower in (r"-\infty", "0"))
-    found = [
-        (o := style.outline(each)) and failure(each, o, style, screen) for each in (whole, half)
-    ]
-    if not (isinstance(failing := found[0], Reading) and isinstance(found[1], Reading)):
-        return None
+    failing, whole = found[0], found[0].draft
     body = whole.tree.children[1].inside
     for edit in islice(small_edits([body], None), _MOST_INTEGRALS):
-        typed, attempt = (
-            whole.as_typed(edit),
-            Attempt(whole, style, 1, edit, failing, set()),
-        )
+        typed, attempt = whole.as_typed(edit), Attempt(whole, style, 1, edit, failing, set())
         if typed and (mended := mended_by(attempt, screen)):
-            return Slip(typed, 1, failing, mended, "it integrates to 1 after one small edit")
+            return Slip(typed, 1, failing, mended, "its mass is 1 after one small edit")
     return None
 
 

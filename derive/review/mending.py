@@ -53,10 +53,10 @@ def _failing_drafts(link: Link) -> Iterator[Draft]:
         yield from () if is_monotone else scaled
         return
     closest = link.versions[:CLOSEST]
-    rival = rebracketed(closest[0][0], Likelihood.PLAUSIBLE)[:1] if closest else []
+    rivals = [rebracketed(each[0], Likelihood.PLAUSIBLE)[:1] for each in closest[:2]]
     typed = [link.typed] * (link.typed is not link.draft)
     rows = [version for version in link.from_rows if not _is_rescaled(version[0], link.screen)]
-    for version in filter(None, (*closest, *rows, rival, typed)):
+    for version in filter(None, (*closest, *rows, *rivals, typed)):
         failing = [each for each in version if len(version) == 1 or not holding(each, link.screen)]
         yield from failing if len(failing) == 1 else ()
 
@@ -133,7 +133,7 @@ def _edits(
         near = [term for term, lacking in terms.items() if len(lacking) < 2]  # it brings in one
         is_whole = len(needed - _letters(own)) < 2
         found = chain(found, (e for e in rarer if _touches(e, near) or (e[1:] and is_whole)))
-    same = carried(own, other)
+    same = [] if draft.hypothesis else carried(own, other)
     return (edit for edit in found if not any(_is_inside(edit, part) for part in same))
 
 

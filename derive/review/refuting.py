@@ -73,6 +73,8 @@ def _repair(link: Followed, slip: Slip, step: Step) -> Iterator[Repair]:
         return
     start, end = step.span
     before, after = source.text[start:end], edited[start : end + len(edited) - len(source.text)]
+    if after == before:
+        return
     model = slip.mended and slip.mended.model
     is_proved = model and backends.prove(model.statement, defined(model, Screen().look(model)[1]))
     yield Repair(after, says=in_words(before, after), proved=bool(is_proved))

@@ -11,8 +11,8 @@ from derive.read.shapes.distributions import SPELLINGS as LAWS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.ranges import is_range
 from derive.results import Role
-from derive.review import bell_curves
 from derive.review.cues import Cue
+from derive.review.supports import supports
 
 _ASSUMED = (r"\sim", r"\in", r"\perp", r"\notin", r"\subset", r"\subseteq")
 _DEFINING = (":=", r"\leftarrow", r"\gets", r"\longleftarrow", r"\mapsto", r"\eqqcolon")
@@ -72,5 +72,5 @@ def purpose(relation: Node, left: Node, *, is_new: bool, sets_up: bool, has_row:
         return Purpose(Role.ASSUMPTION if sets_up else Role.STEP)
     if is_new and (has_row or is_density(left)):  # it may follow from the row above, or a law
         return Purpose(Role.DEFINITION)
-    may_fail = bell_curves.is_bell_curve(left, relation.children[1])
+    may_fail = bool(supports(left, relation.children[1]))
     return Purpose(Role.DEFINITION, defines=True, is_checked=may_fail)

@@ -95,7 +95,8 @@ def _doubled(node: Expr, name: str) -> Expr:
 
 def defined(model: Model, context: Context) -> Context:
     """Also assuming that both sides have a value."""
-    return context.assuming(*assumable(side_conditions(model.statement, context)))
+    needs = assumable(side_conditions(model.statement, context))
+    return context.assuming(*(need for need in needs if build.INFINITY not in walk(need)))
 
 
 def lone_atoms(outline: Outline) -> list[str]:

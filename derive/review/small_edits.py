@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import product
 
@@ -12,22 +11,17 @@ from derive.infer.spelling import (
     Key,
     is_label,
     key_of,
-    names_in,
-    printed,
     script,
-    subscript_end,
 )
 from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
-from derive.read.tokens.source import letter_run
-from derive.read.tokens.spelling import is_letter, word_of
+from derive.read.tokens.spelling import is_letter
 from derive.repair import rewordings
 from derive.repair.rewordings import Run, raised
 
 _MOST_TERMS, _MOST_NAMES = 4, 6
-_LONGEST_NAME = 7  # tokens
 _STARTS = ("=", "(", "[", "{", r"\{")
 _REMOVABLE = (("2",), ("-", "1"))
 
@@ -38,9 +32,7 @@ def small_edits(terms: Sequence[Node], mark: str | None) -> Iterator[Edit]:
     nodes = [node for tree in (*terms, *exponents) for node in _values(tree)]
     runs = [run for tree in (*terms, *exponents) for run in rewordings.runs(tree)]
     factors = [factor for run in runs for factor in run]
-    yield from (
-        _flipped(node) for node in nodes if node.kind is Syntax.SIGNED and node.text in "+-"
-    )
+    yield from (flipped(node) for node in nodes if node.kind is Syntax.SIGNED and node.text in "+-")
     yield from (edit for node in nodes for edit in _halved(node))
     if mark:
         yield from (rewordings.toggled(f, mark) for f in factors if f.kind is not Syntax.NUMBER)
@@ -82,29 +74,6 @@ def rarer_edits(side: Node, scalars: Sequence[str]) -> Iterator[Edit]:
             yield edits.replacing(name.part, other)
 
 
-def renamings(side: Node, stray: Key, other: Node) -> Iterator[Edit]:
-    """Every mention of a name, as each of the other side's: first those that it has more often."""
-    own = [part for part in _names(side) if stray in names_in(side.source.at(part))]
-    counts = [Counter(printed(n.source.at(part)) for part in _names(n)) for n in (side, other)]
-    for name in sorted(counts[1] if own else (), key=lambda n: counts[0][n] - counts[1][n])[
-        :_MOST_NAMES
-    ]:
-        yield tuple(splice for part in own for splice in edits.replacing(part, name))
-
-
-def _names(side: Node) -> Iterator[range]:
-    """Its letters with their short subscripts, but not words, nor the letters of one."""
-    source, texts = side.source, side.source.texts
-    in_words = set[int]()
-    for at in side.part:
-        if len(run := letter_run(source, at, side.part.stop)) > 2:
-            in_words.update(range(at, at + len(run)))
-        part = range(at, subscript_end(texts, at))
-        is_plain = len(part) <= _LONGEST_NAME and not word_of(texts[at]) and at not in in_words
-        if is_plain and texts[at - 1] != "_" and names_in(texts[at : at + 1]):
-            yield part
-
-
 def _values(node: Node) -> Iterator[Node]:
     yield node
     is_bound = node.kind in (Syntax.DERIVATIVE, Syntax.INTEGRAL)
@@ -120,7 +89,7 @@ def _exponents(tree: Node) -> Iterator[Node]:
             yield from _exponents(exponent)
 
 
-def _flipped(signed: Node) -> Edit:
+def flipped(signed: Node) -> Edit:
     sign = signed.part[:1]
     if signed.text == "-" and _before(signed) in _STARTS:
         return edits.replacing(sign)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import ChainMap
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -18,9 +17,7 @@ from derive.review import prose, solving
 from derive.review.constancy import variables_of
 from derive.review.cues import Cue, cues, sentence_start
 from derive.review.descriptions import Descriptions, place
-from derive.review.indices import idle_indices
 from derive.review.ledger import Entry, Ledger
-from derive.review.products import against_stated_sizes, lost_transposes, stated_sizes
 from derive.review.prose import Mark, tree_of
 from derive.review.roles import conditions, is_claimed, purpose, relations
 from derive.review.step import Premise, Step, tokens_of
@@ -185,11 +182,8 @@ class _Reader:
         lines = [tree_of(line, equation.macros) for line in equation.given]
         given = [tree for tree in lines if isinstance(tree, Node)]
         declared = [fact for line in given for fact in survey.declared(line)]
-        misfits = (
-            *idle_indices(relation),
-            *(() if Cue.CONSTRAINT in cue else lost_transposes(relation, self.names.pairs)),
-            *against_stated_sizes(relation, ChainMap(stated_sizes(declared), self.names.sizes)),
-        )
+        odd = self.names.misfits.of(survey.with_calls(relation, self.names.usage), declared)
+        misfits = tuple(m for m in odd if not (m.is_habit and Cue.CONSTRAINT in cue))
         if equation.skipped or not (found.is_checked or (found.defines and misfits)):
             return
         continues = tokens_of(last) if last and not left.part else ()
@@ -213,6 +207,7 @@ class _Reader:
             defines=found.defines,
             variables=tuple(key_of(name.tokens) for name in wrt) or self.variables,
             strays=self.names.strays(relation),
+            may_rename=Cue.ALIKE in cue,
             misfits=misfits,
             transpose=self.names.transpose,
         )

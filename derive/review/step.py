@@ -43,6 +43,8 @@ class Misfit(NamedTuple):
 
     edit: Edit
     message: str
+    about: Key = ()  # what it takes for an oddity, which is one only if the paper has it once
+    is_habit: bool = False  # only the paper's other formulas speak against it
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,7 @@ class Step:
     defines: bool = False  # whether its first link is a definition
     variables: tuple[Key, ...] = ()  # of which its constants are free
     strays: tuple[Key, ...] = ()  # its names that the paper has nowhere else
+    may_rename: bool = False  # its sentence lets one name stand for another
     misfits: tuple[Misfit, ...] = ()
     transpose: str = TRANSPOSE  # as the author spells it
 

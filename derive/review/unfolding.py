@@ -54,7 +54,8 @@ def unfoldings(draft: Draft, premises: Sequence[Premise]) -> list[Draft]:
         while waiting:
             distance, _, parent, choices = heappop(waiting)
             current = _written_in(parent, [choice.use for choice in choices])
-            if current.key not in found and len(current.key) <= _LONGEST and current.is_link:
+            is_new = current.key not in found and current.bare != draft.bare  # or it went round
+            if is_new and len(current.key) <= _LONGEST and current.is_link:
                 found[current.key] = distance, current
                 break
         else:
