@@ -92,7 +92,7 @@ def mistaken(link: Link, sides: Sequence[int], *, is_alone: bool) -> Slip | None
         draft, typed = link.draft.edited(edit), link.draft.as_typed(edit)
         if not (typed and draft.is_link) or draft.is_tautology:
             continue
-        holds = replace(link, typed=draft).holding()
+        holds = replace(link, typed=draft).holding_as_usual()
         if not holds or (is_alone and holds.readings[0].draft.is_tautology):  # or it is news
             continue
         twin = edited_tokens(part.source, edit, part.part)

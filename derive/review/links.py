@@ -59,6 +59,9 @@ class Link:
         return [[draft] for draft in drafts if not _is_hopeless(draft)]
 
     def holding(self) -> Holds | None:
+        return self.holding_as_usual() or self._holding_otherwise()
+
+    def holding_as_usual(self) -> Holds | None:
         if reading := not _is_hopeless(self.draft) and holding(self.draft, self.screen):
             return Holds([reading])
         others = [[self.typed]] * (self.draft is not self.typed)
@@ -74,6 +77,9 @@ class Link:
                 readings.append(found)
             else:
                 return Holds(readings)
+        return None
+
+    def _holding_otherwise(self) -> Holds | None:
         for draft, *more in self.versions[:CLOSEST]:
             if not more and (found := holding_otherwise(draft, self.screen)):
                 return Holds([found])

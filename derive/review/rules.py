@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -35,6 +35,7 @@ class Use(NamedTuple):
         return key_of(self.old)
 
 
+@lru_cache(maxsize=512)
 def tree_of_side(tokens: Tokens, usage: Usage) -> Node:
     return resolved(parse(edits.from_pieces(tokens)), usage)
 

@@ -18,6 +18,7 @@ from derive.review.small_edits import small_edits
 from derive.review.step import TRANSPOSE, Premise
 
 _MOST_NAMES = 6
+_MOST_LACKING = 3  # parts; one edit can hardly supply more
 _LONGEST_NAME = 7  # tokens
 
 
@@ -35,8 +36,9 @@ def nearly_shared(own: Node, other: Node) -> Iterator[tuple[Node, Edit]]:
     """One letter or digit makes it a part that the other side has, and this side lacks."""
     here, there = ({item_key(part) for part in _parts(side)} for side in (own, other))
     lacking = [part for part in _parts(other) if item_key(part) not in here]
-    for part in (part for part in _parts(own) if part.argument or part.sub):
-        for twin in lacking:
+    parts = [part for part in _parts(own) if part.argument or part.sub]
+    for part in reversed(parts):  # of two copies, the second is more often the slip
+        for twin in lacking if len({*map(item_key, lacking)}) <= _MOST_LACKING else ():
             if (at := _only_difference(part.tokens, twin.tokens)) is not None:
                 position = part.part.start + at
                 is_spare = item_key(part) not in there or _count(own, part) > _count(other, part)

@@ -181,6 +181,8 @@ class Node:
         return self.children if self.kind is kind else (self,)
 
     def with_children(self, *children: Node) -> Node:
+        if children == self.children:
+            return self
         return replace(self, children=children)
 
     def walk(self) -> Iterator[Node]:
