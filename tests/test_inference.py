@@ -30,6 +30,16 @@ pytestmark = pytest.mark.usefixtures("folder")
         (r"\frac{N (N + 1)}{2} + c = c + \sum_{i=1}^N i", "proved"),
         (r"A A^+ A = A", "proved"),
         (r"\frac{\partial}{\partial X} \mathrm{tr}(X^k) = k (X^{k-1})^\top", "proved"),
+        (r"\det(c A) = c^n \det(A)", "proved"),
+        (r"\det(c A) = c^{n + 1} \det(A)", "refuted"),
+        (r"\mathrm{tr}(X (X^\top X)^{-1} X^\top) = p", "proved"),
+        (
+            r"2 \mathrm{KL}(N(m, V) \| N(0, I)) = \mathrm{tr}(V) + m^\top m - d - \log \det V",
+            "proved",
+        ),
+        (r"\sum_x p(x) = 1", "proved"),
+        (r"\mathbb{E}_{q(z)}[\log p(x, z) - \log q(z)] \le \log p(x)", "proved"),
+        (r"A + A^\top + B^\top B \succeq A + A^\top", "proved"),
         (r"\foo{x} = x", "error"),
     ],
 )

@@ -10,6 +10,7 @@ from itertools import pairwise
 from derive.claim import Question
 from derive.infer import laws, survey
 from derive.infer.atoms import Transparent
+from derive.infer.binding import bound_by
 from derive.infer.lowering import Depth
 from derive.infer.means import NothingRandom, averaged
 from derive.infer.mentions import Mention, mentions
@@ -28,7 +29,7 @@ from derive.read.tokens.spelling import is_letter
 from derive.results import Basis, Origin
 from derive.tree import SCALAR, Expr, Op, Property, Shape, build, walk
 
-_ALIKE = ("=", ":=", r"\approx", r"\propto", r"\ne", r"\le", "<", r"\ge", ">")
+_ALIKE = ("=", ":=", r"\approx", r"\propto", r"\ne", r"\le", "<", r"\ge", ">", r"\succ", r"\succeq")
 _NO_VALUES = (Syntax.SIGN, Syntax.EMPTY, Syntax.WORDS, Syntax.UNREADABLE)
 _SENTENCES = (Syntax.LIST, Syntax.LOGIC, Syntax.QUALIFIED, Syntax.DESCRIBED)
 
@@ -72,6 +73,8 @@ class _Declaring:
         self.found, self.usage = found, usage
         self.low = TermLowering(trees[0], usage, Depth.LITERAL)
         self.shaping = self._fitted(trees)
+        totals = (node for tree in trees for node in tree.walk() if node.text == r"\sum")
+        self.summed = {letter for total in totals for letter in bound_by(total)}
         self.atoms = [a for a in self.low.atoms.by_name.values() if a.stem and not a.is_hidden]
 
     def _fitted(self, trees: Sequence[Node]) -> Shaping:
@@ -100,6 +103,11 @@ class _Declaring:
 
     def _parts(self, node: Node) -> Iterator[Expr]:
         """Its members, tied where they have one shape, and what its unread parts hold."""
+        if normals := [each for each in node.split(r"\|") if laws.is_bare_normal(each)]:
+            # Two laws in a divergence are of one variable, which has the shape of a mean.
+            point = next((n.content.inside for n in normals if n.content.inside.text != "0"), None)
+            found = (laws.of_draw(self.low, point or n.content.inside, n) for n in normals)
+            yield from filter(None, found)
         if node.kind in _SENTENCES:
             yield from (part for child in node.children for part in self._parts(child))
             return
@@ -162,6 +170,7 @@ class _Declaring:
         shape, known = self._shape(name), self.usage.of(name)
         atoms = [atom for atom in self.atoms if atom.stem == name]
         is_random = any(atom.is_random for atom in atoms)
+        is_discrete = any(each.density for each in group) and node.text in self.summed
         is_count = any(each.is_count for each in group) or any(
             a.is_count or a.name in self.shaping.exponents for a in atoms
         )
@@ -173,7 +182,11 @@ class _Declaring:
             text = rf"{_name(node.head, primes=False)} : {domain} \to {reals(shape)}"
         else:
             words = {*Property} & known.keys() if shape.is_square and not shape.is_scalar else set()
-            space = r"\mathbb{N}" if is_count else reals(shape, is_positive="positive" in known)
+            space = (
+                r"\mathbb{N}"
+                if is_count or is_discrete
+                else reals(shape, is_positive="positive" in known)
+            )
             text = rf"{_name(node)} \in {space}{in_words([*words, *['random'] * is_random])}"
         is_forced = is_random or is_count or bool(node.argument) or not shape.is_scalar
         return Line(text + self._ranges(member, group), origin_of(name, self.usage, is_forced))

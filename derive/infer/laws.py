@@ -25,6 +25,12 @@ def of_draw(low: Lowering, point: Node, law: Node) -> Expr | None:
     return _density(low, law, point, law.content.split(",")) if law.argument else None
 
 
+def is_bare_normal(node: Node) -> bool:
+    r"""`\mathcal{N}(m, S)`, with no point."""
+    is_normal = node.argument is not None and SPELLINGS.get(node.word) == "normal"
+    return is_normal and len(node.content.split(",")) == 2
+
+
 def _density(low: Lowering, call: Node, point: Node, parameters: Sequence[Node]) -> Expr | None:
     name = SPELLINGS.get(call.word)
     if name is None or name in _UNREAD:

@@ -12,6 +12,7 @@ from derive.infer.spelling import (
     is_label,
     is_pseudoinverse,
     key_of,
+    printed,
     script,
 )
 from derive.infer.usage import Usage
@@ -22,7 +23,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.syntax.terms import bound_letters
 from derive.read.tokens.spelling import is_letter, word_of
-from derive.read.tokens.vocabulary import NUMBER_SETS
+from derive.read.tokens.vocabulary import GREEK, NUMBER_SETS
 
 _SETS = [name for name in NUMBER_SETS if len(name) > 1]
 _BUILT_IN = ("e", r"\mathrm{e}", r"\pi", r"\mathbf{0}", *IDENTITIES, *ONES, *_SETS)
@@ -89,10 +90,21 @@ def _in_call(call: Node, usage: Usage, bound: Bound) -> Iterator[Mention]:
     if head.kind is not Syntax.NAME:
         yield from mentions(head, usage, bound)
     elif word in ("p", "q"):
-        inner = [each._replace(density=each.density or head.text) for each in inner]
+        # A sum with no range runs over a declared variable.
+        ranged = {k: total for k, total in bound.items() if script(total, total.sub) != (k,)}
+        name, inner = printed(head.tokens), list(mentions(argument, usage, ranged))
+        inner = [each._replace(density=each.density or name) for each in inner]
+        inner += [Mention(n, bound) for n in _in_subscript(head, usage) if n.text in GREEK]
+    elif word in MOMENTS and head.sub:  # the density that a mean is under
+        laws = (node for node in _in_subscript(head, usage) if node.word in ("p", "q"))
+        inner += [each for law in laws if law.argument for each in _in_call(law, usage, bound)]
     elif not (is_built_in or is_law or is_entropy or word == "P"):
         yield Mention(call, bound)
     yield from inner
+
+
+def _in_subscript(name: Node, usage: Usage) -> Iterator[Node]:
+    return resolved(parse(name.source, name.sub), usage).walk() if name.sub else iter(())
 
 
 def _unbound_index(operator: Node, bound: Bound) -> set[str]:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import combinations, permutations, product
 from typing import NamedTuple
 
 from derive.infer.atoms import Atom
@@ -13,6 +15,9 @@ from derive.results import Basis, Origin
 from derive.tree import ONE, Property, Shape, Size, build
 
 _BY_USE = {"array", "square", "rectangular", "scalar", "random"}
+
+_USUAL_SIZE = re.compile(r"([dkmnprDKMN]) \\in \\mathbb\{[RN]\}")
+_SHAPE = re.compile(r"(?<=\\mathbb\{R\}\^\{)[^{}]+(?=\})")
 
 
 class Line(NamedTuple):
@@ -73,3 +78,21 @@ def _size(size: Size) -> str:
 def in_words(properties: Collection[str]) -> str:
     words = [word for word in (*Property, "random") if word in properties]
     return rf" \text{{ {', '.join(words)}}}" if words else ""
+
+
+def with_names_as_sizes(lines: Sequence[Line]) -> Iterator[list[Line]]:
+    r"""The `n` of `\det(c A) = c^n \det A` is a number by its use, but may well be a size."""
+    numbers = {found[1]: line for line in lines if (found := _USUAL_SIZE.fullmatch(line.text))}
+    shapes = (shape for line in lines for shape in _SHAPE.findall(line.text))
+    sizes = dict.fromkeys(size for shape in shapes for size in shape.split(r" \times "))
+    for count in range(1, len(numbers) + 1):
+        for names, old in product(combinations(numbers, count), permutations(sizes, count)):
+            new, gone = dict(zip(old, names, strict=True)), [numbers[name] for name in names]
+            yield [_resized(line, new) for line in lines if line not in gone]
+
+
+def _resized(line: Line, new: Mapping[str, str]) -> Line:
+    def renamed(shape: re.Match[str]) -> str:
+        return r" \times ".join(new.get(size, size) for size in shape[0].split(r" \times "))
+
+    return line._replace(text=_SHAPE.sub(renamed, line.text))

@@ -82,7 +82,7 @@ class Usage:
             return Takes.OPERAND
         if following is None or not following.unscripted.is_bracket or following.gap == APART:
             return Takes.NOTHING
-        if word in _WORDS or word in SPELLINGS or word == "E":
+        if word in _WORDS or word in SPELLINGS or word == "E" or name.text == r"\mathrm{H}":
             return Takes.BRACKET
         if holds_arguments(following.unscripted):
             return Takes.ARGUMENTS

@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 
 from derive.claim import Question
 from derive.infer.declarations import missing_lines
-from derive.infer.origins import Line
+from derive.infer.origins import Line, with_names_as_sizes
 from derive.read import ReadError, read_problem
 from derive.read.errors import UnknownNameError
 from derive.results import Result, Verdict
 from derive.verdict import backends
 
 _ARBITRARY = frozenset("fghuvFG")
+_UNREFUTED = (Verdict.PROVED, Verdict.TESTED, Verdict.CONDITIONAL)
+_MOST_RIVALS = 8
 
 
 def unreadable(
@@ -30,6 +33,11 @@ def unreadable(
         message = f"{error.message} From their use, the lines to add are: {listed}"
         return replace(result, message=message, missing=texts)
     result = check(replace(question, given=texts))
+    for rival in islice(with_names_as_sizes(lines), _MOST_RIVALS) if result.verdict.fails else ():
+        given = tuple(line.text for line in rival)
+        if (other := check(replace(question, given=given))).verdict in _UNREFUTED:
+            result, lines, texts = other, rival, given
+            break
     # A name such as `\zeta` or `\sigma` may well mean one function, and not any.
     functions = (text.partition(" : ")[0] for text in texts if " : " in text)
     special = [name for name in functions if name[0] not in _ARBITRARY]
