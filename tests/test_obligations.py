@@ -147,6 +147,8 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
         (r"0 = \lim_{t \to 0} 0 \cdot (x + t)!", REAL),
         (r"0 = \lim_{t \to 0} 0 \cdot \lim_{s \to 0} \log(x + t + s)", REAL),
         (r"0 = \lim_{t \to 0} 0 \cdot \sum_{k=1}^\infty (x + t)^k", REAL),
+        (r"0 \le \sum_{k=1}^\infty x^{2 k} X^2", f"{REAL}; {RANDOM}"),
+        (r"0 \le \int_0^1 p(x) t^a dt", rf"{DENSITY}; a \in \mathbb{{R}}"),
     ],
 )
 def test_a_right_side_that_may_not_exist_is_not_taken_to(statement, given):
@@ -260,6 +262,12 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
             r"E[\sqrt{|X|}] + \sum_{k=1}^{n - n} E[\sqrt{X}] \le \sqrt{|E[X]|}",
             rf"{RANDOM}; n \in \mathbb{{N}}",
         ),
+        (r"\frac{d}{dx} x^2 = 0", rf"{REAL}; x = 1 \lor x = -1"),
+        (
+            r"\frac{d}{dx} (\Pr[X > x] + \Pr[Y > x]) = 0",
+            rf"{REAL}; X, Y \in \mathbb{{R}} \text{{ random}}; X < x < Y",
+        ),
+        ("a = x", rf"{PAIR}; \arg\min_t (t^2 - 1)^2 = a; \arg\min_t (t^2 - 1)^2 = x"),
     ],
 )
 def test_a_rule_is_not_used_past_its_condition(statement, given):
@@ -464,6 +472,7 @@ def test_a_boundary_term_vanishes_only_if_both_integrals_converge():
             "|c| = c",
             r"c \in [0, \infty)",
         ),
+        (r"\max(X, 0) \mathbb{E}[X] \ge 0", RANDOM, r"X > 0 \implies \mathbb{E}[X] > 0", RANDOM),
     ],
 )
 def test_a_lemma_is_not_applied_where_it_means_something_else(statement, given, lemma, its_given):

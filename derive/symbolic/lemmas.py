@@ -23,8 +23,8 @@ from derive.tree import (
     walk,
 )
 from derive.tree import substitute as substituted
-from derive.tree.means import AVERAGES, MOMENTS, TOTALS
-from derive.tree.walk import SCOPES, bound_variables
+from derive.tree.means import ABOUT_LAWS, AVERAGES, MOMENTS, TOTALS, unaveraged
+from derive.tree.walk import SCOPES, bound_variables, premises
 
 Prove = Callable[[Expr, Context], object]
 _MOST_INSTANCES = 6
@@ -194,7 +194,23 @@ def instances(lemma: Lemma, goal: Expr, context: Context, prove: Prove) -> list[
             found[statement] = all(
                 need in granted or prove(need, context) for need in match.obligations()
             )
-    return [statement for statement, holds in found.items() if holds]
+    held = [statement for statement, holds in found.items() if holds]
+    if not contains(build.group(lemma.statement, *lemma.context.assumptions), ABOUT_LAWS):
+        return held
+    return [build.conjunction(*_at_each_outcome(s, context, prove)) for s in held]
+
+
+def _at_each_outcome(statement: Expr, context: Context, prove: Prove) -> Iterator[Expr]:
+    """Beside a mean, a premise on a random variable was assumed of all outcomes, not of one."""
+    random = {name for name, variable in context.variables.items() if variable.random}
+    for part in conjuncts([statement]):
+        claims = (node for node in walk(part) if node.op in (Op.IMPLIES, Op.IFF))
+        if not any(random & unaveraged(p) for claim in claims for p in premises(claim)):
+            yield part
+        elif part.op in (Op.IMPLIES, Op.IFF):
+            for premise, conclusion in zip(premises(part), part.args[::-1], strict=False):
+                if prove(premise, context):
+                    yield from _at_each_outcome(conclusion, context, prove)
 
 
 def _keeps_meaning(lemma: Lemma, match: Match, context: Context) -> bool:

@@ -32,6 +32,11 @@ def bound_variables(expr: Expr) -> tuple[Expr, ...]:
     return variable.args if variable.op is Op.TUPLE else (variable,)
 
 
+def premises(claim: Expr) -> tuple[Expr, ...]:
+    """Those of an IMPLIES or an IFF."""
+    return claim.args[: 1 + (claim.op is Op.IFF)]
+
+
 def varied(derivative: Expr) -> str:
     """The name of the variable that a derivative is by."""
     by = derivative.args[1]

@@ -8,8 +8,8 @@ from derive.evidence import Counterexample
 from derive.latex import latex
 from derive.numeric import Effort
 from derive.tree import Context, Expr, Op, build, expand, free_names, substitute, walk
-from derive.tree.means import MOMENTS, TOTALS, ranging, unaveraged
-from derive.tree.walk import bound_variables, varied
+from derive.tree.means import ABOUT_LAWS, MOMENTS, TOTALS, ranging, unaveraged
+from derive.tree.walk import bound_variables, premises, varied
 from derive.verdict import backends
 from derive.verdict.conditions import Condition, negation
 
@@ -47,7 +47,7 @@ def confined_variables(link: Expr) -> Iterator[str]:
     """Those that a premise restricts at one point, and that a total also runs over."""
     for claim in (node for node in walk(link) if node.op in (Op.IMPLIES, Op.IFF)):
         running = ranging(claim)
-        for premise in _premises(claim):
+        for premise in premises(claim):
             for part in _relations(premise):
                 if not any(node.op in (*TOTALS, Op.DENSITY) for node in walk(part)):
                     yield from sorted(running & free_names(part))
@@ -56,19 +56,15 @@ def confined_variables(link: Expr) -> Iterator[str]:
 def tied_draws(link: Expr, context: Context) -> Iterator[tuple[Expr, str]]:
     """Relations that tie a variable with a named law to another, though a mean takes it as free."""
     nodes = list(walk(build.group(link, *context.assumptions)))
-    if not any(node.op in (*MOMENTS, Op.DISTRIBUTED, Op.INDEPENDENT) for node in nodes):
+    if not any(node.op in ABOUT_LAWS for node in nodes):
         return
-    premises = (p for n in walk(link) if n.op in (Op.IMPLIES, Op.IFF) for p in _premises(n))
-    for relation in _relations(build.group(*context.assumptions, *premises)):
+    supposed = (p for n in walk(link) if n.op in (Op.IMPLIES, Op.IFF) for p in premises(n))
+    for relation in _relations(build.group(*context.assumptions, *supposed)):
         variables = (context.variables.get(name) for name in sorted(unaveraged(relation)))
         random = [variable for variable in variables if variable and variable.random]
         drawn = [variable.name for variable in random if variable.laws]
         if drawn and len(random) > (1 if relation.name == "=" else len(drawn)):
             yield relation, drawn[0]
-
-
-def _premises(claim: Expr) -> tuple[Expr, ...]:
-    return claim.args[: 1 + (claim.op is Op.IFF)]
 
 
 def _relations(statement: Expr) -> Iterator[Expr]:

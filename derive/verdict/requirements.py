@@ -19,7 +19,7 @@ from derive.tree import (
 )
 from derive.tree.kinks import has_kinks
 from derive.tree.linear import constant
-from derive.tree.means import DISCRETE, FINITE_LAWS, runs_over
+from derive.tree.means import DISCRETE, FINITE_LAWS, MOMENTS, runs_over
 from derive.tree.walk import bound_variables, fresh
 from derive.verdict.facts import Facts
 
@@ -108,18 +108,26 @@ def may_diverge(node: Expr) -> bool:
 
 def is_taken_to_converge(node: Expr, context: Context) -> bool:
     """Whether it runs over an arbitrary density, variable or function, as a proviso then says."""
-    parts = list(walk(node))
-    if node.op is Op.LIMIT or (node.op is Op.INTEGRAL and not _is_endless(node)):
-        return node.op is Op.INTEGRAL and any(part.op is Op.DENSITY for part in parts)
-    variables = [context.variables[name] for name in free_names(node) if name in context.variables]
-    if any(part.op is Op.DENSITY for part in parts) or any(
-        v.random > bool(v.laws) for v in variables
-    ):
-        return True
-    running = {v.name for v in bound_variables(node)} | {v.name for v in variables if v.random}
-    if node.op in (Op.TOTAL, Op.EXPECTATION_UNDER):
-        running = set(runs_over(node))
-    return any(part.op is Op.APPLY and running & free_names(part) for part in parts)
+    if node.op is Op.LIMIT:
+        return False
+    random = {name: v for name, v in context.variables.items() if v.random}
+    arbitrary = {name for name, variable in random.items() if not variable.laws}
+    running = runs_over(node).union(v.name for v in bound_variables(node))
+
+    def is_arbitrary(part: Expr) -> bool:
+        is_drawn = part.op in (Op.SYMBOL, *MOMENTS) and bool(arbitrary & free_names(part))
+        return is_drawn or part.op is Op.DENSITY
+
+    if node.op is Op.INTEGRAL and not _is_endless(node):
+        return any(part.op is Op.DENSITY and running & free_names(part) for part in walk(node))
+    if node.op in MOMENTS:
+        calls = (part for part in walk(node) if part.op is Op.APPLY)
+        return any(map(is_arbitrary, walk(node))) or any(
+            random.keys() & free_names(c) for c in calls
+        )
+    # A factor that does not vary with the rest says nothing of whether that converges.
+    varying = (part for part in walk(node) if running & free_names(part))
+    return any(part.op is Op.APPLY or is_arbitrary(part) for part in varying)
 
 
 def _is_endless(node: Expr) -> bool:

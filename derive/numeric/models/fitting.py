@@ -14,7 +14,7 @@ from derive.numeric.models.marginals import Moments, asked_moments, draw_margina
 from derive.numeric.models.outcomes import Outcomes, Row
 from derive.numeric.models.style import Style
 from derive.tree import Expr, Op, build, free_names, walk
-from derive.tree.means import MOMENTS
+from derive.tree.means import ABOUT_LAWS
 
 
 class Fitting:
@@ -230,16 +230,13 @@ class Fitting:
         """Drop the outcomes that break a relation such as X ≤ Y, if no independence is at stake."""
         rows = outcomes.rows
         for instance in self.assumptions if not self.rules else ():
-            if not any(node.op in _AVERAGING for node in walk(instance.statement)):
+            if not any(node.op in ABOUT_LAWS for node in walk(instance.statement)):
                 scope = self.scope.binding(instance.indices)
                 rows = [row for row in rows if scope.binding(row[1]).truth(instance.statement)]
         if not rows:
             return None
         masses = joint.normalised([mass for mass, _ in rows])
         return Outcomes([(m, row[1]) for m, row in zip(masses, rows, strict=True)], self.context)
-
-
-_AVERAGING = (*MOMENTS, Op.INDEPENDENT, Op.DISTRIBUTED)
 
 
 def _is_equation(statement: Expr) -> bool:

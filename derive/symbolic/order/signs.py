@@ -54,6 +54,11 @@ class Signs:
     def statements(self) -> tuple[Expr, ...]:
         return tuple(dict.fromkeys(conjuncts(self.context.assumptions)))
 
+    @cached_property
+    def _facts(self) -> list[Expr]:
+        """An optimizer may be one of several, so its `=` is no equation."""
+        return [known for known in self.statements if not contains(known, [Op.OPTIMIZER])]
+
     def assuming(self, *statements: Expr) -> Signs:
         new = [statement for statement in statements if statement not in self.statements]
         return Signs(self.context.assuming(*new), self._busy) if new else self
@@ -148,9 +153,9 @@ class Signs:
     def about(self, node: Expr) -> list[Expr]:
         """The assumptions, with those that have a `for` applied where they speak of this node."""
         if node not in self._instances:
-            found = self._instances[node] = [s for s in self.statements if s.op is not Op.FOR_ALL]
-            if node.args and len(found) < len(self.statements):
-                for statement in self.statements:
+            found = self._instances[node] = [s for s in self._facts if s.op is not Op.FOR_ALL]
+            if node.args and len(found) < len(self._facts):
+                for statement in self._facts:
                     if statement.op is Op.FOR_ALL:
                         found.extend(self._applied(statement, node))
         return self._instances[node]

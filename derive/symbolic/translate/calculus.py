@@ -66,7 +66,7 @@ def _varies_freely(variable: Expr, body: Expr) -> bool:
     known, ops = facts().properties.get(name, frozenset()), {node.op for node in walk(body)}
     if Property.ORTHOGONAL in known and (Property.DIAGONAL in known or ops & _SPECTRAL):
         return False
-    return not known & TIED and name not in facts().pinned
+    return not known & TIED and name not in {*facts().pinned, *facts().choices}
 
 
 def _around(to: Translator, derivative: Expr) -> Translator:

@@ -9,13 +9,17 @@ from functools import lru_cache
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import conjuncts, dependencies, has_jumps, is_plain_independence
 from derive.tree import Context, Expr, Op, Property, Variable, free_names
+from derive.tree.means import unaveraged
 
 
 def nearby(context: Context, names: Collection[str]) -> Context:
     """What holds on some side as these vary. Where f(x) ≥ 0, |f| need not be f near x."""
     clauses = list(conjuncts(context.assumptions)) if names else []
     about = (c for c in clauses if not dependencies(c, context).isdisjoint(names))
-    ends = {clause: simple_bound(clause) for clause in about if not is_open(clause, context)}
+    # A random variable may come as close to a strict bound as it likes.
+    random = {name for name, variable in context.variables.items() if variable.random} - {*names}
+    closed = (c for c in about if not is_open(c, context) or random & unaveraged(c))
+    ends = {clause: simple_bound(clause) for clause in closed}
     lost = {c for c, end in ends.items() if end is None or [*ends.values()].count(end) > 1}
     kept = tuple(clause for clause in clauses if clause not in lost)
     return replace(context, assumptions=kept) if lost else context

@@ -128,6 +128,8 @@ class Translator:
 
     def _opaque(self, node: Expr) -> Matrix:
         """An atom that only the same node equals, on the same values of what is bound around it."""
+        if node.op is Op.OPTIMIZER:
+            raise Unsupported("an optimizer, which may be one of several")
         symbols = [n for n in walk(node) if n.op is Op.SYMBOL and n.name in free_names(node)]
         inner = list({n.name: n for n in symbols if n.name in self.bound}.values())
         if any(not n.shape.is_scalar or n.args for n in inner):
