@@ -29,6 +29,7 @@ SMOOTH = rf"{REAL}; f : \mathbb{{R}} \to \mathbb{{R}}"
 PAIR = r"a, x \in \mathbb{R}"
 NESTED = rf"{NORMAL}; Y \sim \mathcal{{N}}(X, 1)"
 CHANCES = r"p, q \in [0, 1]^n; \sum_i p_i = 1; \sum_i q_i = 1"
+TUNED = r"a, x \in \mathbb{R}; p_a(x) \text{ density}; q(x) \text{ density}; p_a(x) = q(x)"
 BENT = r"\frac{d^2}{dx^2}"
 INNER = r"\mathbb{E}[Y \mid X]"
 PLATEAU = r"\arctan(x + 900) + \arctan(1 / (x + 900)) + \pi / 2"  # 0 below -900
@@ -149,6 +150,11 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
         (r"0 = \lim_{t \to 0} 0 \cdot \sum_{k=1}^\infty (x + t)^k", REAL),
         (r"0 \le \sum_{k=1}^\infty x^{2 k} X^2", f"{REAL}; {RANDOM}"),
         (r"0 \le \int_0^1 p(x) t^a dt", rf"{DENSITY}; a \in \mathbb{{R}}"),
+        (r"0 \le \operatorname{Gamma}(k \mid 1/2, 1)", r"k \in \mathbb{Z}"),
+        (
+            r"0 \le (\left. \frac{d}{dt} \operatorname{Laplace}(t \mid 0, 1) \right|_{t = k})^2",
+            r"k \in \mathbb{Z}",
+        ),
     ],
 )
 def test_a_right_side_that_may_not_exist_is_not_taken_to(statement, given):
@@ -268,6 +274,9 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
             rf"{REAL}; X, Y \in \mathbb{{R}} \text{{ random}}; X < x < Y",
         ),
         ("a = x", rf"{PAIR}; \arg\min_t (t^2 - 1)^2 = a; \arg\min_t (t^2 - 1)^2 = x"),
+        (r"p(x) g(x) = p(x) \lor p(x) g(x) = -p(x) \implies (\int p(x) g(x) dx)^2 = 1", DENSITY),
+        (r"\frac{\partial}{\partial a} \log p_a(x) = 0", TUNED),
+        (r"p_b(x) = q(x)", rf"{TUNED}; b \in \mathbb{{R}}"),
     ],
 )
 def test_a_rule_is_not_used_past_its_condition(statement, given):
@@ -296,6 +305,7 @@ def test_a_rule_is_not_used_past_its_condition(statement, given):
         (rf"{BENT} |x^3| = 6 x", r"x \in [0, 1]"),
         (r"\frac{d}{dx} \int_0^x |t| dt = |x|", REAL),
         (r"\log(a + x) = \log a + O(x)", rf"{PAIR}; 0 < x < a"),
+        (r"\operatorname{KL}(q(x) \parallel p_a(x)) = 0", TUNED),
     ],
 )
 def test_a_rule_is_still_used_within_its_condition(statement, given):
@@ -375,6 +385,7 @@ def test_what_a_line_ties_to_the_variable_is_no_constant(tie):
     [
         r"a^2 - 2 a x + x^2 \le 0",
         r"\mathbb{1}[a = x] > 0",
+        r"\begin{bmatrix} 0 & x \\ a & 0 \end{bmatrix} \text{ is symmetric}",
         r"a \ne x \implies x^2 < 0",
         r"a \in \mathbb{Z}; 2 a = 2 \lfloor x \rfloor",
     ],

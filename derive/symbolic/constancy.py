@@ -48,7 +48,7 @@ def _equations(context: Context) -> Iterator[Expr]:
         for part in known.args if known.op is Op.OR else (known,):
             own = reals & dependencies(part, context)
             is_tight = len(own) > 1 and not is_open(part, context) and not own <= roomy()
-            if part.name == "=" or (is_tight and part.op in (Op.RELATION, Op.IMPLIES, Op.IFF)):
+            if part.name == "=" or (is_tight and part.op is not Op.INDEPENDENT):
                 yield part
 
 

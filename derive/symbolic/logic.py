@@ -210,9 +210,12 @@ def _is_an_event(premise: Expr, conclusion: Expr, context: Context) -> bool:
 
 
 def _may_split(premise: Expr, conclusion: Expr, context: Context) -> bool:
-    """A random variable may fall into each case in turn, so that none holds almost surely."""
+    """A random or integrated variable may fall into each case in turn, so none always holds."""
     random = {name for name, variable in context.variables.items() if variable.random}
-    return premise.op is Op.OR and not _mixes_outcomes(random, premise, conclusion, context)
+    averaged = ranging(build.group(conclusion, *context.assumptions))
+    if premise.op is not Op.OR or averaged & at_a_point(premise):
+        return False
+    return not _mixes_outcomes(random, premise, conclusion, context)
 
 
 def _mixes_outcomes(names: set[str], premise: Expr, conclusion: Expr, context: Context) -> bool:

@@ -5,13 +5,14 @@ from __future__ import annotations
 from fractions import Fraction
 
 from derive.tree.linear import constant
+from derive.tree.means import DISCRETE
 from derive.tree.nodes import Expr, Op
-from derive.tree.walk import walk
+from derive.tree.walk import is_endless, walk
 
 _KINKED = frozenset(
     {
         *(Op.NORM, Op.RANK, Op.PSEUDOINVERSE, Op.EIGENVALUE, Op.MATRIX_ROOT),
-        *(Op.CASES, Op.OPTIMUM, Op.PROBABILITY),
+        *(Op.CASES, Op.OPTIMUM, Op.PROBABILITY, Op.LIMIT),
     }
 )
 _KINKED_FUNCTIONS = frozenset(
@@ -24,6 +25,10 @@ def has_kinks(expr: Expr) -> bool:
 
 
 def _is_kinked(node: Expr) -> bool:
+    if node.op is Op.PDF:
+        return node.args[1].name not in ("normal", *DISCRETE)
+    if node.op in (Op.SUM, Op.INTEGRAL):
+        return is_endless(node)
     if node.op is Op.POWER:
         return (constant(node.args[1]) or Fraction(1, 2)).denominator > 1
     return node.op in _KINKED or (node.op is Op.FUNCTION and node.name in _KINKED_FUNCTIONS)

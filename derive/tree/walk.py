@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 
+from derive.tree.build import INFINITY
 from derive.tree.nodes import Expr, Op
 
 # For each binder, the arguments in which its variables are bound.
@@ -30,6 +31,11 @@ def bound_variables(expr: Expr) -> tuple[Expr, ...]:
         return ()
     variable = expr.args[1]
     return variable.args if variable.op is Op.TUPLE else (variable,)
+
+
+def is_endless(node: Expr) -> bool:
+    """Whether the range of a sum, a product or an integral has an infinite end."""
+    return any(INFINITY in walk(end) for end in node.args[2:])
 
 
 def premises(claim: Expr) -> tuple[Expr, ...]:

@@ -68,7 +68,7 @@ def tied_draws(link: Expr, context: Context) -> Iterator[tuple[Expr, str]]:
 
 
 def _relations(statement: Expr) -> Iterator[Expr]:
-    if statement.op is Op.RELATION:
+    if statement.op in (Op.RELATION, Op.HAS_PROPERTY):
         yield statement
     else:
         yield from (part for arg in statement.args for part in _relations(arg))

@@ -20,7 +20,7 @@ from derive.tree import (
 from derive.tree.kinks import has_kinks
 from derive.tree.linear import constant
 from derive.tree.means import DISCRETE, FINITE_LAWS, MOMENTS, runs_over
-from derive.tree.walk import bound_variables, fresh
+from derive.tree.walk import bound_variables, fresh, is_endless
 from derive.verdict.facts import Facts
 
 _ZERO, _ONE = build.number(0), build.number(1)
@@ -102,7 +102,7 @@ def is_real_power(node: Expr) -> bool:
 
 def may_diverge(node: Expr) -> bool:
     if node.op in (Op.SUM, Op.PRODUCT):
-        return _is_endless(node)
+        return is_endless(node)
     return node.op in (Op.INTEGRAL, Op.LIMIT, Op.OPTIMUM, *_MEANS)
 
 
@@ -118,7 +118,7 @@ def is_taken_to_converge(node: Expr, context: Context) -> bool:
         is_drawn = part.op in (Op.SYMBOL, *MOMENTS) and bool(arbitrary & free_names(part))
         return is_drawn or part.op is Op.DENSITY
 
-    if node.op is Op.INTEGRAL and not _is_endless(node):
+    if node.op is Op.INTEGRAL and not is_endless(node):
         return any(part.op is Op.DENSITY and running & free_names(part) for part in walk(node))
     if node.op in MOMENTS:
         calls = (part for part in walk(node) if part.op is Op.APPLY)
@@ -128,10 +128,6 @@ def is_taken_to_converge(node: Expr, context: Context) -> bool:
     # A factor that does not vary with the rest says nothing of whether that converges.
     varying = (part for part in walk(node) if running & free_names(part))
     return any(part.op is Op.APPLY or is_arbitrary(part) for part in varying)
-
-
-def _is_endless(node: Expr) -> bool:
-    return build.INFINITY in walk(build.group(*node.args[2:]))
 
 
 def _domain(node: Expr, facts: Facts) -> Iterator[Expr]:
@@ -163,6 +159,8 @@ def _domain(node: Expr, facts: Facts) -> Iterator[Expr]:
     elif op in (Op.PDF, Op.KL, Op.ENTROPY):
         if op is Op.KL and args[0].op is Op.DISTRIBUTION:
             yield from _within(args[0], args[2])
+        if op is Op.PDF:
+            yield from _off_the_poles(*args)
         spreads = (a.args[1] for a in args if a.op is Op.DISTRIBUTION and a.name == "normal")
         for spread in spreads:
             yield (
@@ -170,6 +168,14 @@ def _domain(node: Expr, facts: Facts) -> Iterator[Expr]:
                 if spread.shape.is_scalar
                 else _has(Property.POSITIVE_DEFINITE, spread)
             )
+
+
+def _off_the_poles(point: Expr, law: Expr) -> Iterator[Expr]:
+    """A density is infinite at an end of its range if its shape there is small."""
+    poles = {"gamma": [(0, 1)], "chi2": [(0, 2)], "beta": [(0, 1), (1, 1)]}.get(law.name, [])
+    for (end, least), shape in zip(poles, law.args, strict=False):
+        is_away = build.relation("!=", point, build.number(end))
+        yield Expr(Op.OR, (is_away, _at_least(shape, build.number(least))))
 
 
 def _support(law: Expr) -> tuple[Expr | None, Expr | None]:

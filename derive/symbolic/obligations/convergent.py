@@ -23,13 +23,12 @@ from derive.symbolic.order.terms import (
     dependencies,
     equal,
     has,
-    is_endless,
     is_improper,
     squared_length,
 )
 from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
 from derive.tree.means import AVERAGES
-from derive.tree.walk import SCOPES, varied
+from derive.tree.walk import SCOPES, is_endless, varied
 
 _RANGES = (Op.SUM, Op.INTEGRAL)
 

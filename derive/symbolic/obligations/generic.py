@@ -29,7 +29,6 @@ from derive.symbolic.order.terms import (
     contains,
     has,
     is_call,
-    is_endless,
     is_inner_product,
     minus,
     squared_length,
@@ -37,7 +36,7 @@ from derive.symbolic.order.terms import (
 from derive.tree import Context, Expr, Op, Property, Variable, build, free_names, substitute, walk
 from derive.tree.linear import constant, linear
 from derive.tree.means import AVERAGES
-from derive.tree.walk import transform
+from derive.tree.walk import is_endless, transform
 
 Prove = Callable[[Expr, Context], object]
 

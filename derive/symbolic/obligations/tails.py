@@ -5,11 +5,11 @@ from __future__ import annotations
 from derive.symbolic.order import core
 from derive.symbolic.order.intervals import Interval
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import is_call, is_endless
+from derive.symbolic.order.terms import is_call
 from derive.tree import Expr, Op, build, free_names
 from derive.tree.linear import constant
 from derive.tree.means import FINITE_LAWS
-from derive.tree.walk import SCOPES
+from derive.tree.walk import SCOPES, is_endless
 
 _RATES = {"gamma": 1, "exponential": 0}  # the place of a parameter that a draw is divided by
 _WILD_OPS = frozenset(

@@ -6,10 +6,10 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from derive.symbolic.order import words
-from derive.symbolic.order.terms import is_endless
 from derive.symbolic.order.words import Word
 from derive.tree import Expr, Op, Property, build
 from derive.tree.linear import Linear, combine, linear
+from derive.tree.walk import is_endless
 
 if TYPE_CHECKING:
     from derive.symbolic.order.signs import Signs

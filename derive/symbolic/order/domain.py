@@ -12,14 +12,13 @@ from derive.symbolic.order.terms import (
     at_least,
     contains,
     has,
-    is_endless,
     positive,
     ranges_of,
 )
 from derive.tree import Expr, Op, Property, build, free_names, substitute
 from derive.tree.linear import constant
 from derive.tree.means import AVERAGES, at_a_point, ranging
-from derive.tree.walk import varied
+from derive.tree.walk import is_endless, varied
 
 
 class Grade(IntEnum):

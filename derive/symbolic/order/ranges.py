@@ -21,10 +21,11 @@ from derive.symbolic.order.intervals import (
     ZERO,
     Interval,
 )
-from derive.symbolic.order.terms import contains, factors, is_endless, is_inner_product
+from derive.symbolic.order.terms import contains, factors, is_inner_product
 from derive.tree import Expr, Op, Property, build, free_names
 from derive.tree.linear import constant
 from derive.tree.means import AVERAGES, DISCRETE
+from derive.tree.walk import is_endless
 
 if TYPE_CHECKING:
     from derive.symbolic.order.signs import Signs

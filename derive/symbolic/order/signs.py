@@ -25,14 +25,13 @@ from derive.symbolic.order.terms import (
     difference,
     gap_of,
     is_call,
-    is_endless,
     is_inner_product,
     minus,
 )
 from derive.tree import Context, Expr, Op, Property, Variable, build, free_names, substitute, walk
 from derive.tree.linear import UNIT, Linear, combine, constant, linear
 from derive.tree.means import AVERAGES, DISCRETE, runs_over
-from derive.tree.walk import fresh
+from derive.tree.walk import fresh, is_endless
 
 _CHAINED = 3  # how many assumed bounds one answer may add up
 _DEEPEST = 30

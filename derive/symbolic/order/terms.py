@@ -8,6 +8,7 @@ from fractions import Fraction
 from derive.tree import Context, Expr, Op, build, free_names, walk
 from derive.tree.linear import UNIT, Linear, combine, constant, linear
 from derive.tree.means import AVERAGES, MOMENTS, ranging, unaveraged
+from derive.tree.walk import is_endless
 
 ZERO, ONE, HALF = build.number(0), build.number(1), build.number(Fraction(1, 2))
 MINUS_ONE = build.number(-1)
@@ -137,11 +138,6 @@ def captures(expr: Expr, value: Expr, context: Context) -> bool:
     if contains(expr, MOMENTS):
         names.update(name for name, variable in context.variables.items() if variable.random)
     return not names.isdisjoint(unaveraged(value))
-
-
-def is_endless(node: Expr) -> bool:
-    """Whether the range of a sum, a product or an integral has an infinite end."""
-    return build.INFINITY in walk(build.group(*node.args[2:]))
 
 
 def is_improper(node: Expr) -> bool:

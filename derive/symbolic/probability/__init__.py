@@ -25,7 +25,7 @@ _HIGHEST_ORDER = 5
 
 
 def prove_probability(statement: Expr, context: Context, lemmas: Sequence[Lemma]) -> Proof | None:
-    context = with_definitions(context)
+    context = with_definitions(context, statement)
     proof = _prove(statement, context)
     return proof and replace(proof, provisos=provisos(statement, context))
 

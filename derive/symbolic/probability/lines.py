@@ -4,25 +4,43 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import permutations
 
 from derive.symbolic.translate.premises import clauses
 from derive.tree import Context, Density, Expr, IndexRange, Op, build, free_names, walk
+from derive.tree.walk import varied
 
 
 def has_density(expr: Expr) -> bool:
     return any(node.op is Op.DENSITY for node in walk(expr))
 
 
-def with_definitions(context: Context) -> Context:
+def with_definitions(context: Context, statement: Expr) -> Context:
     """The context, with assumptions that say what a whole line is made into its definition."""
     kept = []
-    for clause in (c for statement in context.assumptions for c in clauses(statement)):
-        lines = next(_redefinitions(clause, context), None) if has_density(clause) else None
+    for clause in (c for line in context.assumptions for c in clauses(line)):
+        is_general = has_density(clause) and not _is_at_one_parameter(clause, statement, context)
+        lines = next(_redefinitions(clause, context), None) if is_general else None
         if lines is None:
             kept.append(clause)
         else:
             context = replace(context, densities=lines)
     return replace(context, assumptions=tuple(kept))
+
+
+def _is_at_one_parameter(clause: Expr, statement: Expr, context: Context) -> bool:
+    """Whether it singles out a parameter's value, as p_θ = q does, and the claim leaves that."""
+    while clause.op is Op.FOR_ALL:
+        clause = clause.args[0]
+    nodes = list(walk(build.group(statement, *context.assumptions)))
+    moved = {varied(node) for node in nodes if node.op is Op.DERIVATIVE}
+    moved.update(variable.name for variable in context.wrt)
+    for own, other in permutations(clause.args, 2):
+        if own.op is Op.DENSITY and (lone := free_names(own.args[2]) - free_names(other)):
+            uses = {n.args[2] for n in nodes if n.op is Op.DENSITY and n.name == own.name}
+            if len(uses) > 1 or lone & moved:
+                return True
+    return False
 
 
 def _redefinitions(clause: Expr, context: Context) -> Iterator[tuple[Density, ...]]:

@@ -20,7 +20,6 @@ from derive.symbolic.order.terms import (
     gap_of,
     implies,
     is_call,
-    is_endless,
     monomials,
     positive,
     product,
@@ -28,6 +27,7 @@ from derive.symbolic.order.terms import (
 from derive.tree import Expr, Op, build, free_names, substitute, walk
 from derive.tree.build import div, function, mul, number, power, sub
 from derive.tree.linear import constant
+from derive.tree.walk import is_endless
 
 _MOST_SUMS = 8  # over one range
 

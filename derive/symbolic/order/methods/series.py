@@ -20,7 +20,6 @@ from derive.symbolic.order.terms import (
     factors,
     from_linear,
     is_call,
-    is_endless,
     is_inner_product,
     minus,
     monomials,
@@ -31,6 +30,7 @@ from derive.symbolic.order.terms import (
 from derive.tree import Expr, Op, build, free_names, substitute, walk
 from derive.tree.build import add, div, function, mul, sub
 from derive.tree.linear import UNIT, constant, linear
+from derive.tree.walk import is_endless
 
 _ADDITIVE = (Op.SUM, Op.INTEGRAL)
 
