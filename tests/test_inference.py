@@ -38,6 +38,8 @@ pytestmark = pytest.mark.usefixtures("folder")
             "proved",
         ),
         (r"\sum_x p(x) = 1", "proved"),
+        (r"\mathbb{E}_{p(x)}[b f(x) + c] - c = \mathbb{E}_{p(x)}[b f(x)]", "proved"),
+        (r"\mathbb{E}_q[\log q(z \mid x)] = \int q(z \mid x) \log q(z \mid x) dz", "proved"),
         (r"\mathbb{E}_{q(z)}[\log p(x, z) - \log q(z)] \le \log p(x)", "proved"),
         (r"A + A^\top + B^\top B \succeq A + A^\top", "proved"),
         (r"\foo{x} = x", "error"),

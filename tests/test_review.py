@@ -495,3 +495,10 @@ def test_words_between_rows_end_a_row():
     rows = r"a &= b + c \intertext{and so} 2 a &= 2 b + 2 c"
     claims = reviewed(rf"\begin{{align}} {rows} \end{{align}}", "paper.tex")
     assert [claim["verdict"] for claim in claims] == ["reported", "proved"]
+
+
+def test_a_member_that_has_lost_a_factor():
+    step = r"> T = \int f(x) g(x) dx = \int f(x) \frac{g(x)}{h(x)} h(x) dx = \int g(x) f(x) dx"
+    assert last(step)["result"] != "FAIL"
+    slip = last(step.replace(r"f(x) \frac", r"\frac"))
+    assert slip["repairs"][0]["check"] == step[2:]

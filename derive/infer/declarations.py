@@ -22,6 +22,7 @@ from derive.infer.terms import TermLowering
 from derive.infer.usage import Usage
 from derive.read.errors import ReadError
 from derive.read.names.application import resolved
+from derive.read.names.built_in import MOMENTS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.source import scan
@@ -73,8 +74,8 @@ class _Declaring:
         self.found, self.usage = found, usage
         self.low = TermLowering(trees[0], usage, Depth.LITERAL)
         self.shaping = self._fitted(trees)
-        totals = (node for tree in trees for node in tree.walk() if node.text == r"\sum")
-        self.summed = {letter for total in totals for letter in bound_by(total)}
+        self.nodes = [node for tree in trees for node in tree.walk()]
+        self.summed = {letter for n in self.nodes if n.text == r"\sum" for letter in bound_by(n)}
         self.atoms = [a for a in self.low.atoms.by_name.values() if a.stem and not a.is_hidden]
 
     def _fitted(self, trees: Sequence[Node]) -> Shaping:
@@ -137,13 +138,24 @@ class _Declaring:
         for name, group in groups.items():
             if name not in sizes and not self._is_entry(group[0].node, groups):
                 yield self._line(group)
-        for density in dict.fromkeys(
-            e.density for e in self.found if e.density not in {"", *declared}
-        ):
-            names = dict.fromkeys(_name(e.node) for e in self.found if e.density == density)
-            yield Line(
-                rf"{density}({', '.join(names)}) \text{{ density}}", Origin(Basis.CONVENTION)
-            )
+        densities = dict.fromkeys(e.density for e in self.found if e.density not in {"", *declared})
+        for density in densities:
+            yield Line(rf"{self._density(density)} \text{{ density}}", Origin(Basis.CONVENTION))
+
+    def _density(self, name: str) -> str:
+        """The one form in which it is written, or else the joint density of all its variables."""
+        calls = (n for n in self.nodes if n.argument and printed(n.head.tokens) == name)
+        forms = {printed(call.tokens): call.content.split(r"\mid", ",") for call in calls}
+        names = [*dict.fromkeys(_name(e.node) for e in self.found if e.density == name)]
+        whole = (form for form, items in forms.items() if [*map(_name, items)] == names)
+        joint = f"{name}({', '.join(names)})"
+        return next(whole, joint) if len(forms) == 1 else joint
+
+    @property
+    def _means_are_under_densities(self) -> bool:
+        """Such a mean runs over its density's variables alone."""
+        means = (node for node in self.nodes if node.argument and node.word in MOMENTS)
+        return any(each.density for each in self.found) and all(mean.head.sub for mean in means)
 
     def _identity(self, mention: Mention) -> str:
         """All the members of a family go by their letter."""
@@ -169,7 +181,7 @@ class _Declaring:
         node, name = member.node, stem(member.node)
         shape, known = self._shape(name), self.usage.of(name)
         atoms = [atom for atom in self.atoms if atom.stem == name]
-        is_random = any(atom.is_random for atom in atoms)
+        is_random = any(atom.is_random for atom in atoms) and not self._means_are_under_densities
         is_discrete = any(each.density for each in group) and node.text in self.summed
         is_count = any(each.is_count for each in group) or any(
             a.is_count or a.name in self.shaping.exponents for a in atoms

@@ -20,6 +20,7 @@ from derive.review.drafts import Draft, numbered
 from derive.review.findings import (
     Slip,
     detour,
+    incomplete,
     interrupted,
     mendable,
     miscopied,
@@ -184,7 +185,7 @@ def _slip(chain: Sequence[Followed], number: int, link: Link, step: Step) -> Sli
 
 
 def _detour(link: Link, following: Followed) -> Slip | None:
-    """a = b and b = c both fail, while a = c holds."""
+    """a = b and b = c both fail, and b is to blame."""
     if (
         following.link is None
         or following.found
@@ -192,7 +193,7 @@ def _detour(link: Link, following: Followed) -> Slip | None:
         or not _is_exact(following, following.link.typed)
     ):
         return None
-    return detour(link, following.link)
+    return incomplete(link, following.link) or detour(link, following.link)
 
 
 def _is_exact(followed: Followed, draft: Draft) -> bool:

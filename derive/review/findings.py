@@ -22,11 +22,12 @@ from derive.review.screening import Screen
 from derive.review.small_edits import small_edits
 from derive.review.step import Misfit
 from derive.review.supports import total_masses
-from derive.review.twins import nearly_defined, nearly_shared, wrong_names
+from derive.review.twins import lost_parts, nearly_defined, nearly_shared, wrong_names
 from derive.tree import build
 
 _MOST_INTEGRALS = 80
 _MOST_TWINS = 4
+_MOST_PLACES = 8  # for a lost part
 
 
 class Slip(NamedTuple):
@@ -123,6 +124,23 @@ def misnamed(link: Link, strays: Collection[Key]) -> Slip | None:
                 outline = mended.style.outline(draft)
                 if failing := outline and failure(draft, outline, mended.style, link.screen):
                     return Slip(typed, side, failing, mended, "one name stands for another")
+    return None
+
+
+def incomplete(link: Link, following: Link) -> Slip | None:
+    """Its right side lacks a part of the next member, with which both links hold."""
+    own, last = link.typed.tree.children[1], following.typed.tree.children[1]
+    for edit in islice(lost_parts(own, last), _MOST_PLACES):
+        draft, typed = link.typed.edited(edit), link.typed.as_typed(edit)
+        if not (typed and draft.is_link):
+            continue
+        member = draft.tokens(draft.tree.children[1])
+        onward = Draft.of(member, "=", following.typed.tokens(last), draft.usage)
+        holds = replace(following, typed=onward).holding_as_usual()
+        if holds and replace(link, typed=draft).holding_as_usual():
+            pair = Draft.of(link.typed.tokens(own), "=", member, draft.usage)
+            if failing := _failure_of(pair, link, has_transposes=draft.has_transposes):
+                return Slip(typed, 1, failing, None, "the chain holds with a part that it lacks")
     return None
 
 

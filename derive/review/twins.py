@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from derive.infer.spelling import Key, names_in, printed, subscript_end
+from derive.read.names.built_in import SPELLINGS
 from derive.read.syntax import edits
 from derive.read.syntax.edits import Edit
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.source import letter_run
 from derive.read.tokens.spelling import is_letter, word_of
+from derive.repair.rewordings import runs
 from derive.review.alignment import item_key, plain
 from derive.review.copying import edited_key
 from derive.review.drafts import family
@@ -46,6 +48,17 @@ def nearly_shared(own: Node, other: Node) -> Iterator[tuple[Node, Edit]]:
                     yield part, edits.replacing(range(position, position + 1), twin.tokens[at])
 
 
+def lost_parts(own: Node, following: Node) -> Iterator[Edit]:
+    """The one part that the next member has and this one lacks, as a factor or a term of it."""
+    here = {item_key(part) for part in _parts(own)}
+    lacking = [part for part in _parts(following) if item_key(part) not in here]
+    if lacking and {*map(item_key, lacking)} <= {*map(item_key, _parts(lacking[0]))}:
+        text = printed(lacking[0].tokens)
+        yield from (edits.before(run[0].part, f"{text} ") for run in runs(own))
+        sums = (node for node in own.walk() if node.kind is Syntax.SUM)
+        yield from (edits.after(n.part, f" {sign} {text}") for n in sums for sign in "+-")
+
+
 def wrong_names(own: Node, other: Node, strays: Collection[Key]) -> Iterator[Edit]:
     """Every mention of a name that the other side lacks, as one that it has.
 
@@ -78,9 +91,10 @@ def _names(side: Node) -> Iterator[range]:
 
 
 def _parts(side: Node) -> Iterator[Node]:
+    """Its names, and its calls of functions that are not built in."""
     heads = {node.head for node in side.walk() if node.argument}
     named = (node for node in side.walk() if node.head.kind is Syntax.NAME)
-    return (node for node in named if node not in heads)
+    return (node for node in named if node not in heads and node.word not in SPELLINGS)
 
 
 def _count(side: Node, part: Node) -> int:
