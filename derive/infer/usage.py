@@ -18,7 +18,7 @@ from derive.read.tokens.vocabulary import INCREMENTS, RELATIONS, words
 APART = WIDE + 1  # the gap before a bracket that was written in, and so is no argument
 _NOT_OPERATORS = (r"\Gamma", r"\psi", "V", r"\mathcal{E}", r"\mathbb{C}", "rank", "sign")
 _WORDS = words("max min sup inf Pr KL")
-FUNCTIONS = words(r"f g h F \ell \mathcal{L} \Phi \phi \varphi \Gamma \psi")
+FUNCTIONS = words(r"f g h F \mathrm{H} \ell \mathcal{L} \Phi \phi \varphi \Gamma \psi")
 
 
 class Rank(IntEnum):
@@ -82,7 +82,7 @@ class Usage:
             return Takes.OPERAND
         if following is None or not following.unscripted.is_bracket or following.gap == APART:
             return Takes.NOTHING
-        if word in _WORDS or word in SPELLINGS or word == "E" or name.text == r"\mathrm{H}":
+        if word in _WORDS or word in SPELLINGS or word == "E":
             return Takes.BRACKET
         if holds_arguments(following.unscripted):
             return Takes.ARGUMENTS
