@@ -64,6 +64,9 @@ def is_discharged(statement, given):
             r"0 \le \operatorname{KL}(\operatorname{Bern}(a) \parallel \operatorname{Bern}(x))",
             r"a, x \in [0, 1]",
         ),
+        (r"X^+ = \lim_{t \to 0^+} (X^\top X + t I)^{-1} X^\top", DESIGN),
+        (r"A^{-1} = \lim_{t \to 0} (A + t I)^{-1}", rf"{SQUARE}; A \text{{ invertible}}"),
+        (r"\Gamma(x) = \lim_{t \to 0} \Gamma(x + t)", r"x \in (0, \infty)"),
     ],
 )
 def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
@@ -155,6 +158,9 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
             r"0 \le (\left. \frac{d}{dt} \operatorname{Laplace}(t \mid 0, 1) \right|_{t = k})^2",
             r"k \in \mathbb{Z}",
         ),
+        (r"0 = \lim_{t \to 0} 0 \cdot \frac{d}{dt} \log(x + t)", REAL),
+        (r"0 = \lim_{t \to 0} 0 \cdot \det((k t I + 0 A)^{-1})", rf"{SQUARE}; k \in \mathbb{{Z}}"),
+        (r"0 \le \operatorname{Dir}(v \mid u)", r"v \in \{0, 1\}^n; u \in (0, 1)^n"),
     ],
 )
 def test_a_right_side_that_may_not_exist_is_not_taken_to(statement, given):
@@ -277,6 +283,11 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
         (r"p(x) g(x) = p(x) \lor p(x) g(x) = -p(x) \implies (\int p(x) g(x) dx)^2 = 1", DENSITY),
         (r"\frac{\partial}{\partial a} \log p_a(x) = 0", TUNED),
         (r"p_b(x) = q(x)", rf"{TUNED}; b \in \mathbb{{R}}"),
+        (
+            r"\int x_1 e^{-x_2^2} dx_2 > 0"
+            r" \implies \int e^{-x_1^2} \int x_1 e^{-x_2^2} dx_2 dx_1 > 0",
+            rf"{FAMILY}; n \ge 2",
+        ),
     ],
 )
 def test_a_rule_is_not_used_past_its_condition(statement, given):

@@ -38,7 +38,15 @@ def at_a_point(expr: Expr) -> frozenset[str]:
     if not ranging(expr):
         return free_names(expr)
     own = frozenset([expr.name] if expr.op in NAMED else [])
-    return own.union(*map(at_a_point, expr.args)) - runs_over(expr)
+    return own.union(*map(at_a_point, expr.args)) - _exhausted(expr)
+
+
+def _exhausted(node: Expr) -> frozenset[str]:
+    """A total over single members of a family leaves the others that it mentions."""
+    items = node.args[1].args if node.op in TOTALS else ()
+    single = runs_over(node).difference(item.name for item in items if item.op is Op.SLICE)
+    uses = (n for n in walk(node) if n.op in (Op.SYMBOL, Op.SLICE) and n.name in single)
+    return runs_over(node).difference(use.name for use in uses if use not in items)
 
 
 def unaveraged(expr: Expr) -> frozenset[str]:

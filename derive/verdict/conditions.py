@@ -187,8 +187,29 @@ def _new(node: Expr, needs: Iterable[Expr], facts: Facts, owed: bool) -> Iterato
 def _unbound(binder: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
     """A limit or an optimum keeps to the domain, so only the other variables are constrained."""
     bound = {variable.name for variable in bound_variables(binder)}
-    inner = _of_expression(binder.args[0], facts, owed)
-    return (condition for condition in inner if not bound & free_names(condition.shown))
+    inner = list(_of_expression(binder.args[0], facts, owed))
+    own = [condition for condition in inner if bound & free_names(condition.shown)]
+    yield from (condition for condition in inner if condition not in own)
+    if owed and binder.op is Op.LIMIT:
+        yield from _on_the_way(binder, own)
+
+
+def _on_the_way(limit: Expr, conditions: list[Condition]) -> Iterator[Condition]:
+    """A limit exists only if its body does near the target, even a part of it that cancels."""
+    body, x, domain, target = limit.args
+    bounds = [c for c in conditions if c.is_global and c.statement.op in (Op.RELATION, Op.OR)]
+    if bounds:
+        narrow = build.conjunction(domain, *(condition.statement for condition in bounds))
+        near = limit.with_args((body, x, narrow, target))
+        yield Condition(limit, Expr(Op.HAS_PROPERTY, (near,), name=CONVERGENT), owed=True)
+    # The others are asked of the whole side.
+    sides = {"+": [(target, x)], "-": [(x, target)]}.get(limit.name, [])
+    if build.INFINITY in walk(target):
+        sides = [(build.number(0), x) if target == build.INFINITY else (x, build.number(0))]
+    guards = [build.relation("<", *side) for side in sides] + [domain] * (domain != build.TRUE)
+    for condition in (condition for condition in conditions if condition not in bounds):
+        local = (*condition.local, Variable(x.name, x.shape))
+        yield replace(_guarded(condition, *guards), local=local)
 
 
 def _at_value(at: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:

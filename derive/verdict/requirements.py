@@ -172,6 +172,11 @@ def _domain(node: Expr, facts: Facts) -> Iterator[Expr]:
 
 def _off_the_poles(point: Expr, law: Expr) -> Iterator[Expr]:
     """A density is infinite at an end of its range if its shape there is small."""
+    if law.name == "dirichlet":
+        i = _index_for(point, law)
+        entry, shape = (Expr(Op.ENTRY, (vector, i, _ONE)) for vector in (point, law.args[0]))
+        need = Expr(Op.OR, (_nonzero(entry), _at_least(shape, _ONE)))
+        yield Expr(Op.FOR_ALL, (need, i, _ONE, build.size(point.shape.rows)))
     poles = {"gamma": [(0, 1)], "chi2": [(0, 2)], "beta": [(0, 1), (1, 1)]}.get(law.name, [])
     for (end, least), shape in zip(poles, law.args, strict=False):
         is_away = build.relation("!=", point, build.number(end))

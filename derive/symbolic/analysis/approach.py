@@ -7,23 +7,16 @@ from contextlib import suppress
 
 from derive.symbolic.analysis.growth import Asymptotics, Unknown
 from derive.symbolic.analysis.paths import end_sign, path
-from derive.symbolic.order.domain import Grade, needs, regularity
+from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import ZERO, conjuncts, gap_of, positive
-from derive.tree import Expr, Op, build, free_names, substitute, walk
-
-_RESTRICTED = ("factorial", "normal")
+from derive.tree import Expr, Op, build, free_names, substitute
 
 
 def approaches(limit: Expr, signs: Signs) -> Iterator[Expr]:
     """For each side, a condition under which the body is defined all along it near the target."""
     body, old, domain, target = limit.args
-    # For these, `needs` knows no condition that is both needed and enough.
-    others = (n for n in walk(body) if n.op is Op.AT or n.name in _RESTRICTED)
-    outer = (n for n in others if free_names(n) <= free_names(body))
-    enough = (regularity(n, frozenset([old.name]), Grade.DEFINED, signs) for n in outer)
-    conditions = conjuncts([domain, *needs(body), *enough])
-    varying = [s for s in conditions if old.name in free_names(s)]
+    varying = [s for s in conjuncts([domain, *needs(body)]) if old.name in free_names(s)]
     # A property such as being invertible fails only here and there, or else the limit has no value.
     bounds = [s for s in varying if s.op is not Op.HAS_PROPERTY]
     if not old.shape.is_scalar:
@@ -40,6 +33,12 @@ def approaches(limit: Expr, signs: Signs) -> Iterator[Expr]:
 def _eventually(bound: Expr, far: Asymptotics) -> Expr:
     if far.signs.assuming(positive(far.x)).evident(bound):
         return build.TRUE
+    if bound.op is Op.OR:
+        ways = []
+        for part in bound.args:
+            with suppress(Unknown):
+                ways.append(_eventually(part, far))
+        return Expr(Op.OR, ways)
     if bound.op is not Op.RELATION or bound.name == "=" or not bound.args[0].shape.is_scalar:
         raise Unknown
     if (coefficient := far.leading(gap_of(bound)[0]).coefficient) is None:

@@ -7,26 +7,23 @@ from collections.abc import Iterator
 from derive.symbolic.analysis import closed_form
 from derive.symbolic.analysis.approach import approaches
 from derive.symbolic.analysis.convergence import Convergence, convergence
-from derive.symbolic.analysis.paths import end_sign
 from derive.symbolic.obligations.freedom import is_free, solved_variables
 from derive.symbolic.obligations.generic import Prove, almost_everywhere
 from derive.symbolic.obligations.tails import has_light_tails
 from derive.symbolic.order import core, optima
-from derive.symbolic.order.domain import existence, needs
+from derive.symbolic.order.domain import existence
 from derive.symbolic.order.prover import Search
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import (
     FALSE,
     ZERO,
-    conjuncts,
     contains,
     dependencies,
     equal,
-    has,
     is_improper,
     squared_length,
 )
-from derive.tree import Context, Expr, Op, build, free_names, substitute, walk
+from derive.tree import Context, Expr, Op, build, free_names, walk
 from derive.tree.means import AVERAGES
 from derive.tree.walk import SCOPES, is_endless, varied
 
@@ -41,8 +38,7 @@ def converges(node: Expr, signs: Signs, shows: Prove) -> bool:
     """`shows` settles a condition on the parameters."""
     if node.op is Op.LIMIT:
         has_value = closed_form(node, signs.context) is not None
-        is_reached = has_value and any(shows(way, signs.context) for way in approaches(node, signs))
-        return is_reached and _parts_converge(node, signs, shows)
+        return has_value and any(shows(way, signs.context) for way in approaches(node, signs))
     if node.op in (Op.DERIVATIVE, Op.AT):
         return bool(shows(existence(node, signs), signs.context))
     if node.op is Op.OPTIMUM:
@@ -58,21 +54,6 @@ def converges(node: Expr, signs: Signs, shows: Prove) -> bool:
         squares = (squared_length(arg) for arg in node.args[:2])
         return all(_works_out(Expr(Op.EXPECTATION, (u, *node.args[2:])), signs) for u in squares)
     return _works_out(node, signs)
-
-
-def _parts_converge(limit: Expr, signs: Signs, shows: Prove) -> bool:
-    """On the way to the target. A part that cancels leaves no trace in the limit's value."""
-    body, old, domain, target = limit.args
-    inside, x = signs.declaring(old, limit, integer=has("integer", old) in conjuncts([domain]))
-    body, domain = (substitute(part, {old.name: x}) for part in (body, domain))
-    if limit.name or end_sign(target):
-        is_above = limit.name == "+" or end_sign(target) > 0
-        start = ZERO if end_sign(target) else target
-        inside = inside.assuming(build.relation(">" if is_above else "<", x, start))
-    inside = inside.assuming(domain, *needs(body))
-    parts = (n for n in walk(body) if n.op in SCOPES and x.name in free_names(n))
-    outer = (n for n in parts if free_names(n) <= free_names(body) and _may_diverge(n))
-    return all(converges(part, inside, shows) for part in outer)
 
 
 def _works_out(node: Expr, signs: Signs) -> bool:
