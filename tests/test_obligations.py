@@ -67,6 +67,7 @@ def is_discharged(statement, given):
         (r"X^+ = \lim_{t \to 0^+} (X^\top X + t I)^{-1} X^\top", DESIGN),
         (r"A^{-1} = \lim_{t \to 0} (A + t I)^{-1}", rf"{SQUARE}; A \text{{ invertible}}"),
         (r"\Gamma(x) = \lim_{t \to 0} \Gamma(x + t)", r"x \in (0, \infty)"),
+        (r"1 = \min_c \mathbb{E}[(X - c)^2]", NORMAL),
     ],
 )
 def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
@@ -161,6 +162,7 @@ def test_a_right_side_that_exists_almost_everywhere_is_proved(statement, given):
         (r"0 = \lim_{t \to 0} 0 \cdot \frac{d}{dt} \log(x + t)", REAL),
         (r"0 = \lim_{t \to 0} 0 \cdot \det((k t I + 0 A)^{-1})", rf"{SQUARE}; k \in \mathbb{{Z}}"),
         (r"0 \le \operatorname{Dir}(v \mid u)", r"v \in \{0, 1\}^n; u \in (0, 1)^n"),
+        (r"0 = \min_{s \in [0, 1]} 0 \cdot \mathbb{E}[e^{(x + s) X^2}]", f"{REAL}; {NORMAL}"),
     ],
 )
 def test_a_right_side_that_may_not_exist_is_not_taken_to(statement, given):
@@ -288,6 +290,11 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
             r" \implies \int e^{-x_1^2} \int x_1 e^{-x_2^2} dx_2 dx_1 > 0",
             rf"{FAMILY}; n \ge 2",
         ),
+        (r"a x^3 = 0 + O(x^3)", rf"{PAIR}; a x^2 \ge |x|"),
+        (
+            rf"{BENT} |a E[X]^2| + \sqrt{{a E[X]^2}} = 2 a + \sqrt{{a E[X]^2}}",
+            rf"{CENTRED}; a \in \mathbb{{R}}",
+        ),
     ],
 )
 def test_a_rule_is_not_used_past_its_condition(statement, given):
@@ -396,6 +403,8 @@ def test_what_a_line_ties_to_the_variable_is_no_constant(tie):
     [
         r"a^2 - 2 a x + x^2 \le 0",
         r"\mathbb{1}[a = x] > 0",
+        r"\sqrt{a - x} + \sqrt{x - a} < 1",
+        r"y \in \mathbb{R}; y = x + a; y^2 \le 0",
         r"\begin{bmatrix} 0 & x \\ a & 0 \end{bmatrix} \text{ is symmetric}",
         r"a \ne x \implies x^2 < 0",
         r"a \in \mathbb{Z}; 2 a = 2 \lfloor x \rfloor",

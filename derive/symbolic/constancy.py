@@ -10,6 +10,7 @@ from derive.symbolic.form.poly import Atom, Kind, Poly, total
 from derive.symbolic.form.rings import cancelled
 from derive.symbolic.form.scalars import log, reciprocal
 from derive.symbolic.form.scope import facts
+from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import conjuncts, dependencies, values
 from derive.symbolic.rewrite.goals import Zero
@@ -47,7 +48,8 @@ def _equations(context: Context) -> Iterator[Expr]:
             known = known.args[0]
         for part in known.args if known.op is Op.OR else (known,):
             own = reals & dependencies(part, context)
-            is_tight = len(own) > 1 and not is_open(part, context) and not own <= roomy()
+            is_loose = all(is_open(clause, context) for clause in (part, *needs(part)))
+            is_tight = bool(own) and not is_loose and not own <= roomy()
             if part.name == "=" or (is_tight and part.op is not Op.INDEPENDENT):
                 yield part
 

@@ -19,7 +19,15 @@ from derive.tree import (
     walk,
 )
 from derive.tree.linear import constant
-from derive.tree.means import DISCRETE, MOMENTS, TOTALS, runs_over, unaveraged, without_moments
+from derive.tree.means import (
+    AVERAGES,
+    DISCRETE,
+    MOMENTS,
+    TOTALS,
+    runs_over,
+    unaveraged,
+    without_moments,
+)
 from derive.tree.walk import bound_variables, fresh
 from derive.verdict.facts import Facts
 from derive.verdict.requirements import of_side, requirements
@@ -192,6 +200,15 @@ def _unbound(binder: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
     yield from (condition for condition in inner if condition not in own)
     if owed and binder.op is Op.LIMIT:
         yield from _on_the_way(binder, own)
+    elif owed:  # the prover checks the other conditions at the point that it finds
+        means = (condition for condition in own if condition.node.op in AVERAGES)
+        yield from (_wherever(mean, binder, binder.args[2]) for mean in means)
+
+
+def _wherever(condition: Condition, binder: Expr, *guards: Expr) -> Condition:
+    """At all the values of the binder's variables that meet the guards."""
+    local = (*condition.local, *(Variable(v.name, v.shape) for v in bound_variables(binder)))
+    return replace(_guarded(condition, *(g for g in guards if g != build.TRUE)), local=local)
 
 
 def _on_the_way(limit: Expr, conditions: list[Condition]) -> Iterator[Condition]:
@@ -206,10 +223,8 @@ def _on_the_way(limit: Expr, conditions: list[Condition]) -> Iterator[Condition]
     sides = {"+": [(target, x)], "-": [(x, target)]}.get(limit.name, [])
     if build.INFINITY in walk(target):
         sides = [(build.number(0), x) if target == build.INFINITY else (x, build.number(0))]
-    guards = [build.relation("<", *side) for side in sides] + [domain] * (domain != build.TRUE)
-    for condition in (condition for condition in conditions if condition not in bounds):
-        local = (*condition.local, Variable(x.name, x.shape))
-        yield replace(_guarded(condition, *guards), local=local)
+    guards = [*(build.relation("<", *side) for side in sides), domain]
+    yield from (_wherever(c, limit, *guards) for c in conditions if c not in bounds)
 
 
 def _at_value(at: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:

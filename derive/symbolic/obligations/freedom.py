@@ -18,6 +18,7 @@ from derive.symbolic.order.terms import (
     is_plain_independence,
     minus,
     negation,
+    strictly,
     values,
 )
 from derive.tree import Expr, Op, Property, Variable, build, free_names, substitute, walk
@@ -137,11 +138,6 @@ def _simple_bound(statement: Expr) -> tuple[str, Fraction] | None:
 
 def _leave_room(others: list[Expr], closed: list[Expr], reals: set[str], signs: Signs) -> bool:
     """Whether the inequalities can all be strict, whatever the integers, unlike x ≤ y ≤ x."""
-
-    def strict(node: Expr) -> Expr:
-        is_weak = node.op is Op.RELATION and node.name in ("<=", ">=")
-        return build.relation(node.name[0], *node.args) if is_weak else node
-
     for statement in others:
         nodes = list(values(statement))
         is_alone = sum(bool(reals & free_names(s) & free_names(statement)) for s in closed) == 1
@@ -154,7 +150,7 @@ def _leave_room(others: list[Expr], closed: list[Expr], reals: set[str], signs: 
         is_opaque |= any(n.op is Op.SYMBOL and n.name not in reals for n in nodes)
         if is_opaque and not (is_alone and _is_crossed(statement, reals, signs)):
             return False
-    return not contradictory(signs.context.assuming(*(transform(s, strict) for s in closed)))
+    return not contradictory(signs.context.assuming(*(transform(s, strictly) for s in closed)))
 
 
 def _is_opaque(node: Expr) -> bool:

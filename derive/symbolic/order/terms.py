@@ -26,6 +26,12 @@ def positive(a: Expr) -> Expr:
     return at_least(a, strict=True)
 
 
+def strictly(node: Expr) -> Expr:
+    """The strict form of a weak inequality; anything else as it is."""
+    is_weak = node.op is Op.RELATION and node.name in ("<=", ">=")
+    return build.relation(node.name[0], *node.args) if is_weak else node
+
+
 def equal(a: Expr, b: Expr) -> Expr:
     return build.relation("=", a, b)
 

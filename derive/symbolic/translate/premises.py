@@ -299,7 +299,7 @@ def _learn_definedness(
                 learn_invertible(to(node.args[0]))
                 facts().learn(to.scalar(node), ABOVE)
         elif found := _domain(node, to.context):
-            lasts = not found[1] & NULL or kinked.isdisjoint(free_names(node))
+            lasts = not found[1] & NULL or kinked.isdisjoint(to.depends(node))
             if lasts and facts().learn(to.scalar(found[0]), found[1]):
                 to.done.clear()
 

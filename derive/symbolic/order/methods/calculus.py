@@ -22,8 +22,10 @@ from derive.symbolic.order.terms import (
     minus,
     monomials,
     product,
+    strictly,
     total,
 )
+from derive.symbolic.translate.openness import is_open
 from derive.tree import Expr, Op, build, free_names, substitute, walk
 from derive.tree.linear import constant
 from derive.tree.means import AVERAGES
@@ -170,8 +172,9 @@ def up_to_order(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
 
 def vanishes_alone(small: Expr, signs: Signs) -> bool:
     """Whether it can go to 0 while the other variables stay put, unlike where a ε = 1."""
-    ties = (s for s in signs.statements if {small.name} < free_names(s))
-    return all(signs.evident(substitute(tie, {small.name: ZERO})) for tie in ties)
+    ties = [strictly(s) for s in signs.statements if {small.name} < free_names(s)]
+    at_zero = (substitute(tie, {small.name: ZERO}) for tie in ties)
+    return all(is_open(tie, signs.context) for tie in ties) and all(map(signs.evident, at_zero))
 
 
 def _by_series(statement: Expr, gap: Expr, side: Expr, signs: Signs) -> Proof | None:
