@@ -295,6 +295,8 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
             rf"{BENT} |a E[X]^2| + \sqrt{{a E[X]^2}} = 2 a + \sqrt{{a E[X]^2}}",
             rf"{CENTRED}; a \in \mathbb{{R}}",
         ),
+        (r"a x^2 = 0 + O(x^2)", rf"{CENTRED}; a \in \mathbb{{R}}; E[X] = 1 / a"),
+        (rf"{BENT} \int_0^{{a x^2}} e^{{\log(t^2) / 2}} / t dt = 2 a", rf"{PAIR}; a x^2 \ge 0"),
     ],
 )
 def test_a_rule_is_not_used_past_its_condition(statement, given):
@@ -403,6 +405,7 @@ def test_what_a_line_ties_to_the_variable_is_no_constant(tie):
     [
         r"a^2 - 2 a x + x^2 \le 0",
         r"\mathbb{1}[a = x] > 0",
+        r"k \in \{0, 1\}; k = x + a",
         r"\sqrt{a - x} + \sqrt{x - a} < 1",
         r"y \in \mathbb{R}; y = x + a; y^2 \le 0",
         r"\begin{bmatrix} 0 & x \\ a & 0 \end{bmatrix} \text{ is symmetric}",

@@ -17,7 +17,7 @@ from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.openness import is_open
 from derive.symbolic.translate.translator import Translator
-from derive.tree import Context, Expr, Op
+from derive.tree import Context, Expr, Op, free_names
 
 
 def _tied(to: Translator) -> set[str]:
@@ -33,7 +33,16 @@ def _tied(to: Translator) -> set[str]:
         reached |= {node.name for node in values(equation) if node.op is Op.SYMBOL} & integers
         solved = [s.name for s in equation.args if s.op is Op.SYMBOL and s.name not in moving]
         moving.update(solved[:1] or reached)
+        if solved and not _takes_up(solved[0], equation, context):
+            moving |= reached
     return moving - names
+
+
+def _takes_up(name: str, equation: Expr, context: Context) -> bool:
+    """Whether the variable on one side can follow any change of the other side."""
+    variable = context.variables.get(name)
+    is_plain = variable is not None and not (variable.integer or variable.properties)
+    return is_plain and sum(name in free_names(side) for side in equation.args) == 1
 
 
 def _equations(context: Context) -> Iterator[Expr]:

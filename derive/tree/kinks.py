@@ -25,6 +25,8 @@ def has_kinks(expr: Expr) -> bool:
 
 
 def _is_kinked(node: Expr) -> bool:
+    if node.op is Op.FUNCTION and node.name == "exp":  # with a logarithm, a power in disguise
+        return any(part.op is Op.FUNCTION and part.name == "log" for part in walk(node))
     if node.op is Op.PDF:
         return node.args[1].name not in ("normal", *DISCRETE)
     if node.op in (Op.SUM, Op.INTEGRAL):

@@ -17,6 +17,7 @@ from derive.symbolic.order.terms import (
     ZERO,
     at_least,
     contains,
+    dependencies,
     equal,
     is_call,
     minus,
@@ -172,7 +173,8 @@ def up_to_order(statement: Expr, signs: Signs, prove: Prove) -> Proof | None:
 
 def vanishes_alone(small: Expr, signs: Signs) -> bool:
     """Whether it can go to 0 while the other variables stay put, unlike where a ε = 1."""
-    ties = [strictly(s) for s in signs.statements if {small.name} < free_names(s)]
+    lines = (line for known in signs.statements for line in (known, *needs(known)))
+    ties = [strictly(s) for s in lines if {small.name} < dependencies(s, signs.context)]
     at_zero = (substitute(tie, {small.name: ZERO}) for tie in ties)
     return all(is_open(tie, signs.context) for tie in ties) and all(map(signs.evident, at_zero))
 
