@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from command_line import FALSE, TRUE, claims, derive, write
 
+from derive.claim import Question
+from derive.read import describe
+
 pytestmark = pytest.mark.usefixtures("folder")
 
 MATRICES = [r"A \in \mathbb{R}^{n \times n}", r"v_t \in \mathbb{R}^n \text{ for } t = 1, \dots, T"]
@@ -111,6 +114,12 @@ def test_a_change_of_the_equation(equation, state):
     claims(a=TRUE)
     link = cite("demo:a").splitlines()[-1]
     assert states(write("note.md", f"$$\n{equation}\n$$\n\n{link}\n")) == [state]
+
+
+def test_a_variable_under_an_evaluation_bar_stays_out_of_the_fingerprint():
+    given = (r"A \in \mathbb{S}^n_{++}", r"B \in \mathbb{S}^n")
+    question = Question(r"\left. A^2 \right|_{A = B} = B^2", given)
+    assert "(variable A " not in describe(question).canonical
 
 
 def test_fingerprints_never_move():

@@ -10,10 +10,14 @@ from derive.tree import Context, Expr, IndexRange, Op, Problem, build, free_name
 
 def needed(problem: Problem) -> Context:
     """All that assumptions, laws, densities and shapes connect to the statement."""
-    return connected(problem, through_one_dimension=True)
+    # A matrix keeps its properties under an evaluation bar, though it is not free there.
+    nodes = walk(build.group(problem.statement, *problem.context.assumptions))
+    set_here = (problem.context.variables.get(n.args[1].name) for n in nodes if n.op is Op.AT)
+    kept = [variable.name for variable in set_here if variable and variable.properties]
+    return connected(problem, *kept, through_one_dimension=True)
 
 
-def connected(problem: Problem, *, through_one_dimension: bool) -> Context:
+def connected(problem: Problem, *kept: str, through_one_dimension: bool) -> Context:
     """As `needed`. Optionally, to share one dimension letter does not connect an assumption."""
     context = problem.context
     letters = frozenset[str]().union(
@@ -27,8 +31,8 @@ def connected(problem: Problem, *, through_one_dimension: bool) -> Context:
         is_slight = is_slight and any(not _is_count(context, name) for name in mentioned)
         return bool(shared or not mentioned) and (through_one_dimension or not is_slight)
 
-    names, waiting = set[str](), set(_names(bare(problem.statement), *context.wrt))
-    left = {fact: _names(fact) for fact in context.assumptions}
+    names, waiting = set[str](), {*kept, *_names(bare(problem.statement), *context.wrt)}
+    left = {fact: free_names(fact) for fact in context.assumptions}
     while True:
         while waiting:
             names.add(name := waiting.pop())
@@ -82,6 +86,4 @@ def _ends(ranges: tuple[IndexRange, ...]) -> list[Expr]:
 
 
 def _names(*exprs: Expr) -> frozenset[str]:
-    """The free ones, and those that keep their declarations under an evaluation bar."""
-    kept = (n.args[1].name for n in walk(build.group(*exprs)) if n.op is Op.AT)
-    return frozenset(name for name in kept if "#" not in name).union(*map(free_names, exprs))
+    return frozenset[str]().union(*map(free_names, exprs))
