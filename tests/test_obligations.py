@@ -546,3 +546,23 @@ def test_an_eigenvalue_is_almost_never_zero_only_if_its_matrix_is_invertible():
     statement = r"v = \frac{1}{\lambda} A v"
     assert is_discharged(statement, given + r"; A \text{ invertible}")
     assert not is_discharged(statement, given + "; A^2 = A")
+
+
+@pytest.mark.parametrize(
+    ("statement", "given", "wrt"),
+    [
+        ("k + x", r"x \in \mathbb{R}; k \in \mathbb{N}; \sum_{i=1}^k 1 = x", "x"),
+        ("k + x", r"x \in \mathbb{R}; v \in \mathbb{R}^k; \operatorname{tr}(I_k) = x", "x"),
+        ("x_2", r"x_i \in \mathbb{R} \text{ for } i = 1, \dots, 3; x_1 + x_2 = 0", "x_1"),
+    ],
+)
+def test_a_count_or_a_member_that_a_line_ties_is_no_constant(statement, given, wrt):
+    rest = "x" if wrt == "x" else "0"
+    question = Question(rf"{statement} = {rest} + \text{{const}}", lines(given), wrt=(wrt,))
+    problem = read_problem(question)
+    assert symbolic.prove(problem.statement, problem.context) is None
+
+
+def test_two_draws_that_a_given_inequality_ties_are_not_judged():
+    given = r"z \sim \mathcal{N}(0, 1); w \sim \mathcal{N}(0, 1); z > w"
+    assert verdict(r"\mathbb{E}[z - w] = 0", given) == "undecided"

@@ -12,7 +12,7 @@ from derive.symbolic.form.scalars import log, reciprocal
 from derive.symbolic.form.scope import facts
 from derive.symbolic.order.domain import needs
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import conjuncts, dependencies, values
+from derive.symbolic.order.terms import conjuncts, dependencies
 from derive.symbolic.rewrite.goals import Zero
 from derive.symbolic.rewrite.solver import Solver
 from derive.symbolic.translate.openness import is_open
@@ -23,19 +23,25 @@ from derive.tree import Context, Expr, Op, free_names
 def _tied(to: Translator) -> set[str]:
     """The other variables, functions and laws that assumed equations move along with `wrt`."""
     context, names = to.context, {v.name for v in to.context.wrt}
-    movable = {name for name, v in context.variables.items() if not (v.integer or v.laws)}
+    movable = {name for name, v in context.variables.items() if not v.laws} - _extents(context)
     movable.update(context.functions)
-    integers = {name for name, v in context.variables.items() if v.integer and not v.laws}
     moving, waiting, reached = set(names), list(_equations(context)), set[str]()
     while equation := next((e for e in waiting if moving & to.depends(e)), None):
         waiting.remove(equation)
         reached |= movable & to.depends(equation)
-        reached |= {node.name for node in values(equation) if node.op is Op.SYMBOL} & integers
         solved = [s.name for s in equation.args if s.op is Op.SYMBOL and s.name not in moving]
         moving.update(solved[:1] or reached)
         if solved and not _takes_up(solved[0], equation, context):
             moving |= reached
-    return moving - names
+    # One member of a family takes the others with it.
+    return (moving - names) | (reached & {v.name for v in context.wrt if v.args})
+
+
+def _extents(context: Context) -> set[str]:
+    """The sizes and ranges of the variables of `wrt`, which stay as they are."""
+    own = [context.variables[v.name] for v in context.wrt if v.name in context.variables]
+    ends = (end for v in own for span in v.ranges for end in (span.first, span.last))
+    return set[str]().union(*(v.shape.letters for v in own), *map(free_names, ends))
 
 
 def _takes_up(name: str, equation: Expr, context: Context) -> bool:

@@ -59,11 +59,14 @@ def tied_draws(link: Expr, context: Context) -> Iterator[tuple[Expr, str]]:
     if not any(node.op in ABOUT_LAWS for node in nodes):
         return
     supposed = (p for n in walk(link) if n.op in (Op.IMPLIES, Op.IFF) for p in premises(n))
+    given = set(_relations(build.group(*context.assumptions)))
     for relation in _relations(build.group(*context.assumptions, *supposed)):
         variables = (context.variables.get(name) for name in sorted(unaveraged(relation)))
         random = [variable for variable in variables if variable and variable.random]
         drawn = [variable.name for variable in random if variable.laws]
-        if drawn and len(random) > (1 if relation.name == "=" else len(drawn)):
+        # A premise may well compare two draws at one outcome.
+        is_event = relation.name != "=" and relation not in given
+        if drawn and len(random) > (len(drawn) if is_event else 1):
             yield relation, drawn[0]
 
 
