@@ -21,7 +21,6 @@ from derive.infer.spelling import is_label, printed, script, stem, unraised
 from derive.infer.terms import TermLowering
 from derive.infer.usage import Usage
 from derive.read.errors import ReadError
-from derive.read.names.application import resolved
 from derive.read.names.built_in import MOMENTS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
@@ -45,7 +44,7 @@ def missing_lines(question: Question, usage: Usage | None = None) -> list[Line]:
         usage = replace(survey.gathered(spelling, made, said), has_arrays=True)
     else:
         usage = replace(usage, facts=(*usage.facts, *said))
-    trees = [resolved(tree, survey.with_values(usage, tree)) for tree in trees]
+    trees = [survey.with_calls(tree, usage) for tree in trees]
     declared = {name for tree in trees[1:] for name in _subjects(tree)}
     bodies = [trees[0], *(tree for tree in trees[1:] if r"\in" not in tree.source.texts)]
     found = [each for tree in bodies for each in mentions(tree, usage, _parameters(tree))]
@@ -194,11 +193,8 @@ class _Declaring:
             text = rf"{_name(node.head, primes=False)} : {domain} \to {reals(shape)}"
         else:
             words = {*Property} & known.keys() if shape.is_square and not shape.is_scalar else set()
-            space = (
-                r"\mathbb{N}"
-                if is_count or is_discrete
-                else reals(shape, is_positive="positive" in known)
-            )
+            is_whole, is_positive = is_count or is_discrete, "positive" in known
+            space = r"\mathbb{N}" if is_whole else reals(shape, is_positive=is_positive)
             text = rf"{_name(node)} \in {space}{in_words([*words, *['random'] * is_random])}"
         is_forced = is_random or is_count or bool(node.argument) or not shape.is_scalar
         return Line(text + self._ranges(member, group), origin_of(name, self.usage, is_forced))

@@ -18,8 +18,9 @@ def broken_runs(tree: Node) -> Iterator[Misfit]:
         for before, dots, after in zip(terms, terms[1:], terms[2:], strict=False):
             is_run = dots.tokens[1:] == [r"\dots"] and _letters(before) == _letters(after) != set()
             is_last = any(is_letter(t) for node in after.walk() for t in script(node, node.sub))
-            is_broken = is_run and dots.text + after.text in ("-+", "+-" * is_last)
-            if is_broken and [*_signs(terms, after)].count("-") == 1:
+            # A term such as `- x_0` may follow a series that has no last term.
+            is_broken = {dots.text, after.text} == {"+", "-"} and (dots.text == "-" or is_last)
+            if is_run and is_broken and [*_signs(terms, after)].count("-") == 1:
                 odd = dots if dots.text == "-" else after
                 yield Misfit(flipped(odd), "The sign changes across the dots, and nowhere else.")
 
