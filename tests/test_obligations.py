@@ -566,3 +566,11 @@ def test_a_count_or_a_member_that_a_line_ties_is_no_constant(statement, given, w
 def test_two_draws_that_a_given_inequality_ties_are_not_judged():
     given = r"z \sim \mathcal{N}(0, 1); w \sim \mathcal{N}(0, 1); z > w"
     assert verdict(r"\mathbb{E}[z - w] = 0", given) == "undecided"
+
+
+def test_a_condition_that_a_line_ties_to_the_variable_gives_no_constant_factor():
+    given = lines(r"x, y \in \mathbb{R}; p(x, y) \text{ density}")
+    statement = r"p(x \mid y) \propto p(x, y)"
+    assert derive.check(statement, given, wrt=["x"], repairs=False).verdict == "proved"
+    tied = derive.check(statement, [*given, "y = 2 x"], wrt=["x"], repairs=False)
+    assert tied.verdict not in ("proved", "error")

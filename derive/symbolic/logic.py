@@ -18,6 +18,7 @@ from derive.symbolic.order.terms import captures, conjuncts, contains, is_improp
 from derive.symbolic.reductions import reductions
 from derive.symbolic.replacing import is_moved, rewritten, throughout
 from derive.symbolic.session import in_session
+from derive.symbolic.ties import with_ties
 from derive.symbolic.translate.premises import clauses
 from derive.tree import Context, Expr, Lemma, Op, Variable, build, free_names, substitute, walk
 from derive.tree.means import MOMENTS, at_a_point, ranging, unaveraged
@@ -136,6 +137,8 @@ def _has_convergence(statement: Expr) -> bool:
 
 
 def _of_relation(statement: Expr, context: Context, lemmas: Sequence[Lemma]) -> Proof | None:
+    if statement.op in (Op.UP_TO_CONSTANT, Op.PROPORTIONAL):
+        context = with_ties(context)
     if _needs_probability(statement, context):
         from derive.symbolic.probability import prove_probability
 

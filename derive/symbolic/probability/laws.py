@@ -17,6 +17,7 @@ from derive.symbolic.probability.network import (
     whole_names,
     with_ancestors,
 )
+from derive.symbolic.ties import with_ties
 from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names, walk
 from derive.tree.build import add, div, mul, neg, number, sub
 from derive.tree.means import DISCRETE, MOMENTS
@@ -112,7 +113,7 @@ def _by_bayes(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Re
     )
     goal = Expr(Op.UP_TO_CONSTANT, (joint, _log(Expr(Op.PDF, (a, law)))))
     rule = "Bayes' rule: the posterior is proportional to the joint density"
-    return Reduction(rule, (goal,), replace(context, wrt=(a,)))
+    return Reduction(rule, (goal,), with_ties(replace(context, wrt=(a,))))
 
 
 def _gamma_cumulants(s: Expr, shape: Expr, rate: Expr) -> Expr:
