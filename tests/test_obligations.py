@@ -574,3 +574,25 @@ def test_a_condition_that_a_line_ties_to_the_variable_gives_no_constant_factor()
     assert derive.check(statement, given, wrt=["x"], repairs=False).verdict == "proved"
     tied = derive.check(statement, [*given, "y = 2 x"], wrt=["x"], repairs=False)
     assert tied.verdict not in ("proved", "error")
+
+
+def test_a_density_that_a_line_ties_to_the_variable_is_no_constant():
+    given = r"x, t \in \mathbb{R}; p_t(x) \text{ density}; q(x) \text{ density}"
+    given += r"; \operatorname{KL}(q(x) \| p_t(x)) = 0"
+    statement = r"\operatorname{H}[q(x)] + t = t + \text{const}"
+    result = derive.check(statement, lines(given), wrt=["t"], repairs=False)
+    assert result.verdict not in ("proved", "error")
+
+
+def test_the_subject_of_a_loewner_relation_is_the_side_that_is_written_first():
+    given = r"X \in \mathbb{R}^{n \times d}; n \ge 40"
+    assert verdict(r"(X^\top X)^{-1} \succeq 0", given) == "proved"
+    assert verdict(r"0 \preceq (X^\top X)^{-1}", given) == "conditional"
+    assert verdict(r"0 \preceq (X^\top X)^{-1}", given + r"; n \ge d") == "proved"
+
+
+def test_an_independence_may_tie_a_moment_to_the_variable():
+    given = lines(r"t \in \mathbb{R}; X, Y \in \mathbb{R} \text{ random}; X - t Y \perp Y")
+    statement = r"\operatorname{Cov}[X, Y] + t^2 = t^2 + \text{const}"
+    result = derive.check(statement, given, wrt=["t"], repairs=False)
+    assert result.verdict not in ("proved", "error")

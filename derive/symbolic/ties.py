@@ -24,7 +24,7 @@ def _tied(context: Context) -> set[str]:
     """The other variables, functions and laws that assumed equations move along with `wrt`."""
     names = {v.name for v in context.wrt}
     movable = {name for name, v in context.variables.items() if not v.laws} - _extents(context)
-    movable.update(context.functions)
+    movable.update(context.functions, (line.head.name for line in context.densities))
     moving, waiting, reached = set(names), list(_equations(context)), set[str]()
     while equation := next((e for e in waiting if moving & _held(e, context)), None):
         waiting.remove(equation)
@@ -72,5 +72,5 @@ def _equations(context: Context) -> Iterator[Expr]:
             own = reals & dependencies(part, context)
             is_loose = all(is_open(clause, context) for clause in (part, *needs(part)))
             is_tight = bool(own) and not is_loose and not own <= roomy()
-            if part.name == "=" or (is_tight and part.op is not Op.INDEPENDENT):
+            if part.name == "=" or is_tight:
                 yield part

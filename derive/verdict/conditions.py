@@ -133,7 +133,7 @@ def _of_statement(statement: Expr, facts: Facts, owed: bool) -> Iterator[Conditi
         yield from (_for_all(condition, statement, facts) for condition in inner)
     else:
         for place, side in enumerate(args):
-            is_owed = owed and place == 1 and op in _TWO_SIDED
+            is_owed = owed and op in _TWO_SIDED and place == _right_side(statement)
             for condition in _of_expression(side, facts, is_owed):
                 # A proof that something is normal also shows that the covariance is one.
                 is_own = op is Op.DISTRIBUTED and condition.node is args[1]
@@ -142,6 +142,13 @@ def _of_statement(statement: Expr, facts: Facts, owed: bool) -> Iterator[Conditi
                 is_own |= statement.name == "=" and condition.node is side and side.op is Op.OPTIMUM
                 yield replace(condition, owed=False) if is_own else condition
             yield from _new(side, of_side(statement, side), facts, is_owed)
+
+
+def _right_side(statement: Expr) -> int:
+    r"""Its place among the arguments. The tree turns `A \preceq B` into `B \succeq A`."""
+    first, second = (side.span for side in statement.args[:2])
+    is_loewner = statement.name in ("succ", "succeq")
+    return 0 if is_loewner and first and second and second.start < first.start else 1
 
 
 def _of_expression(node: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
