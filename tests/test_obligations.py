@@ -35,6 +35,9 @@ INNER = r"\mathbb{E}[Y \mid X]"
 PLATEAU = r"\arctan(x + 900) + \arctan(1 / (x + 900)) + \pi / 2"  # 0 below -900
 SCORE = r"\frac{\partial}{\partial x} \log p(x)"
 KINK = r"\left. \frac{d}{dt} |t| \right|_{t = k}"
+DEFINITE = r"S \in \mathbb{S}^n_{++}"
+EACH = r"Q_k \in \mathbb{R}^{n \times n} \text{ %s} \text{ for } k = 1, \dots, n"
+ROW_OF_EACH = r"\sum_{k=1}^n [I_n]_{:,k} [I_n]_{k,:}"
 UNBOUNDED = (
     r"\operatorname{KL}(\operatorname{Exponential}(1) \parallel \operatorname{Uniform}(0, 9))"
 )
@@ -297,6 +300,29 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
         ),
         (r"a x^2 = 0 + O(x^2)", rf"{CENTRED}; a \in \mathbb{{R}}; E[X] = 1 / a"),
         (rf"{BENT} \int_0^{{a x^2}} e^{{\log(t^2) / 2}} / t dt = 2 a", rf"{PAIR}; a x^2 \ge 0"),
+        (
+            r"\sum_{k=0}^{m - 1} \binom{m - 1}{k} = 2^{m - 1}",
+            r"m \in \mathbb{N}_0",
+        ),
+        (
+            r"\sum_{i=1}^n x_i^2 x_{i+2}^2 \ge x_{n-1}^2 x_{n+1}^2",
+            r"x_i \in \mathbb{R} \text{ for } i = 0, \dots, n + 2",
+        ),
+        (r"\operatorname{sign}(\det(\operatorname{diag}(S) \mathbf{1}_n^\top)) = 1", DEFINITE),
+        (rf"\operatorname{{rank}}({ROW_OF_EACH} Q_k) = n", EACH % "invertible"),
+        (rf"\operatorname{{rank}}({ROW_OF_EACH} Q_k^{{-1}}) = n", EACH % "invertible"),
+        (rf"\det({ROW_OF_EACH} Q_k)^2 = 1", EACH % "orthogonal"),
+        (r"\sum_{k=1}^n [Q_k]_{k,1} = 1", EACH % "permutation"),
+        (
+            r"\left. \det \begin{bmatrix} S & 0 \\ 0 & S \end{bmatrix} \right|_{S = B} + |\det B|"
+            r" = \det(B)^2 + \det B",
+            rf"{DEFINITE}; B \in \mathbb{{S}}^n",
+        ),
+        (
+            r"\mathbb{E}_{x \sim \mathcal{N}(0, 1)}[\lim_{t \to \infty} \tanh(t x)] = 1",
+            r"x \in (0, \infty)",
+        ),
+        (r"\arg\min_t (\partial_{x_1} (t x_1) - 2 x_1)^2 = x_1", FAMILY),
     ],
 )
 def test_a_rule_is_not_used_past_its_condition(statement, given):
@@ -326,6 +352,8 @@ def test_a_rule_is_not_used_past_its_condition(statement, given):
         (r"\frac{d}{dx} \int_0^x |t| dt = |x|", REAL),
         (r"\log(a + x) = \log a + O(x)", rf"{PAIR}; 0 < x < a"),
         (r"\operatorname{KL}(q(x) \parallel p_a(x)) = 0", TUNED),
+        (r"\sum_{k=1}^m \binom{m}{k} = 2^m - 1", r"m \in \mathbb{N}_0"),
+        (r"g(x_1) = x_1", rf"{FAMILY}; g(t) := \partial_{{x_1}} (t x_1)"),
     ],
 )
 def test_a_rule_is_still_used_within_its_condition(statement, given):

@@ -102,6 +102,11 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
         return values[expr.name]
     if expr.op is Op.DERIVATIVE:
         variable = expr.args[1] if expr.args[1].op is Op.SYMBOL else expr.args[1].args[0]
+        if variable.args and (held := _holding(variable.name, values)):
+            # No binder takes a member of a family, so the value waits outside instead.
+            hole = fresh(held, names.union(*map(free_names, values.values())))
+            inner = substitute(expr, {**values, held.name: hole})
+            return Expr(Op.AT, (inner, hole, values[held.name]), expr.shape)
         if _changes_meaning(variable, values, free_names(expr.args[0])):
             return substitute(Expr(Op.AT, (expr, variable, variable), expr.shape), values)
     if not (bound := bound_variables(expr)):
@@ -118,6 +123,12 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
     return expr.with_args(
         substitute(arg, inner if place in scope else values) for place, arg in enumerate(expr.args)
     )
+
+
+def _holding(family: str, values: Mapping[str, Expr]) -> Expr | None:
+    """A symbol whose value mentions the family."""
+    names = (name for name, value in values.items() if family in free_names(value))
+    return next((Expr(Op.SYMBOL, shape=values[name].shape, name=name) for name in names), None)
 
 
 def _changes_meaning(variable: Expr, values: Mapping[str, Expr], body: frozenset[str]) -> bool:

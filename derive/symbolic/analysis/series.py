@@ -15,7 +15,7 @@ from derive.symbolic.analysis.paths import end_sign
 from derive.symbolic.analysis.tables import from_tables
 from derive.symbolic.order import core
 from derive.symbolic.order.signs import Signs
-from derive.symbolic.order.terms import ONE, at_least
+from derive.symbolic.order.terms import ONE, ZERO, at_least
 from derive.tree import Context, Expr, Op, build, free_names, substitute
 
 
@@ -41,12 +41,19 @@ def series(node: Expr, context: Context) -> Expr | None:
         value = next((value for rule in rules if (value := rule(whole)) is not None), None)
         return None if value is None else bridge.tree(value)
 
-    if node.op is Op.SUM and (value := if_defined(bounded(job), signs)):
+    value = if_defined(bounded(job), signs) if node.op is Op.SUM else None
+    if value and (is_endless or _fits_no_terms(value, first, last, signs)):
         return value
     whole = node.with_args((body, index, first, last))
     if is_endless:
         return from_tables(whole, index, outside, sympy.summation)
     return _by_induction(whole, outside)
+
+
+def _fits_no_terms(value: Expr, first: Expr, last: Expr, signs: Signs) -> bool:
+    """Whether a formula for a sum is 0 wherever the range is empty."""
+    empty = signs.assuming(build.relation("=", build.add(last, ONE), first))
+    return signs.at_least(last, first) or core.is_equal(value, ZERO, empty)
 
 
 def _sympy_value(node: Expr, bridge: Bridge) -> Expr | None:

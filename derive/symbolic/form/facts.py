@@ -239,12 +239,16 @@ class Facts:
             case Kind.VARIABLE if atom.head.axes:
                 return self._entry_sign(atom)
             case Kind.DETERMINANT:
-                entry = atom.args[0].args[0]
-                known = self.properties.get(entry.name, ()) if entry.is_a(Kind.VARIABLE) else ()
+                known = self.properties_of(atom.args[0])
                 sign = NOT_BELOW if Property.POSITIVE_SEMIDEFINITE in known else ANY
                 invertible = Property.INVERTIBLE in known or atom.args[0] in self.invertibles
                 return sign & NONZERO if invertible else sign
         return _FIXED_SIGNS.get(atom.kind, ANY)
+
+    def properties_of(self, whole: Poly) -> frozenset[Property]:
+        """Those of the variable that the matrix is, or is the transpose of."""
+        is_variable = holds_entries_of(whole, Kind.VARIABLE)
+        return self.properties.get(whole.args[0].name, frozenset()) if is_variable else frozenset()
 
     def _entry_sign(self, atom: Atom) -> int:
         known = self.properties.get(atom.head.name, frozenset())
@@ -314,6 +318,15 @@ class Facts:
             yield (atom.poly - 1) * (-1 if sign & BELOW else 1), not sign & NULL
         elif atom.kind in (Kind.DELTA, Kind.NEGATIVE):
             yield ONE - atom.poly, False
+
+
+def holds_entries_of(whole: Poly, kind: Kind) -> bool:
+    """Whether a matrix is one of this kind or its transpose, and not a row of each of several."""
+    entry, *places = whole.args
+    if not entry.atom or entry.atom.kind is not kind or len(entry.atom.head.axes) != 2:
+        return False
+    others = frozenset[str]().union(*(arg.names for arg in entry.args[:-2]))
+    return set(entry.args[-2:]) == set(places) and others.isdisjoint(i.name for i in places)
 
 
 def factored(poly: Poly) -> tuple[Rational, list[tuple[Poly, Rational]]]:

@@ -207,7 +207,7 @@ def determinant(matrix: Matrix, definite: bool = False) -> Poly:
         if all(any(v for v, _, _ in part.entries()) for part in (b, c)):
             d = d - c @ inverse(a, definite) @ b
         return determinant(a, definite) * determinant(d, definite)
-    if pair := kronecker_factors(matrix):
+    if (pair := kronecker_factors(matrix)) and pair[0].is_square:
         a, b = pair
         return raised(determinant(a), size(b.rows)) * raised(determinant(b), size(a.rows))
     whole = enclosed(matrix)
@@ -299,7 +299,7 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
         return reduce(matmul, [kept(matrix)] * int(count)) if count else identity(matrix.rows)
     if len(factors := square_factors(matrix)) > 2 and are_inverses(factors[0], factors[-1]):
         return factors[0] @ matrix_power(reduce(matmul, factors[1:-1]), exponent) @ factors[-1]
-    if pair := kronecker_factors(matrix):
+    if (pair := kronecker_factors(matrix)) and pair[0].is_square:
         return kronecker(*(matrix_power(factor, exponent) for factor in pair))
     if known.nonnegative(exponent) and (
         inner := argument_of(whole := enclosed(matrix), Kind.POWER)

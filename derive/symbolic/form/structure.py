@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from fractions import Fraction
 
+from derive.symbolic.form.facts import holds_entries_of
 from derive.symbolic.form.matrices import (
     MATRIX,
     Matrix,
@@ -170,9 +171,9 @@ def grid_of(matrix: Matrix) -> list[list[Poly]]:
 
 def argument_of(core: Poly, kind: Kind) -> Matrix | None:
     """The argument, if the matrix is just a function of this kind of another."""
-    entry, *places = core.args
-    if not entry.is_a(kind) or set(entry.args[-2:]) != set(places):
+    if not holds_entries_of(core, kind):
         return None
+    entry, *places = core.args
     inner = disclosed(entry.args[0])
     return inner if list(entry.args[-2:]) == places else inner.T
 
@@ -187,11 +188,7 @@ def are_inverses(a: Matrix, b: Matrix) -> bool:
 
 
 def properties_of(whole: Poly) -> frozenset[Property]:
-    """Those of the variable that the matrix is, or is the transpose of."""
-    entry, *places = whole.args
-    if entry.is_a(Kind.VARIABLE) and set(entry.args[-2:]) == set(places):
-        return facts().properties.get(entry.name, frozenset())
-    return frozenset()
+    return facts().properties_of(whole)
 
 
 def is_orthogonal(whole: Poly) -> bool:
@@ -234,10 +231,10 @@ def _plainly_invertible(whole: Poly) -> bool:
     entry, known = core.args[0], facts()
     if not entry or not known.may_divide_by(scale):
         return False
-    if core in known.invertibles or entry.is_a(Kind.INVERSE):
-        return core in known.invertibles or set(entry.args[1:]) == set(core.args[1:])
-    if entry.is_a(Kind.VARIABLE) and set(entry.args[-2:]) == set(core.args[1:]):
-        return Property.INVERTIBLE in known.properties.get(entry.name, ())
+    if core in known.invertibles or holds_entries_of(core, Kind.INVERSE):
+        return True
+    if Property.INVERTIBLE in properties_of(core):
+        return True
     return (found := diagonal_entry(core)) is not None and known.may_divide_by(found[0])
 
 

@@ -150,7 +150,8 @@ def _permuted(monomial: Monomial, bound: list[Poly]) -> Poly | None:
                 if same and twin.args[shared] == atom.args[shared]:
                     return summed(term(others) * delta(twin.args[apart] - atom.args[apart]), bound)
             i, rest = atom.args[shared], term(others)
-            alone = i in bound and i.name not in rest.names | atom.args[apart].names
+            beside = (rest, atom.args[apart], *atom.args[:-2])
+            alone = i in bound and all(i.name not in part.names for part in beside)
             if alone and i.args == (ONE, atom.head.axes[0]):
                 return summed(rest, [j for j in bound if j != i])
     return None
@@ -345,7 +346,7 @@ def _closed_form(monomial: Monomial, i: Poly) -> Poly | None:
 
 
 def within_families(poly: Poly) -> Poly:
-    """For display: undo the widening of sums, so that members past the last cancel."""
+    """Undo the widening of sums, so that members past the last cancel."""
 
     def image(atom: Atom) -> Poly:
         if atom.kind is not Kind.SUM or _is_regular(
@@ -357,7 +358,7 @@ def within_families(poly: Poly) -> Poly:
             reach = max(
                 (int(o.value or 0) for s, o in _uses(body, i, _INDEXED) if s == 1), default=0
             )
-            if reach > 0 and i.args[0] is ONE:
+            if reach > 0 and i.args[0] is ONE and facts().nonnegative(i.args[1] - reach):
                 others, last = [j for j in bound if j is not i], i.args[1]
                 t = index(last, constant(1 + reach))
                 kept = linearly(

@@ -35,7 +35,7 @@ from derive.symbolic.order.terms import captures, contains, has_jumps
 from derive.symbolic.rewrite.spectra import product_over_spectrum, spectral_sums
 from derive.symbolic.translate.openness import nearby
 from derive.symbolic.translate.translator import Rule, Translator
-from derive.tree import Expr, Op, Property, Variable, build, free_names, walk
+from derive.tree import Context, Expr, Op, Property, Variable, build, free_names, walk
 from derive.tree.walk import SCOPES, varied
 
 # Their entries are not free, so a derivative by one has no single meaning in the normal form.
@@ -106,13 +106,24 @@ def _derivative(to: Translator, node: Expr) -> Matrix:
     )
 
 
+def _forgetting(context: Context, variable: Variable) -> Context:
+    """With this in the place of the variable of its name, and nothing assumed of it."""
+    others = tuple(line for line in context.assumptions if variable.name not in free_names(line))
+    return replace(context, assumptions=others).declaring(variable)
+
+
+def at_value(to: Translator, variable: Expr, value: Matrix) -> Translator:
+    """What is declared or assumed of a variable need not hold of a value that takes its place."""
+    context = _forgetting(to.context, Variable(variable.name, variable.shape))
+    return to.binding({variable.name: value}, context)
+
+
 def _unknown(
     to: Translator, variable: Expr, properties: frozenset[Property] = frozenset()
 ) -> tuple[Translator, Head]:
     """A translator in which a bound variable is a new one of the normal form."""
     new = Variable(fresh_name(), variable.shape, properties=properties)
-    others = tuple(line for line in to.context.assumptions if variable.name not in free_names(line))
-    context = replace(to.context, assumptions=others).declaring(replace(new, name=variable.name))
+    context = _forgetting(to.context, replace(new, name=variable.name))
     head = Translator(context.declaring(new), to.rules, to.bound).head(new.name, new.shape)
     facts().free |= {head.name}
     facts().properties = {**facts().properties, new.name: properties}
@@ -127,7 +138,7 @@ def _at(to: Translator, node: Expr) -> Matrix:
     if captures(body, node.args[2], to.context):
         raise Unsupported("a value that a mean would run over")
     if not any(n.op in _NEED_A_VARIABLE for n in walk(body)):
-        return to.binding({variable.name: value})(body)
+        return at_value(to, variable, value)(body)
     known = declared.properties if declared else frozenset()
     is_lopsided = Property.SYMMETRIC in known and enclosed(value.T) != enclosed(value)
     is_full = Property.DIAGONAL in known and not diagonal_entry(enclosed(value))

@@ -14,7 +14,7 @@ from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.conditioning import Mean, Posterior, covariance
 from derive.symbolic.moments.expectation import Joint, Member, RandomVariable, integrated_out
 from derive.symbolic.moments.laws import Distribution
-from derive.symbolic.translate.calculus import running, worked_out
+from derive.symbolic.translate.calculus import at_value, running, worked_out
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Variable, build, free_names, substitute, walk
 from derive.tree.means import DISCRETE, MOMENTS
@@ -172,7 +172,7 @@ def _expectation_under(to: Translator, node: Expr) -> Matrix:
     if any(n.op in (Op.DENSITY, *MOMENTS) for n in walk(body)):
         raise Unsupported("a mean within a mean under a density")
     x, mean = _draw(to, density.args[1])
-    return worked_out(to.binding({over.args[0].name: x})(body).map(mean))
+    return worked_out(at_value(to, over.args[0], x)(body).map(mean))
 
 
 RULES: dict[Op, Rule] = {
