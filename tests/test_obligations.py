@@ -624,3 +624,48 @@ def test_an_independence_may_tie_a_moment_to_the_variable():
     statement = r"\operatorname{Cov}[X, Y] + t^2 = t^2 + \text{const}"
     result = derive.check(statement, given, wrt=["t"], repairs=False)
     assert result.verdict not in ("proved", "error")
+
+
+SPARSE = r"B \in \mathbb{R}^{n \times n}; x \in \mathbb{R}^n; m \in \mathbb{N}"
+SOME = r"k \in \mathbb{N}_0; k \le m"
+MEMBERS = r"A_i \in \mathbb{R}^{n \times n} %s \text{ for } i = 1, \dots, m"
+WHERE = r"\sum_{i=1}^n \begin{cases} %s & x_i > 0 \\ 0 & \text{otherwise} \end{cases}"
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"),
+    [
+        (
+            r"\sum_{i=1}^k A_i B + B = 0",
+            rf"{SOME}; A_i B = 0 \text{{ for }} i = 1, \dots, k; "
+            + MEMBERS % r"\text{ invertible}",
+        ),
+        (r"\sum_{i=1}^k (A_i B)^{-1} A_i B x + x = 0", f"{SOME}; B x = 0; {MEMBERS % ''}"),
+        (WHERE % r"B^{-1} B x - x" + r" + B^{+} B x = x", ""),
+        (WHERE % r"(B^{1/2})^2 - B" + r" + B = B^\top", ""),
+        (r"\sum_{i=2}^m (B - i I)^{-1} (B - i I) x = 0", r"B x = x; m \ge 2"),
+        (r"\sum_{i=1}^{m-1} A_i^{-1} A_i + A_m^{+} A_m = m I", rf"m \ge 2; {MEMBERS % ''}"),
+        (
+            r"\sum_{i=1}^m \delta_{ij} (B - i I)^{-1} (B - i I) x + x = 0",
+            r"j \in \mathbb{Z}; B x = j x",
+        ),
+        (r"B^m (B - m I)^{-1} (B - m I) x = 0", "B x = x"),
+    ],
+)
+def test_a_term_that_may_be_absent_tells_nothing_of_the_others(statement, given):
+    assert not is_proved(statement, f"{SPARSE}; {given}")
+
+
+@pytest.mark.parametrize(
+    ("statement", "given"),
+    [
+        (r"\sum_{i=1}^k (A_i + B)^{-1} (A_i + B) = k I", f"{SOME}; {MEMBERS % ''}"),
+        (r"\sum_{i=2}^m A_i^{-1} A_i = (m - 1) I", MEMBERS % ""),
+        (
+            r"\sum_{i=1}^k A_i B x = 0",
+            rf"{SOME}; A_i B = 0 \text{{ for }} i = 1, \dots, k; {MEMBERS % ''}",
+        ),
+    ],
+)
+def test_the_terms_of_a_sum_that_may_be_empty_are_still_reduced(statement, given):
+    assert is_proved(statement, f"{SPARSE}; {given}")

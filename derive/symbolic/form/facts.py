@@ -98,6 +98,8 @@ class Facts:
             self.nonzeros.update(part for part, _ in parts)
         if sign == NONZERO:
             return True
+        if sign == NULL:
+            self._add_bound(-poly, False)
         if sign & BELOW:
             poly, scale, sign = -poly, -scale, negated(sign)
         self._add_bound(poly, sign == ABOVE)

@@ -90,6 +90,12 @@ def _atom_matrix(kind: Kind, whole: Poly, *extra: Poly) -> Matrix:
     )
 
 
+def _require(exists: Callable[[Matrix], bool], whole: Poly) -> None:
+    """An atom's equations are used everywhere, so it may not come from a part without a value."""
+    if not current().is_reached and not exists(disclosed(whole)):
+        raise Unsupported("a function of a matrix that may not exist")
+
+
 def _through_core(
     matrix: Matrix, of_scalar: Callable[[Poly], Poly], of_core: Callable[[Poly], Matrix]
 ) -> Matrix:
@@ -186,6 +192,7 @@ def _inverse_of_core(core: Poly) -> Matrix:
         rest, u, v = inverse(update[0]), *update[1:]
         weight = scalar(reciprocal((v @ rest @ u).scalar + 1))
         return kept(rest - weight @ (rest @ u) @ (v @ rest))
+    _require(may_invert, core)
     facts().invertibles.add(core)
     return _atom_matrix(Kind.INVERSE, core)
 
@@ -276,14 +283,19 @@ def root(matrix: Matrix) -> Matrix:
         return scalar(power(matrix.scalar, HALF))
     whole = enclosed(matrix)
     if not diagonal_entry(whole) and not facts().positive(reduced(whole)[0]):
-        return _atom_matrix(Kind.ROOT, whole)
+        return _root_atom(whole)
     return _through_core(matrix, lambda value: power(value, HALF), _root_of_core)
 
 
 def _root_of_core(core: Poly) -> Matrix:
     if inner := argument_of(core, Kind.INVERSE):
         return inverse(root(inner))
-    return _atom_matrix(Kind.ROOT, core)
+    return _root_atom(core)
+
+
+def _root_atom(whole: Poly) -> Matrix:
+    _require(lambda _: Property.POSITIVE_SEMIDEFINITE in properties_of(whole), whole)
+    return _atom_matrix(Kind.ROOT, whole)
 
 
 def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:

@@ -25,6 +25,7 @@ class Scope:
     names: Iterator[int]
     memo: dict[Any, Any] = field(default_factory=dict)
     irreducible: set[Any] = field(default_factory=set)  # matrix functions that are atoms
+    is_reached: bool = True  # False in a part that may never be evaluated, and so have no value
 
 
 _CURRENT: ContextVar[Scope] = ContextVar("scope")
@@ -50,13 +51,25 @@ def facts() -> Facts:
 
 
 @contextmanager
-def supposing() -> Iterator[None]:
+def supposing(*, is_reached: bool = False) -> Iterator[None]:
     """A scope whose new facts end with it. A point inside a range shows that it is not empty."""
     outer = current()
     with scope(outer.facts.copy(), explicit=outer.explicit) as inner:
         # Or else an inverse would be worked out again outside, and teach that it exists.
         inner.irreducible = outer.irreducible
+        inner.is_reached = outer.is_reached and is_reached
         yield
+
+
+@contextmanager
+def unreached() -> Iterator[None]:
+    """For a term that the statement need not have, such as one past the end of a sum."""
+    here = current()
+    before, here.is_reached = here.is_reached, False
+    try:
+        yield
+    finally:
+        here.is_reached = before
 
 
 @contextmanager

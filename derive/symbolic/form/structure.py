@@ -31,7 +31,7 @@ from derive.symbolic.form.poly import (
 )
 from derive.symbolic.form.rings import divided, lowest_powers, primitive
 from derive.symbolic.form.scalars import delta
-from derive.symbolic.form.scope import facts, per_scope
+from derive.symbolic.form.scope import facts, per_scope, unreached
 from derive.symbolic.form.substitute import opened, renaming, substitute
 from derive.tree import Property
 
@@ -221,7 +221,8 @@ def may_invert(matrix: Matrix) -> bool:
     if not facts().continuous:
         return False
     try:
-        return _plainly_invertible(substitute(whole, sample_point(whole)))
+        with unreached():
+            return _plainly_invertible(substitute(whole, sample_point(whole)))
     except Unsupported:
         return False
 

@@ -8,6 +8,7 @@ member, and they cancel wherever the statement is true.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
 from fractions import Fraction
 from functools import partial
 from math import comb
@@ -35,7 +36,7 @@ from derive.symbolic.form.poly import (
     total,
 )
 from derive.symbolic.form.scalars import between, delta, exp, flip, log, reciprocal, sign_count
-from derive.symbolic.form.scope import current, facts, index, spend
+from derive.symbolic.form.scope import current, facts, index, spend, unreached
 from derive.symbolic.form.substitute import map_atoms, opened, substitute
 
 SUM = Head(Kind.SUM, build=lambda args: summed(args[0], args[1:]))
@@ -121,7 +122,8 @@ def _contracted(monomial: Monomial, bound: list[Poly]) -> Poly | None:
             i, value = next(sure, choices[0])
             if inside := between(value, *i.args):
                 rest = as_poly(tuple(f for f in monomial if f[0] is not atom))
-                inside *= substitute(rest, {i.name: value})
+                with nullcontext() if inside == ONE else unreached():
+                    inside *= substitute(rest, {i.name: value})
             return summed(inside, [j for j in bound if j is not i])
     return None
 
@@ -323,6 +325,12 @@ def _extends(body: Poly, i: Poly, first: Poly, last: Poly) -> bool:
                 return False
         elif atom.kind in (Kind.OPAQUE, Kind.POWER):
             return False
+        elif atom.kind in (Kind.INVERSE, Kind.ROOT):
+            try:
+                with unreached():
+                    substitute(atom.poly, wider)
+            except Unsupported:
+                return False
     return first == ONE or facts().nonzero(wider[i.name]) or i.atom not in body.atoms()
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from derive.symbolic.form.poly import Kind, Monomial, Poly, Unsupported, as_poly, linearly, total
 from derive.symbolic.form.rings import clears_to_zero, together
-from derive.symbolic.form.scope import facts
+from derive.symbolic.form.scope import facts, unreached
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import solved
 
@@ -23,7 +23,7 @@ def with_deltas_applied(poly: Poly) -> Poly:
                 name, rest = min(unknowns), as_poly(tuple(f for f in monomial if f[0] is not atom))
                 sizes = (size for inner in rest.deep_atoms() for size in inner.head.axes)
                 if name in rest.names and not any(name in size.names for size in sizes):
-                    with suppress(Unsupported):
+                    with suppress(Unsupported), unreached():
                         rest = substitute(rest, {name: unknowns[name]})
                         return atom.poly * with_deltas_applied(rest)
         return as_poly(monomial)

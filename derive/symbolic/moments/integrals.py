@@ -67,7 +67,7 @@ def _around(kink: Poly, poly: Poly, x: Poly, lower: Limit, upper: Limit, atom: A
         pieces = [(lower, kink, -1), (kink, upper, 1)]
     parts = []
     for low, high, side in pieces:
-        with supposing():
+        with supposing(is_reached=True):
             y = new_variable(low, high)
             facts().learn((y - kink) * side, ABOVE)
             moved, turn = (substitute(part, {x.name: y}) for part in (poly, atom.args[0]))

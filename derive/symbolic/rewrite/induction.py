@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from derive.symbolic.form.facts import NOT_BELOW, Facts
 from derive.symbolic.form.poly import Kind, Poly, Unsupported, constant
-from derive.symbolic.form.scope import facts, index, scope
+from derive.symbolic.form.scope import facts, index, scope, unreached
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.form.zero import numerator
@@ -58,7 +58,9 @@ def _on(k: Poly, goals: Sequence[Zero], solver: Solver, depth: int) -> list[str]
             assumed = [moved for zero in solver.assumed if (moved := _moved(zero, k, value))]
             step, rest = Solver([*hypotheses, *assumed], solver.diagonalized), []
             for goal in goals:
-                if not step.vanishes(replace(goal, entry=substitute(goal.entry, {k.name: value}))):
+                with unreached():  # the statement need not be defined at a smaller k
+                    entry = substitute(goal.entry, {k.name: value})
+                if not step.vanishes(replace(goal, entry=entry)):
                     rest.append(Zero(step.remainder))
             found = step.certified()
             if rest and found is not None:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
+from derive.symbolic.form.cases import Case, split_on
+from derive.symbolic.form.facts import ABOVE, NULL
 from derive.symbolic.form.matrices import disclosed, scalar, trace
 from derive.symbolic.form.poly import ONE, Atom, Kind, Poly
 from derive.symbolic.form.rings import cancelled
 from derive.symbolic.form.scalars import reciprocal
 from derive.symbolic.form.scope import facts
 from derive.symbolic.form.substitute import map_atoms, replace_atoms, substitute
+from derive.symbolic.form.sums import length
 from derive.symbolic.form.zero import is_zero, numerator
 from derive.symbolic.rewrite import determinants
 from derive.symbolic.rewrite.combination import is_combination
@@ -71,7 +74,7 @@ class Solver:
             return
         members = [a for s in self.words.alphabet.letters if (a := self.words.alphabet.source(s))]
         targets = list(dict.fromkeys(arg for a in members for arg in a.args[: -len(a.head.axes)]))
-        targets = [target for target in targets if not target.level]
+        targets = [target for target in targets if not target.level and _takes_a_value(target)]
         for zero in self._general:
             slots = [slot for atom in zero.entry.atoms() for slot in index_slots(atom)]
             for values in matches(slots, zero.patterns, targets):
@@ -182,6 +185,16 @@ class Solver:
         if (reasons := self.words.system.reasons()) is None:
             return None
         return list(dict.fromkeys([*([ASSUMED] * self.scalars.used), *reasons, *self.reasons]))
+
+
+def _takes_a_value(member: Poly) -> bool:
+    """An equation for the members of an empty sum would tell of the other letters too."""
+    for count in (length(a.poly) for a in member.deep_atoms() if a.kind is Kind.INDEX):
+        if not facts().positive(count):
+            if count.names <= facts().parameters and facts().sign(count) != NULL:
+                split_on(Case(count, ABOVE), Case(count, NULL, scalar(count)))
+            return False
+    return True
 
 
 def _is_mean(entry: Poly) -> bool:

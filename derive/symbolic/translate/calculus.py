@@ -218,11 +218,12 @@ def _over_terms(to: Translator, node: Expr, count: Poly) -> Matrix:
 def _needs_a_term(node: Expr, count: Poly, to: Translator) -> bool:
     """Whether a sum's normal form could assume, of an empty sum, what only its terms need."""
     body, variable, first, last = node.args
-    signs = Signs(to.context)
-    inverses = (n for n in walk(body) if n.op is Op.INVERSE and variable.name not in free_names(n))
-    if not all(signs.invertible(inverse.args[0]) for inverse in inverses):
-        return True
     inner, i = running(to, variable, first, last)
+    inverted = (n.args[0] for n in walk(body) if n.op is Op.INVERSE)
+    if count.names <= facts().parameters and not all(
+        map(Signs(inner.context).invertible, inverted)
+    ):
+        return True
     found = (pole for entry, _, _ in inner(body).entries() for pole in poles(entry))
     return any(i.name not in pole.names and may_meet_zero(pole, count) for pole in found)
 
@@ -250,11 +251,12 @@ def _integral(to: Translator, node: Expr) -> Matrix:
 
 
 def _integrated(to: Translator, body: Expr, variable: Expr, lower: Limit, upper: Limit) -> Matrix:
-    if lower is not None and upper is not None and not facts().positive(upper - lower):
+    width = ONE if lower is None or upper is None else upper - lower
+    if not facts().positive(width):
         fixed = (node for node in walk(body) if variable.name not in free_names(node))
-        if any(has_jumps(node) and free_names(node) & (upper - lower).names for node in fixed):
+        if any(has_jumps(node) and free_names(node) & width.names for node in fixed):
             raise Unsupported("an integrand that may jump where its range closes")
-    with to.supposing():
+    with to.supposing(is_reached=facts().positive(width)):
         x, context = new_variable(lower, upper), to.context.declaring(Variable(variable.name))
         inner = to.binding({variable.name: scalar(x)}, context)
         return worked_out(inner(body).map(lambda entry: integral(entry, x, lower, upper)))

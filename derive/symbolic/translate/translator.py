@@ -61,10 +61,10 @@ class Translator:
         return found
 
     @contextmanager
-    def supposing(self) -> Iterator[None]:
+    def supposing(self, *, is_reached: bool = False) -> Iterator[None]:
         """What is learned inside, and what is translated by it, is forgotten after."""
         before = dict(self.done)
-        with self.outer.supposing() if self.outer else supposing():
+        with (self.outer.supposing if self.outer else supposing)(is_reached=is_reached):
             try:
                 yield
             finally:
