@@ -63,6 +63,7 @@ class Cause(StrEnum):
     UNSTATED = "holds under an assumption that was not seen stated"
     UNPROVED = "holds at the points tried, without a proof"
     AFTER_A_SLIP = "disagrees with a finding above"
+    GAP = "a theorem whose proof has a step that is not proved"
     NO_RELATION = "states no relation"
     UNREAD = "could not be read"
     TOO_HARD = "too large to check"

@@ -230,6 +230,20 @@ def test_a_theorem_is_compared_with_its_proof():
     assert reviewed(document(source.replace("(b - a)", "(b + a)")))[0]["result"] == "FAIL"
 
 
+def test_a_theorem_does_not_pass_by_repeating_a_step_that_is_open():
+    source = r"""
+    **Theorem.** The mean is
+    > m = a \psi(a)
+    **Proof.** By definition,
+    > m = \int_0^\infty x g(x) \, dx
+    and thus, by a table,
+    > m = a \psi(a)
+    """
+    theorem, _, end = reviewed(document(source))
+    assert (theorem["result"], end["result"]) == ("OPEN", "OPEN")
+    assert theorem["follows_from"] == [f"paper.md:{end['line']}"]
+
+
 def test_a_display_that_starts_with_a_relation_continues_the_last():
     assert last("> u (v + 1) = u v + u\nand so\n> = u + v u")["result"] == "PASS"
 

@@ -34,6 +34,7 @@ class Statement:
     text: str
     offsets: Sequence[int] = ()  # of its characters in the file
     role: Role = Role.STEP
+    is_theorem: bool = False
     step: Step | None = None
     cause: Cause | None = None  # why there is no step to check
     reason: str = ""
@@ -148,6 +149,7 @@ class _Reader:
             for label in (*equation.labels, *equation.tags):
                 self.labelled.setdefault(label, []).append(statement.place)
             if is_goal := self.is_goal and Cue.GIVEN not in self.cue and relation.signs[0] == "=":
+                statement.is_theorem = True
                 self.goals.append(said)
             else:
                 self._classify(said, self.last)

@@ -76,9 +76,22 @@ def _claim(statement: Statement) -> Claim:
 def _outcomes(
     document: Document, found: Sequence[Statement], results: Mapping[StepJob, Result]
 ) -> Iterator[Outcome]:
+    judged, locator = list(_judged(found, results)), Locator()
+    steps: dict[str, list[Result]] = {}
+    for statement, (role, result) in zip(found, judged, strict=True):
+        if role is Role.STEP:
+            steps.setdefault(statement.place, []).append(result)
+    for statement, claim, (role, result) in zip(found, document.claims, judged, strict=True):
+        if statement.is_theorem and result.verdict is Verdict.PROVED:
+            result = _unless_open(result, steps)
+        yield locator.locate(Outcome(document, claim, result, role=role))
+
+
+def _judged(
+    found: Sequence[Statement], results: Mapping[StepJob, Result]
+) -> Iterator[tuple[Role, Result]]:
     slips: set[str] = set()  # the places of the findings so far
-    locator = Locator()
-    for statement, claim in zip(found, document.claims, strict=True):
+    for statement in found:
         role, result = statement.role, _without_a_step(statement)
         if statement.step:
             own = _placed(results[StepJob(statement.step)], statement)
@@ -88,7 +101,21 @@ def _outcomes(
             # What is introduced as given is a step only if it follows, or has a slip.
             if role is Role.STEP or own.verdict not in (Verdict.UNDECIDED, Verdict.REPORTED):
                 role, result = Role.STEP, own
-        yield locator.locate(Outcome(document, claim, result, role=role))
+        yield role, result
+
+
+def _unless_open(theorem: Result, steps: Mapping[str, Sequence[Result]]) -> Result:
+    """A theorem that repeats the end of its proof is only as good as the steps that lead there."""
+    places = list(theorem.follows_from)
+    for place in places:  # grows on the way
+        for step in steps.get(place, ()):
+            if step.verdict is not Verdict.PROVED:
+                message = f"It follows from the step at {place}, which is not proved."
+                links = tuple(replace(link, verdict=Verdict.UNDECIDED) for link in theorem.links)
+                lost = Result(Verdict.UNDECIDED, message, links=links, cause=Cause.GAP)
+                return replace(lost, follows_from=theorem.follows_from)
+            places += [earlier for earlier in step.follows_from if earlier not in places]
+    return theorem
 
 
 def _unless_carried(finding: Result, slips: Collection[str]) -> Result:
