@@ -322,6 +322,10 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
             r"\mathbb{E}_{x \sim \mathcal{N}(0, 1)}[\lim_{t \to \infty} \tanh(t x)] = 1",
             r"x \in (0, \infty)",
         ),
+        (
+            r"\int \partial_x q(z \mid x) dx = 0",
+            r"x, z \in \mathbb{R}; q(z \mid x) \text{ density}",
+        ),
         (r"\arg\min_t (\partial_{x_1} (t x_1) - 2 x_1)^2 = x_1", FAMILY),
     ],
 )
@@ -650,6 +654,7 @@ WHERE = r"\sum_{i=1}^n \begin{cases} %s & x_i > 0 \\ 0 & \text{otherwise} \end{c
             r"j \in \mathbb{Z}; B x = j x",
         ),
         (r"B^m (B - m I)^{-1} (B - m I) x = 0", "B x = x"),
+        (r"((x^\top x B)^{1/2})^2 + B = x^\top x B + B^\top", ""),
     ],
 )
 def test_a_term_that_may_be_absent_tells_nothing_of_the_others(statement, given):

@@ -26,6 +26,8 @@ def by_parts(monomial: Monomial, over: Runs, marginals: Marginals, to: Translato
             domain = marginals.variables.domains.get(name)
             if not domain or Run(name) not in over or domain.is_family or domain.is_discrete:
                 continue
+            if Run(name) not in marginal.own:  # a density need not fall off in its condition
+                continue
             others = [(m.line, k) for a, k in rest if name in a.names and (m := marginal_of(a))]
             is_balanced = all(
                 line != marginal.line and not sum(k for other, k in others if other == line)

@@ -151,6 +151,10 @@ def _declared(context: Context, given: list[Expr], goal: Expr, cases: Sequence[C
         # One end of an interval leaves a variable room, unless the other end is the same.
         if end is None or ends.count(end) > 1:
             free -= dependencies(clause, context)
+    # A root needs a symmetric matrix, which may be so only where a factor vanishes.
+    for rooted in (node.args[0] for node in walk(goal) if node.op is Op.MATRIX_ROOT):
+        if rooted.op is not Op.SYMBOL and not is_symmetric(rooted, context):
+            free -= dependencies(rooted, context)
     pinned = frozenset().union(*(case.quantity.names for case in cases if case.sign == NULL))
     # A case such as a x² ≥ 0 may hold at one value of x, and nowhere near it.
     weak = (c.quantity for c in cases if c.sign & NULL and not _is_shifted_variable(c.quantity))
