@@ -13,6 +13,7 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+import scipy  # which loads each of its packages on first use
 from numpy.typing import ArrayLike, NDArray
 
 from derive.tree import Context, Expr, Op
@@ -122,6 +123,14 @@ def _series(value: Evaluation, node: Expr) -> Array:
     return np.asarray(combine(np.where(counted, inner(body), neutral), axis=0))
 
 
+def _array(value: Evaluation, node: Expr) -> Array:
+    inner, (rows, columns) = value, value.extent(node)
+    for index, size in zip(node.args[1].args, (rows, columns), strict=True):
+        inner = inner.running(index.name, inner.along_new_axis(np.arange(1.0, size + 1)))
+    grid = np.ones((columns, rows, *[1] * value.depth))
+    return np.moveaxis(inner(node.args[0])[..., 0, 0] * grid, (1, 0), (-2, -1))
+
+
 def _at(value: Evaluation, node: Expr) -> Array:
     body, variable, point = node.args
     values = {**value.values, variable.name: value(point)}
@@ -197,8 +206,6 @@ def _function(value: Evaluation, node: Expr) -> Array:
 
 
 def _special(name: str) -> Any:
-    import scipy.special
-
     return getattr(scipy.special, name)
 
 
@@ -254,6 +261,7 @@ _PLAIN: dict[Op, Callable[..., Array]] = {
     Op.PSEUDOINVERSE: lambda a: np.linalg.pinv(a, rtol=1e-12),
     Op.MATRIX_POWER: _matrix_power,
     Op.MATRIX_ROOT: _root,
+    Op.MATRIX_EXP: lambda a: scipy.linalg.expm(a),
     Op.TRACE: lambda a: scalar(np.linalg.trace(a)),
     Op.DETERMINANT: lambda a: scalar(np.linalg.det(a)),
     Op.RANK: lambda a: scalar(np.linalg.matrix_rank(a)),
@@ -286,6 +294,7 @@ _SPECIAL: dict[Op, Callable[[Evaluation, Expr], Any]] = {
     Op.SUM: _series,
     Op.PRODUCT: _series,
     Op.AT: _at,
+    Op.ARRAY: _array,
     Op.PDF: lambda value, node: np.exp(_log_density(value, node)),
     Op.RELATION: lambda value, node: _RELATIONS[node.name](*map(value, node.args)).all(
         axis=(-2, -1), keepdims=True

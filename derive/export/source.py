@@ -59,6 +59,7 @@ _TEMPLATES = {
     Op.TRANSPOSE: "{0}.T",
     Op.INVERSE: "inverse({0})",
     Op.MATRIX_POWER: "({0} ** {1})",
+    Op.MATRIX_EXP: "{0}.exp()",
     Op.TRACE: "{0}.trace()",
     Op.DETERMINANT: "determinant({0})",
     Op.DIAGONAL_MATRIX: "sp.diag(*{0})",
@@ -178,9 +179,13 @@ class Writer:
             case Op.CASES:
                 pairs = zip(map(self.value, args[::2]), map(self._test, args[1::2]), strict=True)
                 return f"sp.Piecewise({', '.join(f'({v}, {test})' for v, test in pairs)})"
+            case Op.ARRAY:
+                spans = zip(args[1].args, map(build.size, node.shape), strict=True)
+                rows, columns = (self._loop(i, build.number(1), last) for i, last in spans)
+                return f"sp.Matrix([[{self.value(args[0])} {columns}] {rows}])"
             case Op.BLOCKS:
-                rows = (", ".join(f"mat({self.value(b)})" for b in row.args) for row in args)
-                return f"sp.Matrix.vstack({', '.join(f'sp.Matrix.hstack({r})' for r in rows)})"
+                lines = (", ".join(f"mat({self.value(b)})" for b in row.args) for row in args)
+                return f"sp.Matrix.vstack({', '.join(f'sp.Matrix.hstack({r})' for r in lines)})"
             case Op.SUM | Op.PRODUCT | Op.INTEGRAL | Op.AT | Op.LIMIT:
                 return self._binder(node)
         return self._probabilistic(node)

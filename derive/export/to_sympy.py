@@ -66,6 +66,7 @@ class Converter:
         self.names = plain_names([*context.variables, *context.functions, *self._bound(nodes)])
         self.integers = {name for name, variable in context.variables.items() if variable.integer}
         self.integers |= {n.args[1].name for n in nodes if n.op in (Op.SUM, Op.PRODUCT)}
+        self.integers |= {i.name for n in nodes if n.op is Op.ARRAY for i in n.args[1].args}
 
     @staticmethod
     def _bound(nodes: list[Expr]) -> list[str]:
@@ -77,6 +78,10 @@ class Converter:
         if node.op is Op.APPLY and all(part.shape.is_scalar for part in (node, *node.args)):
             arguments = (*node.args[0].args, *node.args[1:])
             return sp.Function(self.names[node.name])(*map(self.convert, arguments))
+        if node.op is Op.ARRAY:
+            indices = tuple(map(self.convert, node.args[1].args))
+            entry = self.convert(node.args[0]).xreplace({i: i + 1 for i in indices})
+            return sp.FunctionMatrix(*self._shape(node), sp.Lambda(indices, entry))
         if node.op is Op.LIMIT:
             body, variable, _, target = node.args
             return sp.Limit(*map(self.convert, (body, variable, target)), node.name or "+-")

@@ -102,6 +102,8 @@ def _factors(low: Lowering, factors: Sequence[Node]) -> Iterator[Expr]:
 
 
 def _tensor(low: Lowering, node: Node) -> Expr | None:
+    if r"\oslash" in node.signs:
+        return None
     may_compose = not low.usage.has_arrays or any(c.text in FUNCTIONS for c in node.children)
     if may_compose and low.doubts(r"\circ \text{ is a product, and no composition}"):
         return None

@@ -7,7 +7,7 @@ from fractions import Fraction
 from derive.latex import names
 from derive.latex.names import script
 from derive.latex.printer import Forms, Level, Printer, Text, bracketed, number
-from derive.tree import ONE, Expr, Op, build
+from derive.tree import ONE, Expr, Op, build, free_names
 
 _COMMANDS = {"exp", "log", "sin", "cos", "tan", "arcsin", "arccos", "arctan", "sinh", "cosh"}
 _COMMANDS |= {"tanh", "max", "min", "det"}
@@ -15,6 +15,7 @@ _LETTERS = {"gamma": r"\Gamma", "digamma": r"\psi"}
 _FENCES = {"abs": "vert", "floor": "floor", "ceil": "ceil"}
 _FILLED = {Op.IDENTITY: "I", Op.ONES: r"\mathbf{1}", Op.ZEROS: r"\mathbf{0}"}
 _MATRIX_FUNCTIONS = {
+    Op.MATRIX_EXP: "exp",
     Op.TRACE: "tr",
     Op.DETERMINANT: "det",
     Op.RANK: "rank",
@@ -35,6 +36,11 @@ def _named(text: str) -> Text:
 
 def _defined(p: Printer, node: Expr) -> Text:
     name, args = node.name, node.args[1:]
+    if name == names.ENTRYWISE_QUOTIENT:
+        a, b = (p.at(arg, Level.PRODUCT, closed=True).text for arg in args)
+        return Text(rf"{a} \oslash {b}", Level.TENSOR)
+    if name == names.ENTRYWISE_POWER:
+        return _raised(p, args[0], rf"{{\odot {p.tight(args[1])}}}")
     if not name.endswith("()"):
         return _named(p.name(name, args))
     count = names.slots(name)
@@ -143,9 +149,12 @@ def _marked(p: Printer, node: Expr) -> Text:
     return _raised(p, base, _MARKS[node.op])
 
 
+def function_name(name: str) -> str:
+    return _LETTERS.get(name) or (f"\\{name}" if name in _COMMANDS else rf"\mathrm{{{name}}}")
+
+
 def call(p: Printer, name: str, args: tuple[Expr, ...]) -> str:
-    head = _LETTERS.get(name) or (f"\\{name}" if name in _COMMANDS else rf"\mathrm{{{name}}}")
-    return head + bracketed(p.listed(args))
+    return function_name(name) + bracketed(p.listed(args))
 
 
 def _function(p: Printer, node: Expr) -> Text | str:
@@ -181,6 +190,16 @@ def _entry(p: Printer, node: Expr) -> Text:
     is_name = matrix.op in (Op.SYMBOL, Op.DEFINED) and owner.level is Level.ATOM
     text = owner.text if is_name else bracketed(owner.text, "[", "]")
     return Text(f"{text} _ {_index_list(p, indices)}", Level.SUBSCRIPTED)
+
+
+def _array(p: Printer, node: Expr) -> Text:
+    entry, indices = node.args
+    with p.binding(node):
+        sides = zip(indices.args, node.shape, strict=True)
+        ranges = [rf"{p.text(index)} \le {p.size(size)}" for index, size in sides]
+        if node.shape.columns == ONE and indices.args[1].name not in free_names(entry):
+            ranges.pop()
+        return Text(f"{bracketed(p.text(entry))} _ {{{', '.join(ranges)}}}", Level.FACTOR)
 
 
 def _index_list(p: Printer, indices: list[Expr] | tuple[Expr, ...]) -> str:
@@ -229,6 +248,7 @@ FORMS: Forms = {
     Op.EIGENVALUE: lambda p, n: rf"\lambda _ {script(p.tight(n.args[1]))}({p.text(n.args[0])})",
     Op.NORM: _norm,
     Op.ENTRY: _entry,
+    Op.ARRAY: _array,
     Op.BLOCKS: _blocks,
     **dict.fromkeys(_FILLED, _filled),
     **dict.fromkeys((*_MARKS, Op.PSEUDOINVERSE), _marked),

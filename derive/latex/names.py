@@ -12,6 +12,7 @@ from derive.tree.walk import SCOPES, bound_variables
 
 SLOT = r"\cdot"  # where a family's index goes in its name
 ROW, COLUMN = r"[\cdot]_{\cdot,:}", r"[\cdot]_{:,\cdot}"  # of a matrix, named like a family
+ENTRYWISE_QUOTIENT, ENTRYWISE_POWER = r"\cdot \oslash \cdot", r"\cdot^{\odot \cdot}"
 _SLOTS = re.compile(r"\\cdot(?![a-zA-Z])")
 _SAFE = {
     "_": " _ ",
@@ -71,7 +72,7 @@ def visible(node: Expr, known: dict[Expr, frozenset[str]]) -> frozenset[str]:
     """The free names that printing shows: those inside a definition stay hidden."""
     if node not in known:
         names = {node.name.removesuffix("()")} if node.op in _NAMED else set()
-        if node.op in (Op.IDENTITY, Op.ONES, Op.ZEROS):
+        if node.op in (Op.IDENTITY, Op.ONES, Op.ZEROS, Op.ARRAY):
             names |= node.shape.letters
         variables, scope = binds(node)
         own = {variable.name for variable in variables}

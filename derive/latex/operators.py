@@ -61,6 +61,7 @@ def _at(p: Printer, node: Expr) -> Text:
     while call.op is Op.DERIVATIVE and call.args[1] == variable:
         call, order = call.args[0], order + 1
     is_call = call.op is Op.APPLY or (call.op is Op.DEFINED and call.name.endswith("()"))
+    is_call = is_call and call.args[0].op is not Op.ARRAY
     is_primed = is_call and order and call.args[-1] == variable and len(call.args) == 2
     if is_primed and "#" in variable.name and value.op is not Op.SYMBOL:
         name = p.name(

@@ -38,6 +38,7 @@ _WORDS = {
     Op.PSEUDOINVERSE: "pseudoinverse",
     Op.MATRIX_POWER: "^",
     Op.MATRIX_ROOT: "root",
+    Op.MATRIX_EXP: "expm",
     Op.TRACE: "tr",
     Op.DETERMINANT: "det",
     Op.RANK: "rank",
@@ -56,6 +57,7 @@ _WORDS = {
     Op.FOR_ALL: "for",
     Op.INTEGRAL: "integral",
     Op.AT: "at",
+    Op.ARRAY: "array",
     Op.LIMIT: "limit",
     Op.OPTIMUM: "optimum",
     Op.OPTIMIZER: "optimizer",
@@ -84,7 +86,7 @@ _WORDS = {
     Op.IMPLIES: "implies",
     Op.IFF: "iff",
 }
-_SIZED = (Op.IDENTITY, Op.ZEROS, Op.ONES)
+_SIZED = (Op.IDENTITY, Op.ZEROS, Op.ONES, Op.ARRAY)
 _WITH_A_DOMAIN = (Op.LIMIT, Op.OPTIMUM, Op.OPTIMIZER)
 _USER_NAMED = (Op.SYMBOL, Op.SLICE, Op.APPLY, Op.DENSITY)
 

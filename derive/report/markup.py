@@ -38,7 +38,7 @@ DOLLARS = re.compile(r"(?<![^\s(])\$([^\s$](?:[^$]*[^\s$\\])?)\$(?![\w$])")
 PROSE_COMMANDS = re.compile(
     r"\\(?:(?:var)?(?:epsilon|theta|phi|rho|pi|sigma)|alpha|beta|gamma|delta|zeta|eta|iota|kappa"
     r"|lambda|mu|nu|xi|tau|upsilon|chi|psi|omega|Gamma|Delta|Theta|Lambda|Xi|Pi|Sigma|Phi|Psi|Omega"
-    r"|top|cdot|times|otimes|odot|pm|leq?|geq?|neq?|approx|sim|propto|in|to|mid|perp|succ(?:eq)?"
+    r"|top|cdot|times|otimes|odot|oslash|pm|leq?|geq?|neq?|approx|sim|propto|in|to|mid|perp|succ(?:eq)?"
     r"|sum|prod|int|nabla|partial|infty|ell|[cl]?dots|log|ln|exp|det|max|min|arg|sin|cos|tanh?"
     r"|[lr]Vert|[lr]angle)(?![A-Za-z])|\\[|{},; ]"
     r"|\\(?:math(?:bb|cal|bf|rm)|operatorname|text|bar|hat|tilde|dot|sqrt)(?=\{| \w)"

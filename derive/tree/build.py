@@ -25,6 +25,14 @@ def zero(shape: Shape) -> Expr:
     return number(0) if shape.is_scalar else Expr(Op.ZEROS, shape=shape)
 
 
+def ones(shape: Shape) -> Expr:
+    return number(1) if shape.is_scalar else Expr(Op.ONES, shape=shape)
+
+
+def array(entry: Expr, row: Expr, column: Expr, shape: Shape) -> Expr:
+    return Expr(Op.ARRAY, (entry, group(row, column)), shape)
+
+
 def identity(size: Size) -> Expr:
     shape = Shape(size, size)
     return number(1) if shape.is_scalar else Expr(Op.IDENTITY, shape=shape)

@@ -42,6 +42,7 @@ class Op(IntEnum):
     PSEUDOINVERSE = auto()  # (A)
     MATRIX_POWER = auto()  # (A, integer-valued exponent)
     MATRIX_ROOT = auto()  # (A): the positive semidefinite root
+    MATRIX_EXP = auto()  # (square A): the sum of A^k / k!
     TRACE = auto()  # (A)
     DETERMINANT = auto()  # (A)
     RANK = auto()  # (A)
@@ -49,7 +50,7 @@ class Op(IntEnum):
     DIAGONAL_MATRIX = auto()  # (vector)
     DIAGONAL = auto()  # (square A), as a column
     VEC = auto()  # (A), columns stacked
-    SOFTMAX = auto()  # (vector)
+    SOFTMAX = auto()  # (column)
     HADAMARD = auto()  # (A, B)
     KRONECKER = auto()  # (A, B)
     NORM = auto()  # name: 2 (Euclidean or Frobenius), 1 or inf (vectors), spectral; (a)
@@ -62,6 +63,7 @@ class Op(IntEnum):
     FOR_ALL = auto()  # (statement, index, first, last)
     INTEGRAL = auto()  # (body, scalar variable, lower, upper)
     AT = auto()  # (body, variable, value); a variable with properties keeps its declared name
+    ARRAY = auto()  # (scalar body, TUPLE(row, column)): of the node's shape, by its general entry
     # These also bind it in args[2], a statement that includes what `given` says of the variable.
     LIMIT = auto()  # name: + - or empty; (body, variable, domain, target)
     OPTIMUM = auto()  # name: max min; (body, TUPLE(*variables), feasible)

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from itertools import count
 
-from derive.tree.build import INFINITY
+from derive.tree.build import INFINITY, number, size
 from derive.tree.nodes import Expr, Op
 
 # For each binder, the arguments in which its variables are bound.
 SCOPES: dict[Op, tuple[int, ...]] = {
-    **dict.fromkeys((Op.SUM, Op.PRODUCT, Op.FOR_ALL, Op.INTEGRAL, Op.AT), (0, 1)),
+    **dict.fromkeys((Op.SUM, Op.PRODUCT, Op.FOR_ALL, Op.INTEGRAL, Op.AT, Op.ARRAY), (0, 1)),
     **dict.fromkeys((Op.LIMIT, Op.OPTIMUM, Op.OPTIMIZER), (0, 1, 2)),
 }
 NAMED = frozenset({Op.SYMBOL, Op.SLICE, Op.APPLY, Op.DENSITY})
@@ -31,6 +31,14 @@ def bound_variables(expr: Expr) -> tuple[Expr, ...]:
         return ()
     variable = expr.args[1]
     return variable.args if variable.op is Op.TUPLE else (variable,)
+
+
+def over_entries(op: Op, body: Expr, array: Expr) -> Expr:
+    """A SUM or a FOR_ALL of `body`, over those indices of an ARRAY that it mentions."""
+    for index, side in reversed(list(zip(array.args[1].args, array.shape, strict=True))):
+        if index.name in free_names(body):
+            body = Expr(op, (body, index, number(1), size(side)))
+    return body
 
 
 def is_endless(node: Expr) -> bool:

@@ -28,7 +28,7 @@ from derive.tree.means import (
     unaveraged,
     without_moments,
 )
-from derive.tree.walk import bound_variables, fresh
+from derive.tree.walk import bound_variables, fresh, over_entries
 from derive.verdict.facts import Facts
 from derive.verdict.requirements import of_side, requirements
 
@@ -160,6 +160,9 @@ def _of_expression(node: Expr, facts: Facts, owed: bool) -> Iterator[Condition]:
         whole = _widened(node, facts) if owed else node
         inner = _of_expression(args[0], facts.within(*map(expand, whole.args[1:])), owed)
         yield from (_for_all(condition, whole, facts) for condition in inner)
+    elif op is Op.ARRAY:  # it has a value just if the sum of its entries has one
+        outside = ()
+        yield from _of_expression(over_entries(Op.SUM, args[0], node), facts, owed)
     elif op is Op.INTEGRAL:
         yield from _of_integrand(_widened(node, facts) if owed else node, facts, owed)
     elif op is Op.AT:

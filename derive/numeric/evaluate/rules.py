@@ -33,6 +33,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
 )
 from derive.numeric.evaluate.algebra.comparison import relate
 from derive.numeric.evaluate.algebra.duals import derivative, differentiate
+from derive.numeric.evaluate.algebra.exponential import exponential
 from derive.numeric.evaluate.algebra.functions import (
     FUNCTIONS,
     absolute,
@@ -186,6 +187,17 @@ def _blocks(node: Expr, scope: Scope) -> Value:
     return _fitted(node, matrices.blocks(rows))
 
 
+def _array(node: Expr, scope: Scope) -> Value:
+    body, (row, column) = node.args[0], node.args[1].args
+    rows, columns = map(scope.size, node.shape)
+    items = []
+    for i in scope.steps(1, rows + 1):
+        line = scope.binding({row.name: fmpq(i)})  # what a whole row shares is worked out once
+        for j in scope.steps(1, columns + 1):
+            items.append(line.binding({column.name: fmpq(j)}).value(body))
+    return _fitted(node, arrange(rows, columns, items))
+
+
 def _at(node: Expr, scope: Scope) -> Value:
     body, variable, value = node.args
     return scope.function(body, variable)(scope.value(value))
@@ -288,6 +300,7 @@ RULES: dict[Op, Rule] = {
     Op.PSEUDOINVERSE: _on_matrices(matrices.pseudoinverse),
     Op.MATRIX_POWER: _matrix_power,
     Op.MATRIX_ROOT: _on_matrices(spectra.root),
+    Op.MATRIX_EXP: _on_matrices(exponential),
     Op.TRACE: lambda node, scope: trace(scope.value(node.args[0])),
     Op.DETERMINANT: lambda node, scope: matrices.determinant(scope.value(node.args[0])),
     Op.RANK: _on_matrices(lambda a: fmpq(matrices.rank(a))),
@@ -305,6 +318,7 @@ RULES: dict[Op, Rule] = {
     Op.PRODUCT: product_over,
     Op.INTEGRAL: remembered(integral),
     Op.AT: _at,
+    Op.ARRAY: _array,
     Op.LIMIT: remembered(limit),
     Op.DERIVATIVE: _derivative,
     Op.PDF: densities.pdf,

@@ -54,7 +54,7 @@ def conjuncts(statement: Expr) -> Iterator[Expr]:
 def _may_be_asymmetric(side: Expr) -> bool:
     """Sides that come out as balls are left out, since their symmetry could never be certain."""
     operators = {node.op for node in walk(side)}
-    inexact = operators & {Op.MATRIX_ROOT, Op.FUNCTION, Op.CONSTANT}
+    inexact = operators & {Op.MATRIX_ROOT, Op.MATRIX_EXP, Op.FUNCTION, Op.CONSTANT}
     return Op.SYMBOL in operators and not inexact
 
 

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
 from functools import partial
 
-from derive.read.shapes import algebra, binders, calls, scripts, statements
+from derive.read.shapes import algebra, binders, calls, entrywise, indexing, scripts, statements
 from derive.read.shapes.reader import Reader, Rule
 from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.written import Key
 from derive.read.tokens.cursor import Cursor
 from derive.read.tokens.layout import CLOSERS
 from derive.read.tokens.lexer import THICK
 from derive.read.tokens.source import sets_a_point
-from derive.read.tokens.spelling import CELL, word_of
+from derive.read.tokens.spelling import CELL, is_letter, word_of
 from derive.read.tokens.vocabulary import INFIXES, JOINTS, commands, synonyms
-from derive.tree import Expr, Op, build
+from derive.tree import ONE, Expr, IndexRange, Op, Shape, build, substitute
 
 _NORMS = {"2": "2", "F": "2", "1": "1", r"\infty": "inf"}
 _NORM_NAMES = synonyms(
@@ -47,6 +49,8 @@ def _scripted(p: Reader, node: Node) -> Expr:
     if base.is_group(r"\langle") and node.sub:
         inner = p.spanned(_angles(p, base, node.sub), base.part)
         return scripts.apply(p, inner, node.part, [], node.sup, node.primes)
+    if base.is_group("(", "[") and node.sub and (array := _by_entries(p, base, node.sub)):
+        return scripts.apply(p, array, node.part, [], node.sup, node.primes)
     if base.is_group("[") and node.sub:
         if sets_a_point(p.texts, p.source.partner, base.part.stop):
             return binders.evaluated(p, node)
@@ -58,6 +62,29 @@ def _scripted(p: Reader, node: Node) -> Expr:
     if node.primes and node.sub and node.sub.start < p.texts.index("'", base.part.stop):
         value, sub = scripts.entry(p, value, sub), []
     return scripts.apply(p, value, node.part, sub, node.sup, node.primes)
+
+
+def _by_entries(p: Reader, group: Node, script: range) -> Expr | None:
+    r"""`(a_i b_j)_{i \le m, j \le n}`: a column or a matrix, by its general entry."""
+    sides = [p.source.split(part, r"\le") for part in p.source.split(script, ",")]
+    sides = [s[1:] if len(s) == 3 and p.source.at(s[0]) == ["1"] else s for s in sides]
+    if len(sides) > 2 or any(len(s) != 2 or len(s[0]) != 1 for s in sides):
+        return None
+    letters = [p.texts[letter.start] for letter, _ in sides]
+    if not all(map(is_letter, letters)) or len(set(letters)) < len(letters):
+        return None
+    sizes, indices = [indexing.size(p, size) for _, size in sides], []
+    with ExitStack() as stack:
+        for letter, size in zip(letters, sizes, strict=True):
+            indices.append(p.fresh(letter))
+            span = IndexRange(indices[-1], build.number(1), build.size(size))
+            stack.enter_context(indexing.over(p, Key(letter), span))
+        entry = algebra.scalar(p, p.read(calls.closed(group)), "A general entry")
+        row, column, *_ = *indices, p.fresh("j")
+    shape = Shape(*[*sizes, ONE][:2])
+    if shape.is_scalar:
+        return substitute(entry, dict.fromkeys((row.name, column.name), build.number(1)))
+    return build.array(entry, row, column, shape)
 
 
 def _refuse_spaced_row(p: Reader, node: Node) -> None:
@@ -167,7 +194,7 @@ def _fraction(p: Reader, node: Node) -> Expr:
 
 def _root(p: Reader, node: Node) -> Expr:
     radicand, degree, *_ = *p.values(node.children), build.number(2)
-    return algebra.power(p, radicand, build.div(build.number(1), degree))
+    return entrywise.root(p, radicand, build.div(build.number(1), degree))
 
 
 def _binomial(p: Reader, node: Node) -> Expr:

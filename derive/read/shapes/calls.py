@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from derive.read import limits
-from derive.read.errors import ShapeError
+from derive.read.errors import ReadError, ShapeError
 from derive.read.names.entries import Entry, Kind
-from derive.read.shapes import algebra
-from derive.read.shapes.declarations import Parameter
+from derive.read.shapes import algebra, entrywise
+from derive.read.shapes.declarations import Parameter, defining_line
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.shaper import Shaper
 from derive.read.shapes.sizing import describe_shape, is_unknown
 from derive.read.shapes.trees import bare, meaning
 from derive.read.syntax.nodes import Node
 from derive.read.tokens.cursor import Cursor
-from derive.tree import ONE, Expr, Op, Shape, build, free_names, substitute, walk
+from derive.read.tokens.vocabulary import MATRIX_NOTATION
+from derive.tree import ONE, SCALAR, Expr, Op, Shape, build, free_names, substitute, walk
 from derive.tree.means import is_unconditional, runs_over, unaveraged
 
 
@@ -136,7 +137,57 @@ def read_order(p: Reader, part: range | None) -> int:
 
 
 def primed(p: Reader, entry: Entry, indices: list[Expr], given: list[Expr], order: int) -> Expr:
-    """A function's derivative by its argument, at that argument."""
+    """A function's derivative by its argument, at that argument. The order may be 0."""
+    if not _is_entrywise(p, entry, given, order):
+        return _derivative(p, entry, indices, given, order)
+    name = (entry.pattern.template if entry.pattern else entry.name) + "'" * order + "()"
+    return entrywise.mapped(
+        p, name, lambda *at: _derivative(p, entry, indices, list(at), order), given, *indices
+    )
+
+
+def _is_entrywise(p: Reader, entry: Entry, given: list[Expr], order: int) -> bool:
+    """Whether a function of scalars has been given arrays, and has no other meaning for them."""
+    arrays = [arg for arg in given if not arg.shape.is_scalar]
+    if not arrays or len(given) != p.scope.arity(entry):
+        return False
+    if entry.arguments or entry.kind is Kind.FUNCTION:
+        is_sized = not any(is_unknown(p.sizing.shape(arg.shape)) for arg in arrays)
+        return is_sized and all(shape == SCALAR for shape in (*entry.arguments, entry.shape))
+    line = defining_line(entry)
+    if not MATRIX_NOTATION.isdisjoint(line.source.at(line.body)):
+        return False
+    of_scalars = _body(p, entry, [SCALAR] * len(given))
+    if of_scalars is None or not of_scalars.shape.is_scalar:
+        return False
+    if (whole := _body(p, entry, [p.sizing.shape(arg.shape) for arg in given])) is None:
+        return True
+    if any(node.op is Op.ARRAY for node in walk(whole)):
+        if any(map(_mixes_entries, walk(whole))):
+            message = f"`{entry.name}` may be meant for each entry of this, or for the whole."
+            raise p.error_in(arrays[0], rf"{message} Declare what it maps, or use `\odot` in it.")
+        return True
+    # The derivative by a column is a Jacobian, which a row does not have.
+    return bool(order) and entrywise.is_function(whole) and whole.shape.columns != ONE
+
+
+def _body(p: Reader, entry: Entry, shapes: list[Shape]) -> Expr | None:
+    """A defined function's formula for arguments of these shapes, if it fits them."""
+    try:
+        parameters = tuple(Parameter(shape, integer=False) for shape in shapes)
+        return p.scope.template(entry, parameters, p.opaque).body
+    except ReadError:
+        return None
+
+
+def _mixes_entries(node: Expr) -> bool:
+    is_product = node.op is Op.MUL and not any(arg.shape.is_scalar for arg in node.args)
+    return is_product or node.op in (Op.INVERSE, Op.MATRIX_POWER, Op.MATRIX_ROOT, Op.MATRIX_EXP)
+
+
+def _derivative(
+    p: Reader, entry: Entry, indices: list[Expr], given: list[Expr], order: int
+) -> Expr:
     result = call(p, entry, indices, given)
     if not order:
         return result

@@ -5,9 +5,20 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial
 
+from derive.latex.algebra import function_name
+from derive.latex.names import SLOT
 from derive.read.names.application import Takes
 from derive.read.names.built_in import INVERSES, SPELLINGS, WRITTEN_OUT, beta
-from derive.read.shapes import algebra, calls, indexing, lookup, references, scripts, statements
+from derive.read.shapes import (
+    algebra,
+    calls,
+    entrywise,
+    indexing,
+    lookup,
+    references,
+    scripts,
+    statements,
+)
 from derive.read.shapes.integers import expression
 from derive.read.shapes.reader import BuiltIn, Reader
 from derive.read.syntax.nodes import Node, Syntax
@@ -20,6 +31,7 @@ from derive.tree import ONE, Expr, Op, Shape, build, free_names
 from derive.tree.build import div, function, mul
 
 _ONE = build.number(1)
+_ORDERS = {"<": "<", r"\le": "<=", ">": ">", r"\ge": ">="}
 
 
 def _diag(p: Reader, a: Expr) -> Expr:
@@ -42,12 +54,17 @@ def _vec(p: Reader, a: Expr) -> Expr:
 
 
 def _softmax(p: Reader, a: Expr) -> Expr:
-    a = algebra.column(p, a, "`softmax`")
+    if not p.sizing.same(a.shape.columns, ONE):
+        return entrywise.row_softmax(p, a)
+    a = p.sizing.current(a)
     return _ONE if a.shape.is_scalar else Expr(Op.SOFTMAX, (a,), a.shape)
 
 
 def _log_sum_exp(p: Reader, a: Expr) -> Expr:
-    a, index = algebra.column(p, a, "`logsumexp`"), p.fresh("i")
+    a = build.transpose(a) if a.shape.rows == ONE else a
+    if not p.sizing.same(a.shape.columns, ONE):
+        raise p.error_in(a, "`logsumexp` takes a vector. Apply it to a row, as in `A_{i,:}`.")
+    a, index = p.sizing.current(a), p.fresh("i")
     if a.shape.is_scalar:
         return a
     term = function("exp", Expr(Op.ENTRY, (a, index, _ONE)))
@@ -59,7 +76,7 @@ _OF_MATRICES: dict[str, Callable[[Reader, Expr], Expr]] = {
     "det": lambda p, a: build.determinant(algebra.square(p, a, "`det`")),
     "logdet": lambda p, a: function("log", _OF_MATRICES["det"](p, a)),
     "rank": lambda p, a: Expr(Op.RANK, (a,)),
-    "sqrt": lambda p, a: algebra.power(p, a, build.number(algebra.HALF)),
+    "sqrt": lambda p, a: entrywise.root(p, a, build.number(algebra.HALF)),
     "diag": _diag,
     "vec": _vec,
     "softmax": _softmax,
@@ -82,6 +99,8 @@ def _function(p: Reader, call: Node) -> Expr:
         order, above = indexing.read(p, above, "An order"), None
     elif name == "digamma" and below:
         order, below = indexing.read(p, below, "An order"), None
+    is_marked = bool(below and p.source.at(below) == [r"\odot"] and name not in _OF_MATRICES)
+    below = None if is_marked else below
     if below and name not in ("log", "softmax"):
         raise p.error(f"`{name}` takes no subscript.", below)
     if name in ("gamma", "digamma") and not call.argument:
@@ -92,23 +111,34 @@ def _function(p: Reader, call: Node) -> Expr:
     inner = operand(p, call, is_loose=name == "log")
     if name in _OF_MATRICES:
         result = _OF_MATRICES[name](p, inner)
-    elif name in WRITTEN_OUT:
-        if not inner.shape.is_scalar:
-            raise p.error_in(inner, f"`{name}` is read only for scalars. Apply it to an entry.")
-        result = WRITTEN_OUT[name](inner)
-    elif not inner.shape.is_scalar and not inner.shape.is_vector:
-        message = f"`{name}` of a matrix may be taken entry by entry or as a matrix function."
-        raise p.error_in(inner, f"{message} Neither is supported; apply it to an entry.")
     elif is_slope:
         inner = algebra.scalar(p, inner, r"The argument of `\Gamma'`")
         result = mul(function("gamma", inner), function("digamma", inner))
+    elif order and (inner.shape.is_scalar or inner.shape.is_vector):
+        result = function("polygamma", order, inner)
+    elif order:
+        raise p.error_in(inner, r"A derivative of `\psi` takes no matrix. Apply it to an entry.")
     else:
-        result = function("polygamma", order, inner) if order else function(name, inner)
+        result = _scalar_function(p, name, inner, is_marked=is_marked)
     if below and name == "softmax":
         result = scripts.entry(p, result, [below])
     elif below and p.source.at(below) != ["e"]:
         result = div(result, function("log", algebra.scalar(p, p.read(below), "A base")))
-    return scripts.raised(p, result, above, call.part) if above else result
+    return scripts.raised(p, result, above, call.part, on_name=True) if above else result
+
+
+def _scalar_function(p: Reader, name: str, a: Expr, *, is_marked: bool = False) -> Expr:
+    r"""Entry by entry, but for `\exp` and `\log` of a square matrix with no `_\odot` on them."""
+    a, has_own = p.sizing.current(a), name in ("exp", "log")
+    if name not in WRITTEN_OUT and (a.shape.is_scalar or a.shape.is_vector):
+        return function(name, a)
+    if has_own and a.shape.is_square and not is_marked:
+        if name == "exp":
+            return Expr(Op.MATRIX_EXP, (a,), a.shape)
+        message = "`log` of a square matrix may be taken entry by entry or as a matrix function."
+        raise p.error_in(a, rf"{message} Only the first is supported: write `\log_\odot`.")
+    label = function_name(name) + r"_\odot" * (has_own and a.shape.is_square) + "()"
+    return entrywise.mapped(p, label, WRITTEN_OUT.get(name, partial(function, name)), [a])
 
 
 def _listed_diagonal(p: Reader, call: Node) -> Expr | None:
@@ -166,10 +196,7 @@ def _bare_operand(p: Reader, call: Node, argument: Node) -> Expr:
 def _e(p: Reader, name: Node) -> Expr:
     if name.sub is not None or name.primes:
         raise lookup.not_declared(p, Written.of(name))
-    exponent = _ONE if name.sup is None else p.read(name.sup)
-    if not exponent.shape.is_scalar and not exponent.shape.is_vector:
-        raise p.error_in(exponent, "The exponential of a matrix is not supported.")
-    return function("exp", exponent)
+    return _scalar_function(p, "exp", _ONE if name.sup is None else p.read(name.sup))
 
 
 def _pi(p: Reader, name: Node) -> Expr:
@@ -183,9 +210,7 @@ def _filled(op: Op, p: Reader, node: Node) -> Expr:
     """The identity, zeros or ones, of the stated size or of one that their place will give."""
     below, above = node.head.sub, node.head.sup
     if op is not Op.ZEROS and (event := _event(p, node)):
-        indicator = Expr(
-            Op.CASES, (_ONE, statements.condition(p, event), build.number(0), build.TRUE)
-        )
+        indicator = _of_entries(p, event) or _indicator(statements.condition(p, event))
         return scripts.raised(p, indicator, above, node.part) if above else indicator
     if below:
         sizes = [indexing.size(p, part) for part in p.source.split(below, r"\times", ",")]
@@ -198,6 +223,23 @@ def _filled(op: Op, p: Reader, node: Node) -> Expr:
     shape = Shape(sizes[0], sizes[-1] if op is Op.IDENTITY or len(sizes) == 2 else ONE)
     expr = build.number(op is not Op.ZEROS) if shape.is_scalar else Expr(op, shape=shape)
     return scripts.apply(p, p.spanned(expr, node.part), node.part, [], above, node.primes)
+
+
+def _indicator(condition: Expr) -> Expr:
+    return Expr(Op.CASES, (_ONE, condition, build.number(0), build.TRUE))
+
+
+def _of_entries(p: Reader, event: Node) -> Expr | None:
+    r"""`\mathbb{1}[z > 0]` of an array compares each entry."""
+    if event.kind is not Syntax.RELATION or len(event.signs) > 1 or event.signs[0] not in _ORDERS:
+        return None
+    sides, sign = p.values(event.children), event.signs[0]
+    if all(side.shape.is_scalar for side in sides):
+        return None
+    name = rf"\mathbb{{1}}[{SLOT} {sign} {SLOT}]"
+    return entrywise.mapped(
+        p, name, lambda a, b: _indicator(build.relation(_ORDERS[sign], a, b)), sides
+    )
 
 
 def _event(p: Reader, node: Node) -> Node | None:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from derive.read.errors import ShapeError
-from derive.read.shapes import algebra, binders, calls, lookup, sets, statements
+from derive.read.shapes import algebra, binders, calls, entrywise, lookup, sets, statements
 from derive.read.shapes.reader import BuiltIn, Reader, Rule
 from derive.read.shapes.trees import conjuncts
 from derive.read.syntax.nodes import Node, Syntax
@@ -62,9 +63,7 @@ def _extremum(p: Reader, call: Node) -> Expr:
     if len(values) < 2:
         message = rf"Write `\{word[-3:]}(a, b)`, or name the variable: `\{word[-3:]}_x`."
         raise p.error(message, call)
-    if not all(value.shape.is_scalar for value in values):
-        raise p.error(f"`{word}` is read only for scalars. Apply it to entries.", call)
-    return build.function(word, *values)
+    return entrywise.mapped(p, rf"\{word}()", partial(build.function, word), values)
 
 
 def _refuse_unknown(p: Reader, word: str, node: Node) -> None:

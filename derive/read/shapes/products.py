@@ -2,20 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import pairwise
 
 from derive.read import limits
 from derive.read.errors import ReadError
-from derive.read.shapes import algebra
+from derive.read.shapes import algebra, entrywise
 from derive.read.shapes.reader import Reader
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.terms import JOINTS as PRODUCT_SIGNS
 from derive.read.tokens.cursor import Cursor
 from derive.tree import Expr, Op
 
+_TENSORS: dict[str, Callable[[Reader, Expr, Expr], Expr]] = {
+    r"\odot": algebra.hadamard,
+    r"\oslash": entrywise.quotient,
+    r"\otimes": algebra.kronecker,
+}
+
 
 def total(p: Reader, node: Node) -> Expr:
-    return algebra.add(p, p.values(node.children))
+    return algebra.add(p, entrywise.with_ones(p.values(node.children)))
 
 
 def signed(p: Reader, node: Node) -> Expr:
@@ -29,11 +36,13 @@ def tensor(p: Reader, node: Node) -> Expr:
     left, *others = p.values(node.children)
     start, signs = node.part.start, node.signs
     for place, (sign, right) in enumerate(zip(signs, others, strict=True)):
-        if sign != signs[0]:
+        # A last division gives the same whichever way it is grouped.
+        is_last_quotient = sign == r"\oslash" and signs[0] == r"\odot" and place == len(signs) - 1
+        if sign != signs[0] and not is_last_quotient:
             before = p.source.quote(range(start, node.marks[place]))
             readings = f"({before}) {sign} …", rf"… {signs[0]} (… {sign} {p.quote(right)})"
             raise p.source.two_readings(range(start, node.children[place + 1].part.stop), *readings)
-        left = (algebra.hadamard if sign == r"\odot" else algebra.kronecker)(p, left, right)
+        left = _TENSORS[sign](p, left, right)
     return left
 
 

@@ -38,6 +38,8 @@ def declared(p: Reader, node: Node) -> Expr | None:
             expr, primes = calls.primed(p, entry, indices, given, primes), 0
         else:
             expr = _member_or_start(p, entry, indices)
+    if entry.takes_arguments and sup and not sub and not primes:
+        return scripts.raised(p, expr, sup, node.part, on_name=True)
     if sub or sup or primes:
         expr = _own_span(p, expr, written, found) if not entry.takes_arguments else expr
         return scripts.apply(p, expr, node.part, sub, sup, primes)

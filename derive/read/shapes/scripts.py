@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from derive.latex.names import COLUMN, ROW
-from derive.read.shapes import algebra, indexing, lookup
-from derive.read.shapes.integers import expression
+from derive.read.shapes import algebra, entrywise, indexing, lookup
+from derive.read.shapes.integers import constant, expression
 from derive.read.shapes.reader import Reader
 from derive.read.syntax.nodes import Node
 from derive.read.syntax.written import Key, items
@@ -104,7 +104,8 @@ def _index(p: Reader, owner: Expr, part: range, size: Size) -> Expr:
     return index
 
 
-def raised(p: Reader, base: Expr, part: range, whole: range) -> Expr:
+def raised(p: Reader, base: Expr, part: range, whole: range, *, on_name: bool = False) -> Expr:
+    r"""`on_name` is for a script on a function's name, as in `\tanh^2 A`."""
     texts = p.source.at(part)
     if not texts:
         return base
@@ -114,7 +115,9 @@ def raised(p: Reader, base: Expr, part: range, whole: range) -> Expr:
         if texts[:-1] in (["-"], ["-", "1"]):
             return build.transpose(algebra.inverse(p, base))
         if texts[-1] != "T" and texts[-1] != "t":
-            return build.transpose(raised(p, base, part[:-1], whole))
+            return build.transpose(raised(p, base, part[:-1], whole, on_name=on_name))
+    if texts[0] == r"\odot" and len(texts) > 1:
+        return entrywise.power(p, base, p.read(part[1:]))
     if texts in (["+"], [r"\dagger"]):
         if base.shape.is_scalar and texts == ["+"] and not _is_matrix_product(base):
             name = p.quote(base)
@@ -131,7 +134,15 @@ def raised(p: Reader, base: Expr, part: range, whole: range) -> Expr:
         raise p.source.two_readings(
             range(whole.start, whole.stop + 2), f"({a}^{{{b}}})^…", f"{a}^{{{b}^…}}"
         )
-    return algebra.power(p, base, p.read(part))
+    exponent = p.read(part)
+    if not entrywise.is_function(base):
+        return algebra.power(p, base, exponent)
+    if on_name or not base.shape.is_square:
+        return entrywise.power(p, base, exponent)
+    if base.name.endswith("()") and constant(exponent) not in (-1, 0, 1):
+        a, b = p.quote(base), p.source.quote(part)
+        raise p.source.two_readings(whole, rf"{a}^{{\odot {b}}}", f"M^{{{b}}}, M := {a}")
+    return algebra.power(p, base, exponent)
 
 
 def _is_transpose(p: Reader, base: Expr, mark: str, whole: range) -> bool:

@@ -106,6 +106,8 @@ class Sizing:
             return node.args[0]
         if node.op is Op.INVERSE:
             return build.inverse(node.args[0]).with_span(node.span)
+        if node.op is Op.MATRIX_EXP:
+            return build.function("exp", *node.args).with_span(node.span)
         if node.op is Op.MATRIX_POWER:
             return build.power(*node.args).with_span(node.span)
         return node

@@ -47,7 +47,7 @@ class Syntax(Enum):
     SIGNED = auto()  # + - \pm \mp; (operand)
     SUM = auto()  # (*terms); all but the first are SIGNED
     # These have a sign between each two children, at the positions in `marks`.
-    TENSOR = auto()  # \odot and \otimes
+    TENSOR = auto()  # \odot, \oslash and \otimes
     RELATION = auto()
     LIST = auto()  # the separator: , ; : \mid or \|
     LOGIC = auto()  # \land \lor \implies or \iff

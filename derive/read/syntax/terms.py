@@ -15,7 +15,7 @@ from derive.read.tokens.spelling import AT, is_letter, upright, word_of
 
 SIGNS = ("+", "-", r"\pm", r"\mp")
 JOINTS = ("/", "*", r"\cdot", r"\times")
-_TENSORS = (r"\odot", r"\otimes")
+_TENSORS = (r"\odot", r"\oslash", r"\otimes")
 _EXTREMES = ("max", "min", "sup", "inf")
 _BINDERS = {r"\int", *map(upright, ("max", "min", "lim"))}
 

@@ -148,7 +148,7 @@ GRID_ENVIRONMENTS = synonyms(
 COMPARISONS = words(r"= \ne < \le > \ge \succ \succeq \prec \preceq \approx \propto")
 RELATIONS = COMPARISONS | words(r"\sim \perp \in :=")
 CONNECTIVES = words(r"\land \lor \implies \impliedby \iff")
-INFIXES = RELATIONS | CONNECTIVES | words(r"+ - / * \cdot \times \odot \otimes")
+INFIXES = RELATIONS | CONNECTIVES | words(r"+ - / * \cdot \times \odot \oslash \otimes")
 JOINTS = RELATIONS | CONNECTIVES
 # These part a formula as relations do, though no claim can use them.
 OTHER_RELATIONS = commands(
@@ -156,12 +156,18 @@ OTHER_RELATIONS = commands(
     " lesssim gtrsim doteq cong approxeq eqqcolon rightsquigarrow xrightarrow equalsinlaw"
 )
 OTHER_SIGNS = commands(
-    "pm mp cup cap setminus backslash oplus ominus oslash bmod pmod mod neg lnot not exists forall"
+    "pm mp cup cap setminus backslash oplus ominus bmod pmod mod neg lnot not exists forall"
     " vdots ddots emptyset varnothing over choose atop triangle"
 )
 BARS = words(r"| \| \mid \lvert \rvert \lVert \rVert")
 BIG_OPERATORS = commands("sum prod int bigcup bigcap bigotimes bigoplus coprod")
 TRANSPOSES = words(r"T \top \mathrm{T} \mathrm{t} \mathbf{T}")  # a plain T may also be a power
+# A formula with one of these was written for arrays, although it may fit scalars too.
+MATRIX_NOTATION = TRANSPOSES | words(r"' \| \lVert \langle \otimes \dagger I \mathbf{I} \mathbf{1}")
+MATRIX_NOTATION |= {
+    rf"\mathrm{{{word}}}"
+    for word in words("tr Tr trace det Det logdet rank diag Diag vec softmax logsumexp")
+}
 INCREMENTS = (r"\Delta", r"\delta")  # these may be the first half of a name
 _ALSO_NAMES = words("rank trace sign logit logdet max min sup inf arg lim Pr Var var Cov cov Corr")
 _ALSO_NAMES |= words("KL const sec Det Diag diag Tr")
@@ -208,6 +214,7 @@ UNICODE = synonyms(
         r"\top": "⊤",
         r"\dagger": "†",
         r"\odot": "⊙ ∘",
+        r"\oslash": "⊘",
         r"\otimes": "⊗",
         r"\|": "‖ ∥",
         "|": "∣",

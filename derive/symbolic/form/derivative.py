@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from derive.symbolic.form.functions import DERIVATIVES, apply
-from derive.symbolic.form.linalg import inverse, matrix_power, root
+from derive.symbolic.form.linalg import commute, exponential, inverse, matrix_power, root
 from derive.symbolic.form.matrices import Matrix, at, disclosed, trace
 from derive.symbolic.form.poly import (
     ZERO,
@@ -72,8 +72,10 @@ class Derivation:
         match atom.kind:
             case Kind.VARIABLE if atom.head.name == self.name:
                 return self.of_variable(atom)
-            case Kind.SUM if (whole := _root_under_trace(atom)) and may_invert(disclosed(whole)):
+            case Kind.SUM if (whole := _traced(atom, Kind.ROOT)) and may_invert(disclosed(whole)):
                 return trace(inverse(root(disclosed(whole))) @ self._of_matrix(whole)) * HALF
+            case Kind.SUM if whole := _traced(atom, Kind.EXPONENTIAL):
+                return trace(exponential(disclosed(whole)) @ self._of_matrix(whole))
             case Kind.SUM:
                 body, bound = opened(atom)
                 return summed(self.of(body), bound)
@@ -109,6 +111,8 @@ class Derivation:
                 r, base = index(args[1]), disclosed(args[0])
                 before, after = matrix_power(base, r - 1), matrix_power(base, args[1] - r)
                 return summed(_entry(before @ self._of_matrix(args[0]) @ after, atom), [r])
+            case Kind.EXPONENTIAL if commute(disclosed(args[0]), self._of_matrix(args[0])):
+                return _entry(self._of_matrix(args[0]) @ exponential(disclosed(args[0])), atom)
             case Kind.APPLY:
                 return self._of_call(atom)
         raise Unsupported(f"no rule for the derivative of {atom.kind.name.lower()}")
@@ -139,10 +143,10 @@ class Derivation:
         return total(parts)
 
 
-def _root_under_trace(atom: Atom) -> Poly | None:
-    """The M of tr(M^(1/2)), whose derivative has a closed form although the root's has none."""
+def _traced(atom: Atom, kind: Kind) -> Poly | None:
+    """The M of tr f(M), whose derivative has a closed form although that of f(M) has none."""
     body, *bound = atom.args
-    is_trace = body.is_a(Kind.ROOT) and list(body.args[1:]) == bound * 2
+    is_trace = body.is_a(kind) and list(body.args[1:]) == bound * 2
     if (
         is_trace
         and bound[0].args == body.args[0].args[1].args

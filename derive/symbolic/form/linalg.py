@@ -1,4 +1,4 @@
-"""Inverses, determinants, roots and powers of matrices.
+"""Inverses, determinants, roots, powers and exponentials of matrices.
 
 Each uses what structure it finds. What is left becomes an atom, whose defining equations are
 applied later, by rewriting.
@@ -31,6 +31,7 @@ from derive.symbolic.form.matrices import (
     scalar,
     size,
     submatrix,
+    trace,
 )
 from derive.symbolic.form.poly import (
     ONE,
@@ -43,7 +44,7 @@ from derive.symbolic.form.poly import (
     shared_head,
     total,
 )
-from derive.symbolic.form.scalars import FLIP, HALF, NEGATIVE, power, raised, reciprocal
+from derive.symbolic.form.scalars import FLIP, HALF, NEGATIVE, exp, power, raised, reciprocal
 from derive.symbolic.form.scope import current, facts, without_continuity
 from derive.symbolic.form.structure import (
     are_inverses,
@@ -51,6 +52,7 @@ from derive.symbolic.form.structure import (
     diagonal_entry,
     general_entry,
     grid_of,
+    identity_part,
     is_grid,
     is_orthogonal,
     kronecker_factors,
@@ -64,6 +66,7 @@ from derive.symbolic.form.structure import (
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import multiplied
 from derive.symbolic.form.tensors import ordered
+from derive.symbolic.form.zero import is_zero
 from derive.tree import Property
 
 LARGEST_POWER = 64
@@ -180,6 +183,8 @@ def _adjugate_inverse(grid: list[list[Poly]]) -> Matrix:
 def _inverse_of_core(core: Poly) -> Matrix:
     if inner := argument_of(core, Kind.INVERSE):
         return inner
+    if inner := argument_of(core, Kind.EXPONENTIAL):
+        return exponential(-inner)
     if Property.PERMUTATION in properties_of(core):
         return disclosed(core).T
     if update := rank_one_update(core):
@@ -236,6 +241,8 @@ def _determinant_of_core(core: Poly) -> Poly:
         return power(determinant(inner), HALF)
     elif inner := argument_of(core, Kind.POWER):
         return raised(determinant(inner), entry.args[1])
+    elif inner := argument_of(core, Kind.EXPONENTIAL):
+        return exp(trace(inner))
     elif update := rank_one_update(core):
         rest, u, v = update
         return determinant(rest) * ((v @ inverse(rest) @ u).scalar + 1)
@@ -297,6 +304,8 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
         if count > LARGEST_POWER:
             raise Unsupported("the power is too large")
         return reduce(matmul, [kept(matrix)] * int(count)) if count else identity(matrix.rows)
+    if inner := argument_of(enclosed(matrix), Kind.EXPONENTIAL):
+        return exponential(scalar(exponent) @ inner)
     if len(factors := square_factors(matrix)) > 2 and are_inverses(factors[0], factors[-1]):
         return factors[0] @ matrix_power(reduce(matmul, factors[1:-1]), exponent) @ factors[-1]
     if pair := kronecker_factors(matrix):
@@ -316,9 +325,30 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
     )
 
 
+def commute(a: Matrix, b: Matrix) -> bool:
+    """Whether the normal form shows it, with no assumed equation."""
+    return all(is_zero(entry) for entry, _, _ in (a @ b - b @ a).entries())
+
+
+def exponential(matrix: Matrix) -> Matrix:
+    if matrix.is_scalar:
+        return scalar(exp(matrix.scalar))
+    whole = enclosed(matrix)
+    if not whole.args[0]:
+        return identity(matrix.rows)
+    if diagonal_entry(whole):
+        return _through_core(matrix, exp, disclosed)
+    if shift := identity_part(whole):
+        return scalar(exp(shift)) @ exponential(matrix - scalar(shift) @ identity(matrix.rows))
+    if hash(turned := transposed(whole)) < hash(whole):
+        return _atom_matrix(Kind.EXPONENTIAL, turned).T
+    return _atom_matrix(Kind.EXPONENTIAL, whole)
+
+
 _OPERATIONS: dict[Kind, Callable[..., Matrix]] = {
     Kind.INVERSE: inverse,
     Kind.PSEUDOINVERSE: pseudoinverse,
     Kind.ROOT: root,
     Kind.POWER: matrix_power,
+    Kind.EXPONENTIAL: exponential,
 }

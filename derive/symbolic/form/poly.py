@@ -47,6 +47,7 @@ class Kind(IntEnum):
     DENSITY = auto()  # these three are laid out by the probability package
     PRODUCT = auto()
     INTEGRAL = auto()
+    EXPONENTIAL = auto()  # (MATRIX, row, column)
 
 
 @dataclass(eq=False, slots=True)

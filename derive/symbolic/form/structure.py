@@ -59,6 +59,13 @@ def diagonal_entry(whole: Poly) -> tuple[Poly, Poly] | None:
     return substitute(body, {j.name: i}), i
 
 
+def identity_part(whole: Poly) -> Poly:
+    """The c of the terms c I in a square matrix."""
+    body, i, j = general_entry(whole)
+    parts = ((split(monomial, {i.name, j.name}), c) for monomial, c in body.terms.items())
+    return total(as_poly(rest) * c for (own, rest), c in parts if as_poly(own) == delta(i - j))
+
+
 @per_scope
 def reduced(whole: Poly) -> tuple[Poly, Poly, bool]:
     """A scalar, and the canonical matrix that it multiplies; and whether that was transposed."""
@@ -236,6 +243,8 @@ def _plainly_invertible(whole: Poly) -> bool:
         return False
     if core in known.invertibles or entry.is_a(Kind.INVERSE):
         return core in known.invertibles or set(entry.args[1:]) == set(core.args[1:])
+    if argument_of(core, Kind.EXPONENTIAL):
+        return True
     if entry.is_a(Kind.VARIABLE) and set(entry.args[-2:]) == set(core.args[1:]):
         return Property.INVERTIBLE in known.properties.get(entry.name, ())
     return (found := diagonal_entry(core)) is not None and known.may_divide_by(found[0])

@@ -29,6 +29,7 @@ from derive.symbolic.form.scope import facts, fresh_name, supposing
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.antiderivatives import antiderivative, is_smooth_and_arbitrary
+from derive.symbolic.moments.flows import flow_antiderivative, has_exponential
 from derive.symbolic.moments.gaussian import exponent_of, under_sums
 
 Limit = Poly | None
@@ -92,6 +93,9 @@ def _coefficients(poly: Poly, x: Poly, *shapes: Poly) -> list[Poly]:
 def _of_monomial(monomial: Monomial, x: Poly, lower: Limit, upper: Limit) -> Poly:
     if lower is not None and upper is not None and is_smooth_and_arbitrary(monomial, x):
         whole = antiderivative(as_poly(monomial), x)
+        return substitute(whole, {x.name: upper}) - substitute(whole, {x.name: lower})
+    if lower is not None and upper is not None and has_exponential(monomial):
+        whole = flow_antiderivative(monomial, x)
         return substitute(whole, {x.name: upper}) - substitute(whole, {x.name: lower})
     exponent, rest = exponent_of(monomial)
     if all(atom is x.atom and is_natural(e) for atom, e in rest) and not any(

@@ -47,6 +47,7 @@ _ANALYTIC_OPS = frozenset(
         *(Op.ADD, Op.NEG, Op.MUL, Op.DIV, Op.TUPLE, Op.TRANSPOSE, Op.TRACE, Op.DETERMINANT),
         *(Op.BLOCKS, Op.DIAGONAL, Op.DIAGONAL_MATRIX, Op.VEC, Op.HADAMARD, Op.KRONECKER),
         *(Op.INVERSE, Op.MATRIX_POWER, Op.SOFTMAX, Op.ENTRY, Op.SYMBOL, Op.SUM, Op.PRODUCT),
+        Op.ARRAY,
     }
 )
 _ANALYTIC_CALLS = ("exp", "sin", "cos", "tan", "sinh", "cosh", "tanh", "arctan", "arsinh", "erf")

@@ -96,6 +96,8 @@ def _of_node(matrix: Expr, signs: Signs) -> Level:
     if op is Op.INVERSE:
         inner = signs.level(args[0])
         return Level.DEFINITE if inner >= Level.SEMIDEFINITE else inner
+    if op is Op.MATRIX_EXP:
+        return Level.DEFINITE if signs.level(args[0]) >= Level.SYMMETRIC else Level.UNKNOWN
     if op is Op.MATRIX_ROOT:
         return max(signs.level(args[0]), Level.SEMIDEFINITE)
     if op is Op.MATRIX_POWER:
@@ -199,7 +201,7 @@ def injective(matrix: Expr, signs: Signs) -> bool:
     op, args, shape = matrix.op, matrix.args, matrix.shape
     if shape.is_scalar:
         return signs.nonzero(matrix)
-    if op in (Op.IDENTITY, Op.INVERSE) or signs.assumed_injective(matrix):
+    if op in (Op.IDENTITY, Op.INVERSE, Op.MATRIX_EXP) or signs.assumed_injective(matrix):
         return True
     ranks = {Property.INVERTIBLE, Property.FULL_COLUMN_RANK}
     if not signs.properties(matrix).isdisjoint(

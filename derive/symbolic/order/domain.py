@@ -18,7 +18,7 @@ from derive.symbolic.order.terms import (
 from derive.tree import Expr, Op, Property, build, free_names, substitute
 from derive.tree.linear import constant
 from derive.tree.means import AVERAGES, at_a_point, ranging
-from derive.tree.walk import is_endless, varied
+from derive.tree.walk import is_endless, over_entries, varied
 
 
 class Grade(IntEnum):
@@ -69,6 +69,8 @@ def _needs(expr: Expr) -> list[Expr]:
     found = []
     if expr.op in (Op.SUM, Op.PRODUCT):
         found = [Expr(Op.FOR_ALL, (need, *expr.args[1:])) for need in _needs(expr.args[0])]
+    elif expr.op is Op.ARRAY:
+        found = _needs(over_entries(Op.SUM, expr.args[0], expr))
     elif expr.op in _POLYNOMIAL or expr.op in _TRANSPARENT:
         found = [need for arg in expr.args for need in _needs(arg)]
         found += _exact(expr, False) or []
@@ -133,6 +135,9 @@ def _conditions(node: Expr, names: frozenset[str], grade: Grade, signs: Signs) -
         yield from (Expr(Op.FOR_ALL, (condition, *args[1:])) for condition in inner)
         yield from [_NEVER] if is_moving and grade > Grade.DEFINED else []
         return
+    if op is Op.ARRAY:
+        yield from _conditions(over_entries(Op.SUM, args[0], node), names, grade, signs)
+        return
     if op is Op.DERIVATIVE:
         yield from _conditions(args[0], names | {varied(node)}, Grade.SMOOTH, signs)
         return
@@ -152,7 +157,8 @@ def _conditions(node: Expr, names: frozenset[str], grade: Grade, signs: Signs) -
 
 def _enough(node: Expr, names: frozenset[str], grade: Grade, signs: Signs) -> list[Expr]:
     op, args, name = node.op, node.args, node.name
-    if op in _POLYNOMIAL or op is Op.SOFTMAX or (op is Op.FUNCTION and name in _ENTIRE):
+    is_entire = op in (Op.SOFTMAX, Op.MATRIX_EXP) or (op is Op.FUNCTION and name in _ENTIRE)
+    if op in _POLYNOMIAL or is_entire:
         return []
     if op in (Op.POWER, Op.MATRIX_POWER):
         is_natural = Expr(Op.AND, (has("integer", args[1]), at_least(args[1])))

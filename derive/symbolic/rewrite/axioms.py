@@ -12,6 +12,7 @@ from derive.symbolic.form.scalars import delta
 from derive.symbolic.form.scope import facts, index
 from derive.symbolic.form.structure import may_invert
 from derive.symbolic.form.substitute import rewrite, substitute
+from derive.symbolic.rewrite import exponentials
 from derive.symbolic.rewrite.completion import System, Words, add_to
 from derive.symbolic.rewrite.letters import ROW
 from derive.symbolic.rewrite.network import Network, Reader
@@ -25,6 +26,8 @@ from derive.symbolic.rewrite.reading import (
 from derive.tree import Property
 
 _POWERS = "the laws of powers"
+_EXPONENTIALS = "the laws of the matrix exponential"
+_FUNCTIONS = {Kind.POWER: _POWERS, Kind.ROOT: _POWERS, Kind.EXPONENTIAL: _EXPONENTIALS}
 _DIAGONALS = "the algebra of diagonal matrices"
 
 
@@ -120,6 +123,8 @@ class Axioms:
             for a, b in ((inner, own), (own, inner)):
                 yield a @ b @ a - a, "the Penrose conditions"
                 yield a @ b - (a @ b).T, "the Penrose conditions"
+        elif atom.kind is Kind.EXPONENTIAL:
+            yield own @ inner - inner @ own, _EXPONENTIALS
         else:
             yield own @ inner - inner @ own, _POWERS
             for other in map(self.alphabet.source, self._described):
@@ -163,7 +168,7 @@ class Axioms:
                 self.prepare(enclosed(inverse(own)))
 
     def intertwine(self) -> None:
-        """If X M = N X, then X f(M) = f(N) X for every power or root f."""
+        """If X M = N X, then X f(M) = f(N) X for every power, root or exponential f."""
         for atom in self._functions().values():
             exponent = atom.args[1]
             if (
@@ -183,13 +188,18 @@ class Axioms:
                 gap = [(x + w, c) for w, c in own.items()] + [(w + x, -c) for w, c in other.items()]
                 if x + m != n + x and not self.system.normal_sum(gap):
                     self._intertwined.add((x, m, n))
-                    self.system.assume({x + m: ONE, n + x: -ONE}, _POWERS)
+                    self.system.assume({x + m: ONE, n + x: -ONE}, _FUNCTIONS[a.kind])
+        by_size: dict[Poly, dict[str, Words]] = {}
+        for symbol, atom in functions.items():
+            if atom.kind is Kind.EXPONENTIAL and (argument := bases[symbol]):
+                by_size.setdefault(atom.head.axes[0], {})[symbol] = argument
+        for arguments in by_size.values():
+            for zero in list(exponentials.equations(arguments, self.system)):
+                self.system.assume(zero, _EXPONENTIALS)
 
     def _functions(self) -> dict[str, Atom]:
         atoms = {symbol: self.alphabet.source(symbol) for symbol in self.alphabet.letters}
-        return {
-            s: atom for s, atom in atoms.items() if atom and atom.kind in (Kind.POWER, Kind.ROOT)
-        }
+        return {s: atom for s, atom in atoms.items() if atom and atom.kind in _FUNCTIONS}
 
     def _argument(self, atom: Atom) -> Matrix:
         """The matrix that the letter is a function of."""

@@ -11,7 +11,7 @@ from derive.symbolic.rewrite.completion import Words, add_to
 from derive.symbolic.rewrite.letters import row_index
 from derive.symbolic.rewrite.network import PROBE, PROBES, Reader
 
-DEFINING = (Kind.INVERSE, Kind.PSEUDOINVERSE, Kind.ROOT, Kind.POWER)
+DEFINING = (Kind.INVERSE, Kind.PSEUDOINVERSE, Kind.ROOT, Kind.POWER, Kind.EXPONENTIAL)
 _SEALED = (Kind.INDEX, Kind.VARIABLE, Kind.DETERMINANT, *DEFINING)
 
 

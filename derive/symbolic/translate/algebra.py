@@ -204,6 +204,7 @@ RULES: dict[Op, Rule] = {
     Op.PSEUDOINVERSE: _pseudoinverse,
     Op.MATRIX_POWER: _on_matrices(lambda a, k: linalg.matrix_power(a, k.scalar)),
     Op.MATRIX_ROOT: _on_matrices(linalg.root),
+    Op.MATRIX_EXP: _on_matrices(linalg.exponential),
     Op.TRACE: _to_scalar(matrices.trace),
     Op.DETERMINANT: lambda to, node: scalar(
         linalg.determinant(to(node.args[0]), _is_definite(to, node.args[0]))

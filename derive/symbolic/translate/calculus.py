@@ -153,6 +153,20 @@ def running(to: Translator, variable: Expr, first: Expr, last: Expr) -> tuple[Tr
     return to.binding({variable.name: scalar(i)}, context), i
 
 
+def _array(to: Translator, node: Expr) -> Matrix:
+    inner, places = to, []
+    for variable, side in zip(node.args[1].args, node.shape, strict=True):
+        inner, i = running(inner, variable, build.number(1), build.size(side))
+        places.append(i.name)
+    general = inner.scalar(node.args[0])
+    return worked_out(
+        from_entries(
+            *to.spaces(node.shape),
+            lambda r, c: substitute(general, {places[0]: r.flat, places[1]: c.flat}),
+        )
+    )
+
+
 def _is_infinite(node: Expr) -> bool:
     return build.INFINITY in walk(node)
 
@@ -271,6 +285,7 @@ def _total(to: Translator, node: Expr) -> Matrix:
 RULES: dict[Op, Rule] = {
     Op.DERIVATIVE: _derivative,
     Op.AT: _at,
+    Op.ARRAY: _array,
     Op.SUM: _repeated,
     Op.PRODUCT: _repeated,
     Op.INTEGRAL: _integral,
