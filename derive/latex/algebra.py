@@ -119,7 +119,9 @@ def _tensor(p: Printer, node: Expr) -> Text:
 
 def _raised(p: Printer, base: Expr, mark: str) -> Text:
     shown = p.at(base, Level.SUBSCRIPTED, closed=True).text
-    if base.op is Op.FUNCTION and base.name == "log" and shown.startswith(r"\log"):
+    is_entry = base.op is Op.ENTRY and not base.args[0].shape.is_vector
+    is_log = base.op is Op.FUNCTION and base.name == "log" and shown.startswith(r"\log")
+    if is_log or (is_entry and mark == "{-1}"):
         shown = bracketed(shown)
     return Text(f"{shown}^{mark}", Level.FACTOR)
 

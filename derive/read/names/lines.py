@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from derive.latex.names import SLOT
 from derive.read.names.entries import Form, Line, Pattern
+from derive.read.names.tensors import as_family
 from derive.read.syntax import ranges
 from derive.read.syntax.lists import shared_bounds
 from derive.read.syntax.parser import parse
@@ -26,7 +27,7 @@ def classify(source: Source) -> list[Line]:
     whole, lines = source.whole, []
     for part in source.split(whole, ";") if len(source.find(whole, JOINTS)) > 1 else [whole]:
         for piece in _declarations(source, part):
-            lines += _classify(source, piece)
+            lines += _classify(*as_family(source, piece))
     return lines
 
 

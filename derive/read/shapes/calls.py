@@ -40,7 +40,7 @@ def value(p: Reader, entry: Entry, indices: list[Expr]) -> Expr:
     if entry.kind is Kind.BOUND and entry.value:
         return entry.value
     if entry in p.opaque:
-        return p.opaque[entry]
+        return Expr(Op.ENTRY, (p.opaque[entry], *indices)) if indices else p.opaque[entry]
     if entry.kind is Kind.DEFINITION:
         return call(p, entry, indices, [])
     assert entry.shape

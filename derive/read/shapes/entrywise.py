@@ -12,13 +12,13 @@ from derive.read.shapes import algebra
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.sizing import is_unknown
 from derive.read.shapes.trees import bare, meaning
-from derive.tree import ONE, Expr, Op, Shape, build, free_names, walk
+from derive.tree import ONE, SCALAR, Expr, Op, Shape, build, free_names, walk
 from derive.tree.walk import fresh
 
 _ONE = build.number(1)
 
 
-def _indices(p: Reader, letters: str, parts: Sequence[Expr]) -> list[Expr]:
+def new_indices(p: Reader, letters: str, parts: Sequence[Expr]) -> list[Expr]:
     """New indices, which hide none that is in use around the parts or inside them."""
     taken = {*p.bound, *(node.name for node in walk(build.group(*parts, *p.opaque.values())))}
     return [fresh(build.symbol(letter), taken) for letter in letters]
@@ -45,7 +45,7 @@ def mapped(
     fitted = iter(algebra.alike(p, "What is combined entry by entry needs one shape", arrays))
     args = [arg if arg.shape.is_scalar else _sized(p, next(fitted)) for arg in args]
     shape = next(arg.shape for arg in args if not arg.shape.is_scalar)
-    i, j = _indices(p, "ij", args)
+    i, j = new_indices(p, "ij", args)
     array = build.array(bare(rule(*(_entry(arg, i, j) for arg in args))), i, j, shape)
     return p.check_size(Expr(Op.DEFINED, (array, *indices, *args), shape, name))
 
@@ -61,6 +61,31 @@ def root(p: Reader, radicand: Expr, exponent: Expr) -> Expr:
     return (algebra.power if is_whole else power)(p, radicand, exponent)
 
 
+def product(p: Reader, a: Expr, b: Expr) -> Expr:
+    return algebra.hadamard(p, _slopes(a, b.shape), _slopes(b, a.shape))
+
+
+def _slopes(expr: Expr, shape: Shape) -> Expr:
+    """`f'(x)` is a Jacobian if `f` takes a column. Against a column it is the entries' slopes."""
+    slope = expr.args[0] if expr.op is Op.AT else expr
+    if slope.op is not Op.DERIVATIVE or shape.is_scalar or not slope.args[0].name.endswith("()"):
+        return expr
+    call, variable = slope.args
+    if call.shape == variable.shape == shape and _keeps_places(meaning(call), variable):
+        return Expr(Op.DIAGONAL, (expr,), shape, span=expr.span)
+    return expr
+
+
+def _keeps_places(node: Expr, variable: Expr) -> bool:
+    """Whether each entry of a column depends on the same entry of the variable alone."""
+    if node == variable or variable.name not in free_names(node):
+        return True
+    is_in_place = node.op in (Op.FUNCTION, Op.ADD, Op.NEG, Op.MUL, Op.DIV, Op.HADAMARD)
+    is_in_place &= all(arg.shape in (SCALAR, variable.shape) for arg in node.args)
+    is_column = node.shape == variable.shape
+    return is_in_place and is_column and all(_keeps_places(arg, variable) for arg in node.args)
+
+
 def quotient(p: Reader, a: Expr, b: Expr) -> Expr:
     a = build.ones(b.shape) if a == _ONE else a
     parts = algebra.alike(p, "An entrywise quotient needs one shape", [a, b])
@@ -70,7 +95,7 @@ def quotient(p: Reader, a: Expr, b: Expr) -> Expr:
 def row_softmax(p: Reader, scores: Expr) -> Expr:
     """Written by rows, so that it keeps its meaning where the number of columns happens to be 1."""
     scores = _sized(p, scores)
-    i, j, k, unused = _indices(p, "ijkl", [scores])
+    i, j, k, unused = new_indices(p, "ijkl", [scores])
     line = Shape(scores.shape.columns, ONE)
     row = build.array(_entry(bare(scores), i, k), k, unused, line)
     weight = Expr(Op.ENTRY, (Expr(Op.SOFTMAX, (row,), line), j, _ONE))

@@ -15,7 +15,7 @@ from derive.read.tokens.cursor import Cursor
 from derive.tree import Expr, Op
 
 _TENSORS: dict[str, Callable[[Reader, Expr, Expr], Expr]] = {
-    r"\odot": algebra.hadamard,
+    r"\odot": entrywise.product,
     r"\oslash": entrywise.quotient,
     r"\otimes": algebra.kronecker,
 }

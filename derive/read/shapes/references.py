@@ -2,14 +2,27 @@
 
 from __future__ import annotations
 
-from derive.read.names.entries import Entry, Kind
-from derive.read.shapes import algebra, calls, densities, indexing, integers, lookup, scripts
+from contextlib import suppress
+
+from derive.latex.names import SLOT
+from derive.read.errors import CycleError
+from derive.read.names.entries import Entry, Kind, Pattern
+from derive.read.shapes import (
+    algebra,
+    calls,
+    densities,
+    entrywise,
+    indexing,
+    integers,
+    lookup,
+    scripts,
+)
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.trees import bare
 from derive.read.syntax.nodes import Node
-from derive.read.syntax.written import Written
+from derive.read.syntax.written import Key, Written
 from derive.read.tokens.spelling import is_letter, word_of
-from derive.tree import Expr, Op, build
+from derive.tree import ONE, SCALAR, Expr, Op, Shape, build
 
 _PARTS = (Op.ENTRY, Op.VEC)
 
@@ -97,9 +110,35 @@ def _own_span(p: Reader, expr: Expr, written: Written, found: lookup.Match) -> E
     return expr.with_span(p.source.span(range(written.part.start, stop)))
 
 
+def _by_its_entries(p: Reader, base: str) -> Expr | None:
+    """The `Y` of a line `Y_{ij} := …`, if both indices run from 1 to a dimension."""
+    for entry in list(p.scope.bases.get(base, ())):
+        if entry.kind is Kind.DEFINITION and len(entry.key.sub) > 1 and not entry.takes_arguments:
+            with suppress(CycleError):
+                p.scope.require(entry)  # only reading its line shows it to be a family
+    plain = Pattern(base, (SLOT, SLOT), (), "", 0)
+    family = p.scope.patterns.get(plain)
+    if not family or family.kind is not Kind.DEFINITION or family.takes_arguments:
+        return None
+    p.require(family)
+    sizes = [integers.polynomial(s.last) for s in family.ranges if s.first == build.number(1)]
+    sides = [size for size in sizes if size and all(map(p.is_natural, size.letters))]
+    if family.shape != SCALAR or len(sides) != 2 or ONE in sides:
+        return None
+    if family in p.opaque:
+        return p.opaque[family]
+    i, j = entrywise.new_indices(p, "ij", [])
+    with p.binding(Key("#i"), i, integer=True), p.binding(Key("#j"), j, integer=True):
+        array = build.array(bare(calls.value(p, family, [i, j])), i, j, Shape(*sides))
+    return Expr(Op.DEFINED, (array,), array.shape, family.name)
+
+
 def undeclared(p: Reader, node: Node) -> Expr:
-    """A free index, if the letter can be one."""
+    """A matrix that is defined by its entries, or a free index, if the letter can be one."""
     written = Written.of(node.head)
+    if not (node.argument or written.sub) and (matrix := _by_its_entries(p, written.base)):
+        matrix = p.spanned(matrix, written.part[:1])
+        return scripts.apply(p, matrix, node.part, [], written.sup, written.primes)
     complaint, letter = lookup.not_declared(p, written), written._replace(sup=None)
     is_index = p.indices.reading or lookup.is_in_a_script(p, written.base, p.source.whole)
     is_letter_alone = is_letter(written.base) and not (written.sub or word_of(written.base))

@@ -189,13 +189,19 @@ class Axioms:
                 if x + m != n + x and not self.system.normal_sum(gap):
                     self._intertwined.add((x, m, n))
                     self.system.assume({x + m: ONE, n + x: -ONE}, _FUNCTIONS[a.kind])
+        self._relate_exponentials(functions, bases)
+
+    def _relate_exponentials(
+        self, functions: dict[str, Atom], bases: dict[str, Words | None]
+    ) -> None:
         by_size: dict[Poly, dict[str, Words]] = {}
         for symbol, atom in functions.items():
             if atom.kind is Kind.EXPONENTIAL and (argument := bases[symbol]):
                 by_size.setdefault(atom.head.axes[0], {})[symbol] = argument
-        for arguments in by_size.values():
-            for zero in list(exponentials.equations(arguments, self.system)):
-                self.system.assume(zero, _EXPONENTIALS)
+        for size, arguments in by_size.items():
+            others = [x for x, letter in self.alphabet.letters.items() if letter.rows == size]
+            for zero in list(exponentials.equations(arguments, others, self.system)):
+                self._assume(zero, _EXPONENTIALS)
 
     def _functions(self) -> dict[str, Atom]:
         atoms = {symbol: self.alphabet.source(symbol) for symbol in self.alphabet.letters}

@@ -7,7 +7,8 @@ from fractions import Fraction
 from itertools import combinations, combinations_with_replacement
 from math import factorial
 
-from derive.symbolic.form.poly import ONE, Poly
+from derive.symbolic.form.poly import ONE, ZERO, Poly
+from derive.symbolic.form.scalars import exp
 from derive.symbolic.rewrite.completion import System, Words, add_to
 
 _MOST_LETTERS = 12
@@ -15,15 +16,24 @@ _LONGEST_PRODUCT = 3
 _LONGEST_SERIES = 4
 
 
-def equations(arguments: Mapping[str, Words], system: System) -> Iterator[Words]:
+def equations(arguments: Mapping[str, Words], others: list[str], system: System) -> Iterator[Words]:
     """Combinations of words that are zero, given the argument of each exponential's letter.
 
-    The matrices all have one size.
+    The exponentials have one size, and `others` are the letters with as many rows.
     """
     for symbol, argument in arguments.items():
         yield from _ended_series(symbol, argument, system)
+        for other in others:
+            yield from _on_eigenvectors(symbol, argument, other, system)
     if len(arguments) <= _MOST_LETTERS:
         yield from _equal_products(arguments, system)
+
+
+def _on_eigenvectors(symbol: str, argument: Words, other: str, system: System) -> Iterator[Words]:
+    """If M X = c X, then exp(M) X = exp(c) X."""
+    image = system.normal_sum(_times(argument, {other: ONE}))
+    if image.keys() <= {other}:
+        yield {symbol + other: ONE, other: -exp(image.get(other, ZERO))}
 
 
 def _times(a: Words, b: Words) -> list[tuple[str, Poly]]:

@@ -14,6 +14,7 @@ from derive.symbolic.form.zero import is_zero, numerator
 from derive.symbolic.rewrite import determinants
 from derive.symbolic.rewrite.combination import is_combination
 from derive.symbolic.rewrite.goals import Zero, zeros
+from derive.symbolic.rewrite.permutations import with_permutations_outside
 from derive.symbolic.rewrite.reading import probed
 from derive.symbolic.rewrite.scalars import ScalarRules, index_slots, matches
 from derive.symbolic.rewrite.spectra import invariants
@@ -146,6 +147,9 @@ class Solver:
     def _other_ways(self, poly: Poly) -> Poly | None:
         """A change that rewriting alone would not find."""
         if (simpler := recombined(poly)) != poly:
+            return simpler
+        if (simpler := with_permutations_outside(poly)) != poly:
+            self.reasons["a permutation passing through a function of each entry"] = None
             return simpler
         if (simpler := map_atoms(poly, self._rank_as_trace)) != poly:
             self.reasons["the rank of a projection being its trace"] = None
