@@ -179,7 +179,8 @@ def _worked_out(node: Expr, context: Context) -> Expr:
     """With derivatives, expectations and the like in closed form."""
     if all(map(can_evaluate, walk(node))):
         return node
-    if can_evaluate(node) and node.op not in SCOPES and node.op is not Op.DISTRIBUTION:
+    is_whole = node.op in (*SCOPES, Op.DISTRIBUTION) and node.op is not Op.ARRAY
+    if can_evaluate(node) and not is_whole:
         return node.with_args(_worked_out(arg, context) for arg in node.args)
     from derive.symbolic import simplify
 

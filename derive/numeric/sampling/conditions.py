@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from derive.numeric.sampling.matrices import ORTHONORMAL
 from derive.tree import Expr, Op, Property, build, free_names, substitute, walk
+from derive.tree.walk import over_entries
 
 ZERO, _ONE = build.number(0), build.number(1)
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
@@ -213,5 +214,5 @@ def _lifted(condition: Expr, node: Expr, within: Expr) -> Expr | None:
         if inner := _lifted(condition, node, arg):
             if within.op in (Op.SUM, Op.PRODUCT, Op.FOR_ALL) and arg is within.args[0]:
                 return Expr(Op.FOR_ALL, (inner, *within.args[1:]))
-            return inner
+            return over_entries(Op.FOR_ALL, inner, within) if within.op is Op.ARRAY else inner
     return None

@@ -189,7 +189,7 @@ def _rounding(p: Reader, node: Node) -> Expr:
 
 
 def _fraction(p: Reader, node: Node) -> Expr:
-    return algebra.divide(p, *p.values(node.children))
+    return entrywise.fraction(p, *p.values(node.children))
 
 
 def _root(p: Reader, node: Node) -> Expr:

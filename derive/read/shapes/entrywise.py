@@ -87,9 +87,12 @@ def _keeps_places(node: Expr, variable: Expr) -> bool:
 
 
 def quotient(p: Reader, a: Expr, b: Expr) -> Expr:
-    a = build.ones(b.shape) if a == _ONE else a
-    parts = algebra.alike(p, "An entrywise quotient needs one shape", [a, b])
-    return mapped(p, ENTRYWISE_QUOTIENT, build.div, parts).with_span(algebra.covering(a, b))
+    return mapped(p, ENTRYWISE_QUOTIENT, build.div, (a, b)).with_span(algebra.covering(a, b))
+
+
+def fraction(p: Reader, a: Expr, b: Expr) -> Expr:
+    r"""`\frac{1}{1 + e^{-z}}` goes by entries too, where the divisor cannot have an inverse."""
+    return (quotient if is_function(b) and not b.shape.is_square else algebra.divide)(p, a, b)
 
 
 def row_softmax(p: Reader, scores: Expr) -> Expr:

@@ -67,7 +67,7 @@ def product(p: Reader, nodes: list[Node]) -> Expr:
         if sign.text == "/":
             if len(right) > 1:
                 raise _loose_divisor(p, part, sign, right)
-            factors = [algebra.divide(p, algebra.multiply(p, *factors), right[0])]
+            factors = [entrywise.fraction(p, algebra.multiply(p, *factors), right[0])]
         elif sign.text == r"\cdot" and (dot := _dot_product(p, factors, right)):
             factors = [p.spanned(dot, part)]
         elif sign.text == "*" and not (factors[-1].shape.is_scalar or right[0].shape.is_scalar):

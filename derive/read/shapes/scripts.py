@@ -6,6 +6,7 @@ from derive.latex.names import COLUMN, ROW
 from derive.read.shapes import algebra, entrywise, indexing, lookup
 from derive.read.shapes.integers import constant, expression
 from derive.read.shapes.reader import Reader
+from derive.read.shapes.trees import bare
 from derive.read.syntax.nodes import Node
 from derive.read.syntax.written import Key, items
 from derive.read.tokens.vocabulary import TRANSPOSES
@@ -85,11 +86,11 @@ def entry(p: Reader, expr: Expr, parts: list[range]) -> Expr:
     if p.source.at(parts[0]) in _WHOLE:
         index = _index(p, expr, parts[1], columns)
         line = build.mul(expr, _unit_vector(p, columns, index))
-        return Expr(Op.DEFINED, (line, expr, index), line.shape, COLUMN)
+        return Expr(Op.DEFINED, (bare(line), expr, index), line.shape, COLUMN)
     if p.source.at(parts[1]) in _WHOLE:
         index = _index(p, expr, parts[0], rows)
         line = build.mul(build.transpose(_unit_vector(p, rows, index)), expr)
-        return Expr(Op.DEFINED, (line, expr, index), line.shape, ROW)
+        return Expr(Op.DEFINED, (bare(line), expr, index), line.shape, ROW)
     row, column = _index(p, expr, parts[0], rows), _index(p, expr, parts[1], columns)
     return Expr(Op.ENTRY, (expr, row, column))
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from derive.read.shapes import algebra, densities, distributions, integers, lookup, sets
+from derive.read.shapes import algebra, densities, distributions, entrywise, integers, lookup, sets
 from derive.read.shapes.reader import Reader, Rule
 from derive.read.shapes.sizing import describe_shape
 from derive.read.syntax.lists import shared_bounds, with_subject
@@ -181,7 +181,8 @@ def _side(p: Reader, node: Node) -> _Side:
             order = _order(p, p.read(rest[0].inside))
         else:
             terms.append(term)
-    return _Side(algebra.add(p, p.values(terms)) if terms else build.number(0), has_constant, order)
+    value = algebra.add(p, entrywise.with_ones(p.values(terms))) if terms else build.number(0)
+    return _Side(value, has_constant, order)
 
 
 def _has_optimizer(p: Reader) -> bool:

@@ -333,6 +333,10 @@ def commute(a: Matrix, b: Matrix) -> bool:
 def exponential(matrix: Matrix) -> Matrix:
     if matrix.is_scalar:
         return scalar(exp(matrix.scalar))
+    scales = [factor for factor in matrix.factors if factor.is_scalar]
+    chain = [factor for factor in square_factors(matrix) if not factor.is_scalar]
+    if len(chain) > 2 and are_inverses(chain[0], chain[-1]):
+        return chain[0] @ exponential(reduce(matmul, scales + chain[1:-1])) @ chain[-1]
     whole = enclosed(matrix)
     if not whole.args[0]:
         return identity(matrix.rows)

@@ -156,7 +156,7 @@ def _leave_room(others: list[Expr], closed: list[Expr], reals: set[str], signs: 
 def _is_opaque(node: Expr) -> bool:
     if node.op in (Op.FUNCTION, Op.NORM):
         return node.name not in ("abs", "2")
-    return node.op in (Op.EIGENVALUE, Op.DETERMINANT, Op.SOFTMAX, *AVERAGES)
+    return node.op in (Op.EIGENVALUE, Op.DETERMINANT, Op.SOFTMAX, Op.MATRIX_EXP, *AVERAGES)
 
 
 def _has_related_atoms(statement: Expr, closed: list[Expr], reals: set[str]) -> bool:

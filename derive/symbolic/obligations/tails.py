@@ -14,7 +14,7 @@ from derive.tree.walk import SCOPES, is_endless
 _RATES = {"gamma": 1, "exponential": 0}  # the place of a parameter that a draw is divided by
 _WILD_OPS = frozenset(
     {
-        *(Op.INVERSE, Op.PSEUDOINVERSE, Op.MATRIX_POWER, Op.DERIVATIVE),
+        *(Op.INVERSE, Op.PSEUDOINVERSE, Op.MATRIX_POWER, Op.MATRIX_EXP, Op.DERIVATIVE),
         *(Op.PDF, Op.KL, Op.ENTROPY, Op.TOTAL),
     }
 )
@@ -77,6 +77,8 @@ class _Growth:
             return self._is_tame(args[0])
         if op in (Op.SUM, Op.PRODUCT):
             return self._has_fixed_length(expr) and self._is_tame(args[0])
+        if op is Op.ARRAY:
+            return self._is_tame(args[0])
         is_wild = op in _WILD_OPS or op in SCOPES
         if is_wild or (op is Op.FUNCTION and expr.name not in _TAME_CALLS):
             return False

@@ -78,7 +78,10 @@ def _needs(expr: Expr) -> list[Expr]:
 
 
 _TRANSPARENT = frozenset(
-    {Op.RELATION, Op.FUNCTION, Op.DIV, Op.POWER, Op.INVERSE, Op.MATRIX_ROOT, Op.NORM, Op.ENTRY}
+    {
+        *(Op.RELATION, Op.FUNCTION, Op.DIV, Op.POWER, Op.INVERSE, Op.MATRIX_ROOT, Op.NORM),
+        *(Op.ENTRY, Op.MATRIX_EXP),
+    }
 )
 
 

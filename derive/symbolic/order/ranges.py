@@ -242,6 +242,14 @@ def _slope(node: Expr, signs: Signs) -> Interval:
     return REALS
 
 
+def _array(node: Expr, signs: Signs) -> Interval:
+    entry = node.args[0]
+    for index, side in zip(node.args[1].args, node.shape, strict=True):
+        binder = Expr(Op.SUM, (entry, index, build.number(1), build.size(side)))
+        signs, entry, _ = signs.entering(binder)
+    return signs.bounds(entry)
+
+
 def _of_first(node: Expr, signs: Signs) -> Interval:
     return signs.bounds(node.args[0])
 
@@ -273,6 +281,7 @@ _RULES: dict[Op, Callable[[Expr, Signs], Interval]] = {
     ),
     Op.NORM: _norm,
     Op.ENTRY: _entry,
+    Op.ARRAY: _array,
     Op.SUM: _series,
     Op.PRODUCT: _series,
     Op.INTEGRAL: _integral,

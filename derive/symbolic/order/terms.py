@@ -111,7 +111,7 @@ def values(node: Expr) -> Iterator[Expr]:
     """The nodes outside indices and the limits of sums."""
     yield node
     if node.op is not Op.SYMBOL:
-        is_indexed = node.op in (Op.SUM, Op.PRODUCT, Op.FOR_ALL, Op.ENTRY)
+        is_indexed = node.op in (Op.SUM, Op.PRODUCT, Op.FOR_ALL, Op.ENTRY, Op.ARRAY)
         for arg in node.args[:1] if is_indexed else node.args:
             yield from values(arg)
 

@@ -49,7 +49,8 @@ TIED = {
 
 _NEED_A_VARIABLE = {Op.DERIVATIVE, Op.LIMIT, Op.INTEGRAL, Op.SUM, Op.PRODUCT, Op.TOTAL}
 # Their normal forms may use that a matrix is orthogonal, which it is not nearby.
-_SPECTRAL = {Op.DETERMINANT, Op.PDF, Op.KL, Op.ENTROPY, Op.EIGENVALUE, Op.TOTAL, Op.MATRIX_POWER}
+_SPECTRAL = {Op.DETERMINANT, Op.PDF, Op.KL, Op.ENTROPY, Op.EIGENVALUE, Op.TOTAL}
+_SPECTRAL |= {Op.MATRIX_POWER, Op.MATRIX_EXP}
 
 
 def worked_out(matrix: Matrix) -> Matrix:

@@ -27,7 +27,7 @@ from derive.numeric.evaluate.errors import Undefined, Unsupported
 from derive.numeric.evaluate.logic import indicator
 from derive.numeric.evaluate.point import Key, Value
 from derive.numeric.evaluate.probability.networks import Integrand, Network, Values, declared_draw
-from derive.tree import Expr, Op, Shape, build, free_names, walk
+from derive.tree import Expr, Op, Shape, build, free_names, substitute, walk
 from derive.tree.means import DISCRETE
 
 if TYPE_CHECKING:
@@ -100,7 +100,7 @@ def _by_parts(body: Expr, scope: Scope) -> Value | None:
             return None
     elif not random:
         return None
-    if body.op is Op.FUNCTION and not body.shape.is_scalar:
+    if body.op in (Op.FUNCTION, Op.ARRAY) and not body.shape.is_scalar:
         return _by_entries(body, scope)
     if (body.op, body.name) == (Op.NORM, "1"):
         return total(entries(_by_entries(build.function("abs", body.args[0]), scope)))
@@ -111,15 +111,20 @@ def _by_parts(body: Expr, scope: Scope) -> Value | None:
 
 def _by_entries(body: Expr, scope: Scope) -> Value:
     """Of a function that acts entry by entry."""
-    *others, argument = body.args
     rows, columns = map(scope.size, body.shape)
     means = [
-        _linear_mean(
-            build.function(body.name, *others, Expr(Op.ENTRY, (argument, *place))), (), scope
-        )
+        _linear_mean(_entry_at(body, place), (), scope)
         for place in product_of(*(map(build.number, range(1, n + 1)) for n in (rows, columns)))
     ]
     return arrange(rows, columns, means)
+
+
+def _entry_at(array: Expr, place: tuple[Expr, ...]) -> Expr:
+    if array.op is Op.ARRAY:
+        entry, indices = array.args
+        return substitute(entry, {i.name: k for i, k in zip(indices.args, place, strict=True)})
+    *others, argument = array.args
+    return build.function(array.name, *others, Expr(Op.ENTRY, (argument, *place)))
 
 
 def _by_linearity(body: Expr, random: set[str], scope: Scope) -> Value | None:
