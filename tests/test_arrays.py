@@ -24,6 +24,7 @@ NAMES = (
 PERMUTATION = r"P \in \mathbb{R}^{n \times n} \text{ permutation}"
 
 ENTRYWISE = [
+    ("f(A, 2) = A A", "f(U, k) := U^k"),
     (r"\operatorname{softmax}(X) \mathbf{1}_m = \mathbf{1}_n", ""),
     (r"\operatorname{softmax}(r) = \operatorname{softmax}(r^\top)^\top", ""),
     (r"\operatorname{softmax}(X + x \mathbf{1}_m^\top) = \operatorname{softmax}(X)", ""),
@@ -289,6 +290,7 @@ def test_other_misfits_are_ill_shaped(expression, given):
         (r"\tanh(A)^2", "", "two readings"),
         (r"A \oslash B \odot C", "", "two readings"),
         ("g(A)", r"g(u) := u \operatorname{sigmoid}(u)", "each entry"),
+        ("g(A)", "g(u) := u^2 - 1", "each entry"),
         ("K", r"K_{ij} := i \text{ for } i = 0, \dots, n, j = 1, \dots, n", "not declared"),
         ("K", r"K_{ij} := i \text{ for } i = 1, \dots, n, j = 1, \dots, i", "not declared"),
         ("T_{ijk}", r"T \in \mathbb{R}^{n \times n \times n} \text{ symmetric}", "dimensions"),

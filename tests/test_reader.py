@@ -203,7 +203,7 @@ def test_error(check, given, mention, place):
         (r"\det(W) = 1", "", "W"),
         (r"\frac{a}{A} = A", "", "A"),
         (r"W + I = W", "", "W + I"),
-        (r"F(W) = 1", r"F(u) := u u", "W"),
+        (r"F(W) = 1", r"F(u) := u^\top u^\top", "W"),
         (r"r = A", r"r := A + 1", "A + 1"),
         (r"\mathrm{KL}(p(a) \| p(b)) = 0", r"p(a, b) \text{ density}", r"p(a) \| p(b)"),
     ],

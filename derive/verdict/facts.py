@@ -149,6 +149,8 @@ class Facts:
             return variable is not None and quality in variable.properties
         if op in (Op.INVERSE, Op.TRANSPOSE):
             return self._has(args[0], quality)
+        if op is Op.MATRIX_EXP:
+            return quality == Property.INVERTIBLE or self._has(args[0], Property.SYMMETRIC)
         if op is Op.ZEROS:
             return quality in (Property.SYMMETRIC, Property.POSITIVE_SEMIDEFINITE)
         if op is Op.MUL and args[0].shape.is_scalar:

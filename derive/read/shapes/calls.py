@@ -17,6 +17,8 @@ from derive.read.tokens.vocabulary import MATRIX_NOTATION
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, build, free_names, substitute, walk
 from derive.tree.means import is_unconditional, runs_over, unaveraged
 
+_OF_THE_WHOLE = (Op.INVERSE, Op.MATRIX_POWER, Op.MATRIX_ROOT, Op.MATRIX_EXP, Op.DETERMINANT)
+
 
 def bracket(p: Reader, call: Node) -> Node:
     """The inside of the bracket that must follow a function."""
@@ -157,32 +159,38 @@ def _is_entrywise(p: Reader, entry: Entry, given: list[Expr], order: int) -> boo
     line = defining_line(entry)
     if not MATRIX_NOTATION.isdisjoint(line.source.at(line.body)):
         return False
-    of_scalars = _body(p, entry, [SCALAR] * len(given))
+    parameters = [Parameter(p.sizing.shape(arg.shape), p.is_integer(arg)) for arg in given]
+    of_scalars = _body(p, entry, [Parameter(SCALAR, each.integer) for each in parameters])
     if of_scalars is None or not of_scalars.shape.is_scalar:
         return False
-    if (whole := _body(p, entry, [p.sizing.shape(arg.shape) for arg in given])) is None:
-        return True
-    if any(node.op is Op.ARRAY for node in walk(whole)):
-        if any(map(_mixes_entries, walk(whole))):
-            message = f"`{entry.name}` may be meant for each entry of this, or for the whole."
-            raise p.error_in(arrays[0], rf"{message} Declare what it maps, or use `\odot` in it.")
-        return True
-    # The derivative by a column is a Jacobian, which a row does not have.
-    return bool(order) and entrywise.is_function(whole) and whole.shape.columns != ONE
+    if (whole := _body(p, entry, parameters)) is None:
+        # In `u^2 - 1` of a square matrix, the 1 may well stand for the identity.
+        is_rational = not any(n.op in (Op.FUNCTION, Op.CASES, Op.APPLY) for n in walk(of_scalars))
+        is_unclear = is_rational and arrays[0].shape.is_square
+    elif any(node.op is Op.ARRAY for node in walk(whole)):
+        is_unclear = any(map(_mixes_entries, walk(whole)))
+    else:  # the derivative by a column is a Jacobian, which a row does not have
+        return bool(order) and entrywise.is_function(whole) and whole.shape.columns != ONE
+    if is_unclear:
+        raise p.error_in(
+            arrays[0],
+            f"`{entry.name}` may be meant for each entry of this, or for the whole. Declare what it"
+            rf" maps, as in `{entry.name} : \mathbb{{R}} \to \mathbb{{R}}`.",
+        )
+    return True
 
 
-def _body(p: Reader, entry: Entry, shapes: list[Shape]) -> Expr | None:
-    """A defined function's formula for arguments of these shapes, if it fits them."""
+def _body(p: Reader, entry: Entry, parameters: list[Parameter]) -> Expr | None:
+    """A defined function's formula for such arguments, if it fits them."""
     try:
-        parameters = tuple(Parameter(shape, integer=False) for shape in shapes)
-        return p.scope.template(entry, parameters, p.opaque).body
+        return p.scope.template(entry, tuple(parameters), p.opaque).body
     except ReadError:
         return None
 
 
 def _mixes_entries(node: Expr) -> bool:
     is_product = node.op is Op.MUL and not any(arg.shape.is_scalar for arg in node.args)
-    return is_product or node.op in (Op.INVERSE, Op.MATRIX_POWER, Op.MATRIX_ROOT, Op.MATRIX_EXP)
+    return is_product or node.op in _OF_THE_WHOLE
 
 
 def _derivative(
