@@ -304,12 +304,12 @@ def matrix_power(matrix: Matrix, exponent: Poly) -> Matrix:
         if count > LARGEST_POWER:
             raise Unsupported("the power is too large")
         return reduce(matmul, [kept(matrix)] * int(count)) if count else identity(matrix.rows)
-    if inner := argument_of(enclosed(matrix), Kind.EXPONENTIAL):
-        return exponential(scalar(exponent) @ inner)
     if len(factors := square_factors(matrix)) > 2 and are_inverses(factors[0], factors[-1]):
         return factors[0] @ matrix_power(reduce(matmul, factors[1:-1]), exponent) @ factors[-1]
     if pair := kronecker_factors(matrix):
         return kronecker(*(matrix_power(factor, exponent) for factor in pair))
+    if inner := argument_of(enclosed(matrix), Kind.EXPONENTIAL):
+        return exponential(scalar(exponent) @ inner)
     if known.nonnegative(exponent) and (
         inner := argument_of(whole := enclosed(matrix), Kind.POWER)
     ):
