@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from derive.numeric.sampling.matrices import ORTHONORMAL
 from derive.tree import Expr, Op, Property, build, free_names, substitute, walk
+from derive.tree.walk import over_entries
 
 ZERO, _ONE = build.number(0), build.number(1)
 _REVERSED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "="}
@@ -54,7 +55,7 @@ def conjuncts(statement: Expr) -> Iterator[Expr]:
 def _may_be_asymmetric(side: Expr) -> bool:
     """Sides that come out as balls are left out, since their symmetry could never be certain."""
     operators = {node.op for node in walk(side)}
-    inexact = operators & {Op.MATRIX_ROOT, Op.FUNCTION, Op.CONSTANT}
+    inexact = operators & {Op.MATRIX_ROOT, Op.MATRIX_EXP, Op.FUNCTION, Op.CONSTANT}
     return Op.SYMBOL in operators and not inexact
 
 
@@ -213,5 +214,5 @@ def _lifted(condition: Expr, node: Expr, within: Expr) -> Expr | None:
         if inner := _lifted(condition, node, arg):
             if within.op in (Op.SUM, Op.PRODUCT, Op.FOR_ALL) and arg is within.args[0]:
                 return Expr(Op.FOR_ALL, (inner, *within.args[1:]))
-            return inner
+            return over_entries(Op.FOR_ALL, inner, within) if within.op is Op.ARRAY else inner
     return None

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from derive.read import limits
-from derive.read.errors import ShapeError
+from derive.read.errors import ReadError, ShapeError
 from derive.read.names.entries import Entry, Kind
-from derive.read.shapes import algebra
-from derive.read.shapes.declarations import Parameter
+from derive.read.shapes import algebra, entrywise
+from derive.read.shapes.declarations import Parameter, defining_line
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.shaper import Shaper
 from derive.read.shapes.sizing import describe_shape, is_unknown
 from derive.read.shapes.trees import bare, meaning
 from derive.read.syntax.nodes import Node
 from derive.read.tokens.cursor import Cursor
-from derive.tree import ONE, Expr, Op, Shape, build, free_names, substitute, walk
+from derive.read.tokens.vocabulary import MATRIX_NOTATION
+from derive.tree import ONE, SCALAR, Expr, Op, Shape, build, free_names, substitute, walk
 from derive.tree.means import is_unconditional, runs_over, unaveraged
+
+_OF_THE_WHOLE = (Op.INVERSE, Op.MATRIX_POWER, Op.MATRIX_ROOT, Op.MATRIX_EXP, Op.DETERMINANT)
 
 
 def bracket(p: Reader, call: Node) -> Node:
@@ -39,7 +42,7 @@ def value(p: Reader, entry: Entry, indices: list[Expr]) -> Expr:
     if entry.kind is Kind.BOUND and entry.value:
         return entry.value
     if entry in p.opaque:
-        return p.opaque[entry]
+        return Expr(Op.ENTRY, (p.opaque[entry], *indices)) if indices else p.opaque[entry]
     if entry.kind is Kind.DEFINITION:
         return call(p, entry, indices, [])
     assert entry.shape
@@ -136,7 +139,63 @@ def read_order(p: Reader, part: range | None) -> int:
 
 
 def primed(p: Reader, entry: Entry, indices: list[Expr], given: list[Expr], order: int) -> Expr:
-    """A function's derivative by its argument, at that argument."""
+    """A function's derivative by its argument, at that argument. The order may be 0."""
+    if not _is_entrywise(p, entry, given, order):
+        return _derivative(p, entry, indices, given, order)
+    name = (entry.pattern.template if entry.pattern else entry.name) + "'" * order + "()"
+    return entrywise.mapped(
+        p, name, lambda *at: _derivative(p, entry, indices, list(at), order), given, *indices
+    )
+
+
+def _is_entrywise(p: Reader, entry: Entry, given: list[Expr], order: int) -> bool:
+    """Whether a function of scalars has been given arrays, and has no other meaning for them."""
+    arrays = [arg for arg in given if not arg.shape.is_scalar]
+    if not arrays or len(given) != p.scope.arity(entry):
+        return False
+    if entry.arguments or entry.kind is Kind.FUNCTION:
+        is_sized = not any(is_unknown(p.sizing.shape(arg.shape)) for arg in arrays)
+        return is_sized and all(shape == SCALAR for shape in (*entry.arguments, entry.shape))
+    line = defining_line(entry)
+    if not MATRIX_NOTATION.isdisjoint(line.source.at(line.body)):
+        return False
+    parameters = [Parameter(p.sizing.shape(arg.shape), p.is_integer(arg)) for arg in given]
+    of_scalars = _body(p, entry, [Parameter(SCALAR, each.integer) for each in parameters])
+    if of_scalars is None or not of_scalars.shape.is_scalar:
+        return False
+    if (whole := _body(p, entry, parameters)) is None:
+        # In `u^2 - 1` of a square matrix, the 1 may well stand for the identity.
+        is_rational = not any(n.op in (Op.FUNCTION, Op.CASES, Op.APPLY) for n in walk(of_scalars))
+        is_unclear = is_rational and arrays[0].shape.is_square
+    elif any(node.op is Op.ARRAY for node in walk(whole)):
+        is_unclear = any(map(_mixes_entries, walk(whole)))
+    else:  # the derivative by a column is a Jacobian, which a row does not have
+        return bool(order) and entrywise.is_function(whole) and whole.shape.columns != ONE
+    if is_unclear:
+        raise p.error_in(
+            arrays[0],
+            f"`{entry.name}` may be meant for each entry of this, or for the whole. Declare what it"
+            rf" maps, as in `{entry.name} : \mathbb{{R}} \to \mathbb{{R}}`.",
+        )
+    return True
+
+
+def _body(p: Reader, entry: Entry, parameters: list[Parameter]) -> Expr | None:
+    """A defined function's formula for such arguments, if it fits them."""
+    try:
+        return p.scope.template(entry, tuple(parameters), p.opaque).body
+    except ReadError:
+        return None
+
+
+def _mixes_entries(node: Expr) -> bool:
+    is_product = node.op is Op.MUL and not any(arg.shape.is_scalar for arg in node.args)
+    return is_product or node.op in _OF_THE_WHOLE
+
+
+def _derivative(
+    p: Reader, entry: Entry, indices: list[Expr], given: list[Expr], order: int
+) -> Expr:
     result = call(p, entry, indices, given)
     if not order:
         return result

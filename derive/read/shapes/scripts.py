@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from derive.latex.names import COLUMN, ROW
-from derive.read.shapes import algebra, indexing, lookup
-from derive.read.shapes.integers import expression
+from derive.read.shapes import algebra, entrywise, indexing, lookup
+from derive.read.shapes.integers import constant, expression
 from derive.read.shapes.reader import Reader
+from derive.read.shapes.trees import bare
 from derive.read.syntax.nodes import Node
 from derive.read.syntax.written import Key, items
 from derive.read.tokens.vocabulary import TRANSPOSES
@@ -85,11 +86,11 @@ def entry(p: Reader, expr: Expr, parts: list[range]) -> Expr:
     if p.source.at(parts[0]) in _WHOLE:
         index = _index(p, expr, parts[1], columns)
         line = build.mul(expr, _unit_vector(p, columns, index))
-        return Expr(Op.DEFINED, (line, expr, index), line.shape, COLUMN)
+        return Expr(Op.DEFINED, (bare(line), expr, index), line.shape, COLUMN)
     if p.source.at(parts[1]) in _WHOLE:
         index = _index(p, expr, parts[0], rows)
         line = build.mul(build.transpose(_unit_vector(p, rows, index)), expr)
-        return Expr(Op.DEFINED, (line, expr, index), line.shape, ROW)
+        return Expr(Op.DEFINED, (bare(line), expr, index), line.shape, ROW)
     row, column = _index(p, expr, parts[0], rows), _index(p, expr, parts[1], columns)
     return Expr(Op.ENTRY, (expr, row, column))
 
@@ -104,7 +105,8 @@ def _index(p: Reader, owner: Expr, part: range, size: Size) -> Expr:
     return index
 
 
-def raised(p: Reader, base: Expr, part: range, whole: range) -> Expr:
+def raised(p: Reader, base: Expr, part: range, whole: range, *, on_name: bool = False) -> Expr:
+    r"""`on_name` is for a script on a function's name, as in `\tanh^2 A`."""
     texts = p.source.at(part)
     if not texts:
         return base
@@ -114,7 +116,9 @@ def raised(p: Reader, base: Expr, part: range, whole: range) -> Expr:
         if texts[:-1] in (["-"], ["-", "1"]):
             return build.transpose(algebra.inverse(p, base))
         if texts[-1] != "T" and texts[-1] != "t":
-            return build.transpose(raised(p, base, part[:-1], whole))
+            return build.transpose(raised(p, base, part[:-1], whole, on_name=on_name))
+    if texts[0] == r"\odot" and len(texts) > 1:
+        return entrywise.power(p, base, p.read(part[1:]))
     if texts in (["+"], [r"\dagger"]):
         if base.shape.is_scalar and texts == ["+"] and not _is_matrix_product(base):
             name = p.quote(base)
@@ -131,7 +135,15 @@ def raised(p: Reader, base: Expr, part: range, whole: range) -> Expr:
         raise p.source.two_readings(
             range(whole.start, whole.stop + 2), f"({a}^{{{b}}})^…", f"{a}^{{{b}^…}}"
         )
-    return algebra.power(p, base, p.read(part))
+    exponent = p.read(part)
+    if not entrywise.is_function(base):
+        return algebra.power(p, base, exponent)
+    if on_name or not base.shape.is_square:
+        return entrywise.power(p, base, exponent)
+    if base.name.endswith("()") and constant(exponent) not in (-1, 0, 1):
+        a, b = p.quote(base), p.source.quote(part)
+        raise p.source.two_readings(whole, rf"{a}^{{\odot {b}}}", f"M^{{{b}}}, M := {a}")
+    return algebra.power(p, base, exponent)
 
 
 def _is_transpose(p: Reader, base: Expr, mark: str, whole: range) -> bool:

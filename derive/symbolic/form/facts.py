@@ -323,12 +323,15 @@ class Facts:
 
 
 def holds_entries_of(whole: Poly, kind: Kind) -> bool:
-    """Whether a matrix is one of this kind or its transpose, and not a row of each of several."""
+    """Whether a matrix is all of one of this kind, or its transpose, and not parts of several."""
     entry, *places = whole.args
     if not entry.atom or entry.atom.kind is not kind or len(entry.atom.head.axes) != 2:
         return False
-    others = frozenset[str]().union(*(arg.names for arg in entry.args[:-2]))
-    return set(entry.args[-2:]) == set(places) and others.isdisjoint(i.name for i in places)
+    own, others = entry.args[-2:], {name for arg in entry.args[:-2] for name in arg.names}
+    return set(own) == set(places) and all(
+        i.args == (ONE, axis) and i.name not in others
+        for i, axis in zip(own, entry.atom.head.axes, strict=True)
+    )
 
 
 def factored(poly: Poly) -> tuple[Rational, list[tuple[Poly, Rational]]]:

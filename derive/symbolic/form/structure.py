@@ -60,6 +60,13 @@ def diagonal_entry(whole: Poly) -> tuple[Poly, Poly] | None:
     return substitute(body, {j.name: i}), i
 
 
+def identity_part(whole: Poly) -> Poly:
+    """The c of the terms c I in a square matrix."""
+    body, i, j = general_entry(whole)
+    parts = ((split(monomial, {i.name, j.name}), c) for monomial, c in body.terms.items())
+    return total(as_poly(rest) * c for (own, rest), c in parts if as_poly(own) == delta(i - j))
+
+
 @per_scope
 def reduced(whole: Poly) -> tuple[Poly, Poly, bool]:
     """A scalar, and the canonical matrix that it multiplies; and whether that was transposed."""
@@ -232,9 +239,9 @@ def _plainly_invertible(whole: Poly) -> bool:
     entry, known = core.args[0], facts()
     if not entry or not known.may_divide_by(scale):
         return False
-    if core in known.invertibles or holds_entries_of(core, Kind.INVERSE):
+    if any(holds_entries_of(core, kind) for kind in (Kind.INVERSE, Kind.EXPONENTIAL)):
         return True
-    if Property.INVERTIBLE in properties_of(core):
+    if core in known.invertibles or Property.INVERTIBLE in properties_of(core):
         return True
     return (found := diagonal_entry(core)) is not None and known.may_divide_by(found[0])
 
