@@ -37,6 +37,7 @@ SCORE = r"\frac{\partial}{\partial x} \log p(x)"
 KINK = r"\left. \frac{d}{dt} |t| \right|_{t = k}"
 DEFINITE = r"S \in \mathbb{S}^n_{++}"
 EACH = r"Q_k \in \mathbb{R}^{n \times n} \text{ %s} \text{ for } k = 1, \dots, n"
+CORNER = r"Q \in \mathbb{R}^{n \times n} \text{ %s}; k \in \mathbb{N}; k \le n"
 ROW_OF_EACH = r"\sum_{k=1}^n [I_n]_{:,k} [I_n]_{k,:}"
 UNBOUNDED = (
     r"\operatorname{KL}(\operatorname{Exponential}(1) \parallel \operatorname{Uniform}(0, 9))"
@@ -326,6 +327,13 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
             r"\int \partial_x q(z \mid x) dx = 0",
             r"x, z \in \mathbb{R}; q(z \mid x) \text{ density}",
         ),
+        (r"\det((Q_{ij})_{i \le k, j \le k})^2 = 1", CORNER % "orthogonal"),
+        (r"\operatorname{rank}((Q_{ij})_{i \le k, j \le k}) = k", CORNER % "invertible"),
+        (
+            r"\sum_{i=1}^n Q_{ij}^2 = n",
+            r"Q \in \mathbb{R}^{n \times n} \text{ orthogonal}; j \in \mathbb{Z}",
+        ),
+        (r"\sum_{i=1}^n A_{ii} / v_{n+1-i} \ge \sum_{i=1}^n A_{ii} / v_i", SQUARE),
         (r"\arg\min_t (\partial_{x_1} (t x_1) - 2 x_1)^2 = x_1", FAMILY),
     ],
 )

@@ -140,7 +140,7 @@ class Axioms:
             if self.alphabet[other].diagonal and self.alphabet[other].rows == length:
                 self.system.assume({symbol + other: ONE, other + symbol: -ONE}, _DIAGONALS)
         if unit == 1:
-            if _is_orthogonal(atom):
+            if atom.head.diagonal and _is_orthogonal(atom):
                 self.system.assume({symbol * 2: ONE, "": -ONE}, "orthogonality")
             return
         i, j = index(length), index(length)

@@ -26,7 +26,7 @@ from derive.symbolic.form.substitute import substitute as moved
 from derive.symbolic.form.sums import within_families
 from derive.symbolic.order.terms import captures
 from derive.symbolic.rewrite.goals import Blocks
-from derive.symbolic.rewrite.letters import COLUMN, ROW, Alphabet
+from derive.symbolic.rewrite.letters import COLUMN, ROW, Alphabet, row_index
 from derive.symbolic.rewrite.network import PROBES, Network, Reader
 from derive.symbolic.rewrite.reading import probed
 from derive.symbolic.translate.notation import (
@@ -338,7 +338,8 @@ class Renderer:
         return whole if forward else transposed(whole)
 
     def _diagonal(self, atom: Atom, unit: Rational, length: Poly) -> Expr:
-        if atom.kind is Kind.VARIABLE and len(atom.head.axes) == 1:
+        is_whole = atom.head.axes == (length,) and atom.args[-1] == row_index(length)
+        if atom.kind is Kind.VARIABLE and is_whole:
             whole = self._tensor(atom)
             column = whole if whole.shape.columns == UNIT_SIZE else transposed(whole)
             base = whole if atom.head.diagonal else diagonal_matrix(column)
@@ -396,6 +397,13 @@ class Renderer:
             found += sorted((k, w) for k, w in turns if k is not None)[:1]
         return sorted(found)
 
+    def _spans(self, symbol: str, places: list[Poly | None]) -> bool:
+        """False for a basis vector at one of these indices, if that misses some of its entries."""
+        place, letter = self._place(symbol), self.alphabet[symbol]
+        if place is None or place not in places:
+            return True
+        return place.args == (ONE, letter.rows or letter.columns)
+
     def _entrywise(
         self, places: list[Poly | None], paths: list[str], shape: Shape
     ) -> tuple[Expr, list[str]]:
@@ -406,6 +414,8 @@ class Renderer:
             start, end = self._place(word[0]), self._place(word[-1])
             if start not in places and end not in places:
                 others.append(path)
+            elif not (self._spans(word[0], places) and self._spans(word[-1], places)):
+                raise Unsupported("no notation for a part of a matrix")
             elif start == first and end == last and end is not None:
                 inner = self._word(word[1:-1])
                 column = Shape(inner.shape.rows, UNIT_SIZE)
