@@ -5,8 +5,9 @@
 Most seeds give an expression and up to four claims: that it equals its normal form, that it equals
 a form that a textbook identity gives, and both of those with one planted slip. The others fill in a
 template of random_claims.toml: a limit, a series, an integral, the use of a lemma, an inequality,
-or a claim about random variables or large sizes. The prover sees all of them, whatever the numeric
-side says, though its slow last resorts see only some that are plainly false.
+or a claim about random variables or large sizes. One seed in six claims that an expression in
+entries, over ranges that are shifted, reversed or perhaps empty, equals its normal form. The prover
+sees all of them, though its slow last resorts see only some that are plainly false.
 
 A false claim that is proved, or a true one that is refuted, is a disagreement. The exit status is 1
 if there is one, or an exception or a crash. A seed that runs out of time counts as one claim.
@@ -110,6 +111,37 @@ IDENTITIES = r"""(<M1> <M2>)^\top = <M2>^\top <M1>^\top ; (<M1> <M2>)^{-1} = <M2
     ; \mathbb{E}[z^\top <M1> z] = y^\top <M1> y + \operatorname{tr}(<M1> S)
     ; <s1>^2 + <s2>^2 \ge 2 \cdot <s1> \cdot <s2> ; \exp(<s1>) \ge 1 + <s1>
     ; (<v1>^\top <v2>)^2 \le \|<v1>\|^2 \|<v2>\|^2 ; <M1>^\top S <M1> \succeq 0"""
+INDEXED = (
+    *(line for line in GIVEN if line[0] in "xASDQ"),
+    r"P \in \mathbb{R}^{n \times n} \text{ permutation}",
+    r"L \in \mathbb{R}^{n \times n} \text{ lower triangular}",
+    r"F_t \in \mathbb{R}^{n \times n} \text{ orthogonal} \text{ for } t = 1, \dots, n",
+    r"w_t \in \mathbb{R} \text{ for } t = -1, \dots, n + 3",
+    r"h \in \{1, \dots, n\}",
+    r"k \in \{0, \dots, n\}",
+)
+# Here <p> is an index, and <r> the range of the new index `#`. A second new one is `%`.
+INDEXED_LEAVES = {
+    "s": r"""x_{<p>} ; y_{<p>} ; w_{<p> + 1} ; w_{<p> - 1} ; w_{<p> + 2} ; w_{<p>} ; <p>
+        ; [<M>]_{<p>, <p>} ; [<M>]_{<p>, <p>} ; \delta_{<p>, <p>} ; \mathbb{1}[<p> < <p>]""",
+    "v": r"x ; y ; \mathbf{1}_n",
+    "M": "A ; B ; S ; D ; Q ; P ; L ; F_{<p>} ; I_n",
+}
+INDEXED_FORMS = {
+    "s": r"""<s> + <s> ; <s> \cdot <s> ; <s> \cdot <s> ; <s>^2 ; \frac{<s>}{<s>} ; \lvert <s> \rvert
+        ; \exp(<s>) ; \operatorname{sign}(<s>) ; [<M>]_{<p>, <p>} ; [<v>]_{<p>} ; <v>^\top <v>
+        ; \sum_{<r>} <s> ; \sum_{<r>} <s> \cdot <s> ; \sum_{<r>} <s> \cdot <s> ; \prod_{<r>} <s>
+        ; \det(<M>) ; \operatorname{tr}(<M>) ; \operatorname{rank}(<M>)
+        ; \det((<s>)_{# \le h, % \le h}) ; \operatorname{rank}((<s>)_{# \le h, % \le n})
+        ; \frac{\partial <s>}{\partial x_{<p>}} ; \frac{\partial <s>}{\partial w_{<p>}}
+        ; \begin{cases} <s> & x_{<p>} > 0 \\ <s> & \text{otherwise} \end{cases}""",
+    "v": r"<M> <v> ; <v> \odot <v> ; (<s>)_{# \le n} ; \operatorname{diag}(<M>) ; \nabla_x <s>",
+    "M": r"""<M> + <M> ; <M> <M> ; <M>^\top ; <M>^{-1} ; <M>^{+} ; <M>^{<p> + 0} ; <s> <M>
+        ; \operatorname{diag}(<v>) ; <v> <v>^\top ; <M> \odot <M> ; \sum_{<r>} <M>
+        ; (<s>)_{# \le n, % \le n} ; (<s>)_{# \le n, % \le n} ; \nabla_A <s>""",
+}
+SPANS = r"""1 \le # \le n ; 1 \le # \le n ; 2 \le # \le n ; 1 \le # \le n - 1 ; 1 \le # \le k
+    ; 1 \le # \le <p> ; <p> \le # \le n ; <p> + 1 \le # \le n ; 1 \le # \le <p> - 1"""
 TEMPLATES = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 PARAMETERS = r"""a ; b ; a b ; 1 - a ; a - <N> ; <N> - a b ; <N> a ; \frac{a}{<N>} ; a^2 ; a - b
     ; (a - <M>)^2 ; a + b ; 1 - \frac{b}{<M>} ; \frac{1}{1 + a^2} ; \lvert b \rvert ; e^{-a}"""
@@ -145,6 +177,23 @@ def filled(rng, form, depth, bound=()):
     return HOLE.sub(fill, form)
 
 
+def indexed(rng, kind, depth, indices=""):
+    if kind == "p":
+        index = rng.choice([*indices * 4, "1", "n", "h"])
+        return f"(n + 1 - {index})" if rng.random() < 0.12 else index
+    is_leaf = depth <= 0 or len(indices) > 2 or rng.random() < 0.1
+    form = rng.choice(choices((INDEXED_LEAVES if is_leaf else INDEXED_FORMS)[kind]))
+    new = "ijlq"[len(indices) :][: ("#" in form or "<r>" in form) + ("%" in form)]
+
+    def fill(hole):
+        if hole[1] == "r":
+            return HOLE.sub(lambda _: indexed(rng, "p", 0, indices), rng.choice(choices(SPANS)))
+        return indexed(rng, hole[1], depth - 1, indices + new)
+
+    text = HOLE.sub(fill, form).replace("#", new[:1]).replace("%", new[1:])
+    return text if text.isalpha() else f"({text})"
+
+
 def with_slip(rng, problem):
     """The statement as text, with one of the slips that repairs undo."""
     statement = problem.statement
@@ -168,7 +217,7 @@ class Case:
     lemma: Question | None = None
 
     def __str__(self):
-        lines = "" if self.given is GIVEN else f" given {'; '.join(self.given)}"
+        lines = "" if self.given in (GIVEN, INDEXED) else f" given {'; '.join(self.given)}"
         return self.check + lines + (f" using {self.lemma.check}" if self.lemma else "")
 
 
@@ -182,17 +231,28 @@ def read(check, given=GIVEN):
 
 def cases(seed):
     rng = random.Random(seed)
-    return [from_template(rng)] if seed % 3 == 2 else from_algebra(rng)
+    if seed % 3 == 2:
+        return [from_template(rng)]
+    return from_indices(rng) if seed % 6 == 1 else from_algebra(rng)
+
+
+def normal_form(text, given):
+    """The claim that an expression equals its normal form, unless it is that already."""
+    if problem := read(f"{text} = {text}", given):
+        subject = expand(problem.statement.args[0])
+        form = symbolic.simplify(subject, needed(problem))
+        if form is not None and form != subject:
+            yield latex(build.relation("=", subject, form))
+
+
+def from_indices(rng):
+    checks = normal_form(indexed(rng, "s", rng.choice((2, 3, 3))), INDEXED)
+    return [Case(check, True, "indices", INDEXED) for check in checks if read(check, INDEXED)]
 
 
 def from_algebra(rng):
     checks = [filled(rng, rng.choice(choices(IDENTITIES)), rng.choice((0, 1, 1, 2)))]
-    text = expression(rng, rng.choice("sssvMMRK"), rng.choice((2, 2, 3)))
-    if problem := read(f"{text} = {text}"):
-        subject = expand(problem.statement.args[0])
-        form = symbolic.simplify(subject, needed(problem))
-        if form is not None and form != subject:
-            checks.append(latex(build.relation("=", subject, form)))
+    checks += normal_form(expression(rng, rng.choice("sssvMMRK"), rng.choice((2, 2, 3))), GIVEN)
     for check in checks:
         if problem := read(check):
             yield Case(check, True)

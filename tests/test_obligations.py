@@ -334,6 +334,8 @@ def test_the_lines_that_are_named_complete_the_proof(statement, given):
             r"Q \in \mathbb{R}^{n \times n} \text{ orthogonal}; j \in \mathbb{Z}",
         ),
         (r"\sum_{i=1}^n A_{ii} / v_{n+1-i} \ge \sum_{i=1}^n A_{ii} / v_i", SQUARE),
+        (r"\operatorname{rank}(S_{1n} S) = \operatorname{rank}(S_{1n})", DEFINITE),
+        (r"\operatorname{rank}((v_1 A)^{+}) = \operatorname{rank}(A)", SQUARE),
         (r"\arg\min_t (\partial_{x_1} (t x_1) - 2 x_1)^2 = x_1", FAMILY),
     ],
 )

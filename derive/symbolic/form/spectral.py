@@ -37,7 +37,8 @@ EIGENVALUE = Head(Kind.EIGENVALUE, build=lambda args: eigenvalue(disclosed(args[
 def rank(matrix: Matrix) -> Poly:
     if matrix.is_square and may_invert(matrix):
         return size(matrix.rows)
-    if (factors := _essential(list(matrix.factors))) and len(factors) < len(matrix.factors):
+    factors = _essential(list(matrix.factors))
+    if len(factors) < len(matrix.factors) and not all(factor.is_scalar for factor in factors):
         return rank(reduce(matmul, factors))
     if pair := kronecker_factors(matrix):
         return rank(pair[0]) * rank(pair[1])
@@ -54,7 +55,7 @@ def rank(matrix: Matrix) -> Poly:
     if not core.args[0] or not facts().nonzero(scale):
         return RANK.atom(whole).poly if core.args[0] else ZERO
     if inner := argument_of(core, Kind.PSEUDOINVERSE):
-        core = reduced(enclosed(inner))[1]
+        return rank(inner)
     for full, side in ((Property.FULL_ROW_RANK, 0), (Property.FULL_COLUMN_RANK, 1)):
         if full in properties_of(core) and (entry := core.args[0].atom):
             return entry.head.axes[side]

@@ -395,6 +395,8 @@ class Renderer:
         for path in network.paths:
             turns = [(self._probe(w[0]), w) for w in (path, self.alphabet.transposed(path))]
             found += sorted((k, w) for k, w in turns if k is not None)[:1]
+        if not found:
+            raise Unsupported("no notation for this")
         return sorted(found)
 
     def _spans(self, symbol: str, places: list[Poly | None]) -> bool:
