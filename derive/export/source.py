@@ -18,6 +18,7 @@ from derive.tree import (
     walk,
 )
 from derive.tree.identifiers import plain_names
+from derive.tree.laws import LAWS
 
 _OWN_NAMES = ("sp", "laws", "facts", "outcomes", "sum", "all", "any", "list", "set", "len", "int")
 _STRUCTURE = (
@@ -34,19 +35,6 @@ SYMPY_FUNCTIONS = {
     "ceil": "ceiling",
 }
 SYMPY_RELATIONS = {"=": "Eq", "!=": "Ne", "<": "Lt", "<=": "Le", ">": "Gt", ">=": "Ge"}
-# The name in `sympy.stats`, and the parameters in its convention.
-_LAWS = {
-    "normal": ("Normal", "{0}, {1}"),
-    "gamma": ("Gamma", "{0}, 1 / {1}"),
-    "laplace": ("Laplace", "{0}, {1}"),
-    "beta": ("Beta", "{0}, {1}"),
-    "bernoulli": ("Bernoulli", "{0},"),
-    "binomial": ("Binomial", "{0}, {1}"),
-    "poisson": ("Poisson", "{0},"),
-    "exponential": ("Exponential", "{0},"),
-    "uniform": ("Uniform", "{0}, {1}"),
-    "chi2": ("ChiSquared", "{0},"),
-}
 # {0}, {1}, ... are the arguments, and {size} is the node's rows and columns.
 _TEMPLATES = {
     Op.NEG: "(-{0})",
@@ -101,9 +89,9 @@ class Writer:
         if variable.random and not variable.laws:
             raise ExportError(f"SymPy has no arbitrary random variable such as {variable.name}")
         for law in variable.laws:
-            if law.distribution.name not in _LAWS:
+            if (exported := LAWS[law.distribution.name].sympy) is None:
                 raise ExportError.unsupported(law.distribution, "SymPy")
-            family, parameters = _LAWS[law.distribution.name]
+            family, parameters = exported
             parameters = parameters.format(*map(self.value, law.distribution.args))
             draw = self.value(build.symbol(variable.name, variable.shape, *law.indices))
             yield f'laws += [({draw}, "{family}", ({parameters})) {self._loops(law.ranges)}]'

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from derive.infer.lowering import Lowering
-from derive.read.shapes.distributions import FAMILIES, SPELLINGS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.tree import Expr, Op
-
-_UNREAD = ("dirichlet", "categorical", "uniform", "chi2")
+from derive.tree.laws import LAWS, SPELLINGS, Range
 
 
 def density(low: Lowering, call: Node) -> Expr | None:
@@ -33,10 +31,10 @@ def is_bare_normal(node: Node) -> bool:
 
 def _density(low: Lowering, call: Node, point: Node, parameters: Sequence[Node]) -> Expr | None:
     name = SPELLINGS.get(call.word)
-    if name is None or name in _UNREAD:
+    if name is None or not LAWS[name].is_reviewed:
         return None
-    family = FAMILIES[name]
-    kinds = ["count" if family.is_discrete else "real", *family.parameters.split()]
+    law = LAWS[name]
+    kinds = [Range.COUNT if law.is_discrete else Range.REAL, *law.parameters]
     if len(kinds) != 1 + len(parameters):
         return None
     low.has_literal_reading = True
@@ -44,6 +42,6 @@ def _density(low: Lowering, call: Node, point: Node, parameters: Sequence[Node])
         return None
     values = list(map(low.value, (point, *parameters)))
     for value, kind in zip(values, kinds, strict=True):
-        if kind == "count" and low.is_atom(value):
+        if kind is Range.COUNT and low.is_atom(value):
             low.atoms.by_name[value.name].is_count = True
     return Expr(Op.PDF, (values[0], Expr(Op.DISTRIBUTION, values[1:], name=name)))

@@ -18,12 +18,12 @@ from derive.infer.spelling import (
 from derive.infer.usage import Usage
 from derive.read.names.application import resolved
 from derive.read.names.built_in import MOMENTS, SPELLINGS
-from derive.read.shapes.distributions import SPELLINGS as LAWS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.syntax.terms import bound_letters
 from derive.read.tokens.spelling import is_letter, word_of
 from derive.read.tokens.vocabulary import GREEK, NUMBER_SETS
+from derive.tree.laws import SPELLINGS as LAWS
 
 _SETS = [name for name in NUMBER_SETS if len(name) > 1]
 _BUILT_IN = ("e", r"\mathrm{e}", r"\pi", r"\mathbf{0}", *IDENTITIES, *ONES, *_SETS)

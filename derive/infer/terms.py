@@ -25,12 +25,12 @@ from derive.infer.spelling import (
 from derive.infer.usage import FUNCTIONS, Usage
 from derive.read import limits
 from derive.read.names.built_in import INVERSES, MOMENTS, SPELLINGS, WRITTEN_OUT, beta
-from derive.read.shapes.distributions import SPELLINGS as LAWS
 from derive.read.syntax.nodes import Node, Syntax, product
 from derive.read.syntax.terms import JOINTS
 from derive.read.tokens.spelling import word_of
 from derive.read.tokens.vocabulary import TRANSPOSES
 from derive.tree import Expr, Op, build
+from derive.tree.laws import SPELLINGS as LAWS
 
 _ONE = build.number(1)
 _LIKELIHOODS = ("f", "g", "h", "L")

@@ -9,6 +9,7 @@ from derive.latex.algebra import shows_size
 from derive.latex.names import script
 from derive.latex.printer import Forms, Level, Printer, Text, bracketed
 from derive.tree import Expr, Op, build
+from derive.tree.laws import LAWS
 
 
 def _reaching(p: Printer, head: str, body: Expr) -> Text:
@@ -145,11 +146,11 @@ def _optimum(p: Printer, node: Expr) -> Text:
 def _law(p: Printer, node: Expr, point: Expr | None = None) -> str:
     is_sized = p.is_sized or any(map(shows_size, node.args)) or bool(point and shows_size(point))
     texts = [p.show(arg, is_sized=is_sized or arg.op is Op.ZEROS).text for arg in node.args]
-    if node.name == "chi2" and not point:
-        return rf"\chi^2 _ {script(texts[0])}"
-    head = {"normal": r"\mathcal{N}", "chi2": r"\chi^2"}.get(node.name)
+    law = LAWS[node.name]
+    if law.symbol and law.subscript and not point:
+        return f"{law.symbol} _ {script(texts[0])}"
     before = rf"{p.text(point)} \mid " if point else ""
-    return (head or rf"\mathrm{{{node.name.title()}}}") + bracketed(before + ", ".join(texts))
+    return (law.symbol or rf"\mathrm{{{law.title}}}") + bracketed(before + ", ".join(texts))
 
 
 def conditioned(p: Printer, main: str, conditions: tuple[Expr, ...]) -> str:

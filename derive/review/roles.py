@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from derive.infer.densities import is_density
 from derive.infer.spelling import key_of
-from derive.read.shapes.distributions import SPELLINGS as LAWS
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.ranges import is_range
 from derive.results import Role
 from derive.review.cues import Cue
 from derive.review.supports import supports
+from derive.tree.laws import SPELLINGS as LAWS
 
 _ASSUMED = (r"\sim", r"\in", r"\perp", r"\notin", r"\subset", r"\subseteq")
 _DEFINING = (":=", r"\leftarrow", r"\gets", r"\longleftarrow", r"\mapsto", r"\eqqcolon")

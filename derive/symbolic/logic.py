@@ -21,10 +21,10 @@ from derive.symbolic.session import in_session
 from derive.symbolic.ties import with_ties
 from derive.symbolic.translate.premises import clauses
 from derive.tree import Context, Expr, Lemma, Op, Variable, build, free_names, substitute, walk
+from derive.tree.laws import DISCRETE, LAWS, Own, support
 from derive.tree.means import MOMENTS, at_a_point, ranging, unaveraged
 from derive.tree.walk import fresh
 
-_RANGES = {"binomial": ("<=",), "uniform": (">", "<")}  # of a draw to the first parameters
 _LAWS = (Op.DISTRIBUTED, Op.INDEPENDENT)
 _PROBABILITY = {Op.DENSITY, Op.PROBABILITY, *_LAWS}
 
@@ -123,10 +123,20 @@ def _implied(context: Context) -> Iterator[Expr]:
         if is_idle and Signs(context).at_least(line.args[3], line.args[2]):
             yield line.args[0]
     for variable in context.variables.values():
-        for law in (law for law in variable.laws if law.distribution.name in _RANGES):
+        for law in variable.laws:
             draw = build.symbol(variable.name, variable.shape, *law.indices)
-            ends = zip(_RANGES[law.distribution.name], law.distribution.args, strict=False)
-            bound = build.conjunction(*(build.relation(name, draw, end) for name, end in ends))
+            names = (">=", "<=") if law.distribution.name in DISCRETE else (">", "<")
+            ends = zip(
+                names, support(law.distribution), LAWS[law.distribution.name].ends, strict=True
+            )
+            own = [
+                build.relation(name, draw, at)
+                for name, at, end in ends
+                if at and isinstance(end, Own)
+            ]
+            if not own:
+                continue
+            bound = build.conjunction(*own)
             for span in reversed(law.ranges):
                 bound = Expr(Op.FOR_ALL, (bound, span.index, span.first, span.last))
             yield bound

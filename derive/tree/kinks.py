@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from fractions import Fraction
 
+from derive.tree.laws import LAWS
 from derive.tree.linear import constant
-from derive.tree.means import DISCRETE
 from derive.tree.nodes import Expr, Op
 from derive.tree.walk import is_endless, walk
 
@@ -28,7 +28,8 @@ def _is_kinked(node: Expr) -> bool:
     if node.op is Op.FUNCTION and node.name == "exp":  # with a logarithm, a power in disguise
         return any(part.op is Op.FUNCTION and part.name == "log" for part in walk(node))
     if node.op is Op.PDF:
-        return node.args[1].name not in ("normal", *DISCRETE)
+        law = LAWS[node.args[1].name]
+        return law.has_kink or not (law.is_on_line or law.is_discrete)
     if node.op in (Op.SUM, Op.INTEGRAL):
         return is_endless(node)
     if node.op is Op.POWER:

@@ -13,8 +13,6 @@ MOMENTS = frozenset({Op.EXPECTATION, Op.COVARIANCE, Op.PROBABILITY})  # over all
 TOTALS = frozenset({Op.TOTAL, Op.EXPECTATION_UNDER, Op.KL, Op.ENTROPY})  # over listed variables
 AVERAGES = MOMENTS | TOTALS
 ABOUT_LAWS = MOMENTS | {Op.DISTRIBUTED, Op.INDEPENDENT}  # they speak of all outcomes at once
-FINITE_LAWS = frozenset({"bernoulli", "binomial", "categorical"})
-DISCRETE = FINITE_LAWS | {"poisson"}
 _UNCONDITIONAL = {Op.EXPECTATION: 1, Op.PROBABILITY: 1, Op.COVARIANCE: 2}  # numbers of arguments
 
 

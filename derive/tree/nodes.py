@@ -69,8 +69,7 @@ class Op(IntEnum):
 
     DERIVATIVE = auto()  # (body, variable): a SYMBOL, its ENTRY or its VEC; a Hessian nests two
 
-    # name: normal gamma laplace beta bernoulli binomial categorical dirichlet poisson exponential
-    # uniform chi2; (*parameters). Its shape is that of one draw.
+    # name: a key of `laws.LAWS`; (*parameters). Its shape is that of one draw.
     DISTRIBUTION = auto()
     PDF = auto()  # (point, DISTRIBUTION)
     # name; (TUPLE(*variables), TUPLE(*conditions), TUPLE(*parameters)). Variables and conditions

@@ -18,16 +18,9 @@ from derive.tree import (
     substitute,
     walk,
 )
+from derive.tree.laws import DISCRETE
 from derive.tree.linear import constant
-from derive.tree.means import (
-    AVERAGES,
-    DISCRETE,
-    MOMENTS,
-    TOTALS,
-    runs_over,
-    unaveraged,
-    without_moments,
-)
+from derive.tree.means import AVERAGES, MOMENTS, TOTALS, runs_over, unaveraged, without_moments
 from derive.tree.walk import bound_variables, fresh
 from derive.verdict.facts import Facts
 from derive.verdict.requirements import of_side, requirements

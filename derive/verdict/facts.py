@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from fractions import Fraction
 
 from derive.tree import Context, Expr, Op, Property, build, free_names, substitute, walk
+from derive.tree.laws import LAWS
 from derive.tree.linear import UNIT, Linear, combine, linear
 from derive.tree.means import TOTALS, runs_over
 
 _DEPTH = 4  # how many known bounds may be chained
-_POSITIVE_LAWS = frozenset({"gamma", "beta", "exponential", "chi2", "dirichlet"})
+
 _INTEGER_KEEPERS = frozenset({Op.ADD, Op.NEG, Op.MUL})
 
 
@@ -132,14 +133,14 @@ class Facts:
         if op is Op.DETERMINANT:
             return self._has(args[0], Property.POSITIVE_DEFINITE)
         if op is Op.PDF:
-            return not strict or args[1].name in ("normal", "laplace")
+            return not strict or LAWS[args[1].name].is_on_line
         if op is Op.DENSITY:
             arbitrary = replace(self, context=replace(self.context, densities=()))
             defined = [d.definition for d in self.context.densities if d.definition is not None]
             return all(arbitrary.positive(definition, strict) for definition in defined)
         variable = self.context.variables.get(atom.name) if op is Op.SYMBOL else None
         laws = variable.laws if variable else ()
-        return bool(laws) and all(law.distribution.name in _POSITIVE_LAWS for law in laws)
+        return bool(laws) and all(LAWS[law.distribution.name].has_positive_draws for law in laws)
 
     def _has(self, matrix: Expr, quality: str) -> bool:
         """For the four properties that conditions ask for, all of which the identity has."""

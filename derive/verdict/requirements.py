@@ -18,8 +18,9 @@ from derive.tree import (
     walk,
 )
 from derive.tree.kinks import has_kinks
+from derive.tree.laws import DISCRETE, LAWS, Range, bounds, support
 from derive.tree.linear import constant
-from derive.tree.means import DISCRETE, FINITE_LAWS, MOMENTS, runs_over
+from derive.tree.means import MOMENTS, runs_over
 from derive.tree.walk import bound_variables, fresh, is_endless
 from derive.verdict.facts import Facts
 
@@ -72,20 +73,6 @@ _FUNCTIONS: dict[str, Callable[[Expr], list[Expr]]] = {
     "digamma": _no_pole,
     "polygamma": _no_pole,
     "factorial": lambda a: [_at_least(a)],
-}
-
-# Laws that are not here need only that all their parameters are positive.
-_LAWS: dict[str, Callable[..., list[Expr]]] = {
-    "normal": lambda _, spread: [
-        _at_least(spread)
-        if spread.shape.is_scalar
-        else _has(Property.POSITIVE_SEMIDEFINITE, spread)
-    ],
-    "laplace": lambda _, scale: [_positive(scale)],
-    "bernoulli": lambda p: _between(_ZERO, p, _ONE),
-    "binomial": lambda n, p: [_at_least(n), *_between(_ZERO, p, _ONE)],
-    "categorical": lambda p: [_at_least(p, build.zero(p.shape)), _adds_up_to_one(p)],
-    "uniform": lambda low, high: [build.relation("<", low, high)],
 }
 
 
@@ -155,7 +142,7 @@ def _domain(node: Expr, facts: Facts) -> Iterator[Expr]:
     elif op is Op.CASES:
         yield Expr(Op.OR, args[1::2])
     elif op is Op.DISTRIBUTION:
-        yield from _LAWS[node.name](*args) if node.name in _LAWS else map(_positive, args)
+        yield from _parameters(node)
     elif op in (Op.PDF, Op.KL, Op.ENTROPY):
         if op is Op.KL and args[0].op is Op.DISTRIBUTION:
             yield from _within(args[0], args[2])
@@ -170,50 +157,54 @@ def _domain(node: Expr, facts: Facts) -> Iterator[Expr]:
             )
 
 
+def _parameters(law: Expr) -> Iterator[Expr]:
+    for value, kind, limits in bounds(law):
+        for name, limit in limits:
+            limit = limit if value.shape.is_scalar else build.zero(value.shape)
+            is_turned = kind is Range.ABOVE or (kind is Range.PROBABILITY and name == ">=")
+            if is_turned:  # as one would write it: `0 \le p`
+                yield build.relation(name.replace(">", "<"), limit, value)
+            else:
+                yield build.relation(name, value, limit)
+        if kind is Range.SIMPLEX:
+            yield _adds_up_to_one(value)
+        elif kind is Range.COVARIANCE:
+            is_scalar = value.shape.is_scalar
+            yield _at_least(value) if is_scalar else _has(Property.POSITIVE_SEMIDEFINITE, value)
+
+
 def _off_the_poles(point: Expr, law: Expr) -> Iterator[Expr]:
     """A density is infinite at an end of its range if its shape there is small."""
-    if law.name == "dirichlet":
+    if LAWS[law.name].is_on_simplex:
         i = _index_for(point, law)
         entry, shape = (Expr(Op.ENTRY, (vector, i, _ONE)) for vector in (point, law.args[0]))
         need = Expr(Op.OR, (_nonzero(entry), _at_least(shape, _ONE)))
         yield Expr(Op.FOR_ALL, (need, i, _ONE, build.size(point.shape.rows)))
-    poles = {"gamma": [(0, 1)], "chi2": [(0, 2)], "beta": [(0, 1), (1, 1)]}.get(law.name, [])
-    for (end, least), shape in zip(poles, law.args, strict=False):
+    for (end, least), shape in zip(LAWS[law.name].poles, law.args, strict=False):
         is_away = build.relation("!=", point, build.number(end))
         yield Expr(Op.OR, (is_away, _at_least(shape, build.number(least))))
 
 
-def _support(law: Expr) -> tuple[Expr | None, Expr | None]:
-    """The ends of a scalar law's range, where they are finite."""
-    if law.name == "uniform":
-        return law.args[0], law.args[1]
-    if law.name in ("normal", "laplace", "dirichlet"):
-        return None, None
-    if law.name == "categorical":
-        return _ONE, build.size(law.args[0].shape.rows)
-    return _ZERO, {"beta": _ONE, "bernoulli": _ONE, "binomial": law.args[0]}.get(law.name)
-
-
 def _within(law: Expr, other: Expr) -> Iterator[Expr]:
     """That the other law's range holds this one's."""
-    for relation, end, bound in zip((">=", "<="), _support(law), _support(other), strict=True):
+    for relation, end, bound in zip((">=", "<="), support(law), support(other), strict=True):
         if bound is not None and end != bound:
             yield Expr(Op.OR) if end is None else build.relation(relation, end, bound)
     if (law.name in DISCRETE) != (other.name in DISCRETE):
         yield Expr(Op.OR)
-    elif other.name in FINITE_LAWS:
+    elif LAWS[other.name].has_chances:
         yield from _no_lost_outcome(law, other)
 
 
 def _no_lost_outcome(law: Expr, other: Expr) -> Iterator[Expr]:
     """A chance of 0 or 1 rules out outcomes, which the first law must then rule out too."""
     own, chance = law.args[-1], other.args[-1]
-    is_alike = law.name in FINITE_LAWS and own.shape == chance.shape
+    is_alike = LAWS[law.name].is_finite and own.shape == chance.shape
 
     def unless_shared(need: Expr, mine: Expr, end: Expr) -> Expr:
         return Expr(Op.OR, (need, build.relation("=", mine, end))) if is_alike else need
 
-    if other.name == "categorical":
+    if not chance.shape.is_scalar:
         i = _index_for(law, other)
         mine, theirs = (Expr(Op.ENTRY, (p, i, _ONE)) for p in (own, chance))
         need = unless_shared(_positive(theirs), mine, _ZERO)

@@ -27,7 +27,7 @@ from derive.numeric.evaluate import (
 from derive.numeric.models.keys import keys_of, name_of, symbol_of
 from derive.numeric.models.outcomes import Outcomes
 from derive.tree import Context, Expr, Law, Op, Variable, build, free_names
-from derive.tree.means import DISCRETE
+from derive.tree.laws import DISCRETE, LAWS
 
 HIGHEST_MOMENT = 4
 
@@ -89,7 +89,7 @@ def _by_density(subject: Expr, law: Expr, conditions: Sequence[Expr], scope: Sco
 
 
 def _kind(law: Expr) -> str:
-    return "discrete" if law.name in DISCRETE else "simplex" if law.name == "dirichlet" else ""
+    return "discrete" if law.name in DISCRETE else "simplex" if LAWS[law.name].is_on_simplex else ""
 
 
 def _trial_values(law: Expr, scope: Scope) -> list[Value]:
@@ -100,7 +100,7 @@ def _trial_values(law: Expr, scope: Scope) -> list[Value]:
         return seeds
     size = scope.size(law.shape.rows)
     vectors = [[seeds[(i + i * j + j) % 5] for i in range(size)] for j in range(4)]
-    scales = [sum(vector) if law.name == "dirichlet" else 1 for vector in vectors]
+    scales = [sum(vector) if LAWS[law.name].is_on_simplex else 1 for vector in vectors]
     return [fmpq_mat(size, 1, v) / scale for v, scale in zip(vectors, scales, strict=True)]
 
 

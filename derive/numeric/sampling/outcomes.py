@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-
 from flint import fmpq, fmpq_mat
 
 from derive.numeric.evaluate import (
@@ -21,7 +19,8 @@ from derive.numeric.evaluate import (
     subtract,
 )
 from derive.numeric.sampling.numbers import Interval, Palette
-from derive.tree import Law, Variable, free_names
+from derive.tree import Expr, Law, Variable, free_names
+from derive.tree.laws import LAWS, Range, support
 
 _UNIT = Interval(fmpq(0), fmpq(1), True, True)
 
@@ -30,9 +29,7 @@ def draw_outcome(variable: Variable, key: Key, scope: Scope, palette: Palette) -
     """A value in the support of the member's law."""
     for law in variable.laws:
         if (inner := _matching(law, key, scope)) is not None:
-            parameters = [inner.value(arg) for arg in law.distribution.args]
-            with precision(scope.bits):
-                return _SUPPORTS[law.distribution.name](palette, *parameters)
+            return _outcome(law.distribution, inner, palette)
     raise Unsupported(f"{variable.name} has no law here")
 
 
@@ -60,22 +57,20 @@ def _normal(palette: Palette, mean: Value, covariance: Value) -> Value:
     return free if has_property("invertible", covariance) else add(mean, multiply(covariance, free))
 
 
-def _uniform(palette: Palette, low: Value, high: Value) -> Value:
+def _continuous(palette: Palette, low: Value | None, high: Value | None) -> Value:
+    if low is None:
+        return palette.number()
+    if high is None:
+        return add(low, palette.positive())
     return add(low, multiply(palette.within(_UNIT), subtract(high, low)))
 
 
-def _poisson(palette: Palette, rate: Value) -> Value:
-    return fmpq(min((2 * abs(palette.number())).floor(), 100) if sign(rate) else 0)
-
-
-def _bernoulli(palette: Palette, chance: Value) -> Value:
-    return _binomial(palette, fmpq(1), chance)
-
-
-def _binomial(palette: Palette, trials: Value, chance: Value) -> Value:
+def _count(palette: Palette, low: Value, high: Value | None, chance: Value | None) -> Value:
+    if high is None:
+        return low if chance == 1 else low + min((2 * abs(palette.number())).floor(), 100)
     if chance in (0, 1):
-        return trials * int(chance == 1)
-    return fmpq(palette.random.randint(0, int(trials)))
+        return high if chance == 1 else low
+    return fmpq(palette.random.randint(int(low), int(high)))
 
 
 def _categorical(palette: Palette, chances: Value) -> Value:
@@ -88,17 +83,16 @@ def _dirichlet(palette: Palette, weights: Value) -> Value:
     return fmpq_mat(len(parts), 1, parts) / sum(parts)
 
 
-_SUPPORTS: dict[str, Callable[..., Value]] = {
-    "normal": _normal,
-    "laplace": lambda palette, *_: palette.number(),
-    "gamma": lambda palette, *_: palette.positive(),
-    "exponential": lambda palette, *_: palette.positive(),
-    "chi2": lambda palette, *_: palette.positive(),
-    "beta": lambda palette, *_: palette.within(_UNIT),
-    "uniform": _uniform,
-    "poisson": _poisson,
-    "bernoulli": _bernoulli,
-    "binomial": _binomial,
-    "categorical": _categorical,
-    "dirichlet": _dirichlet,
-}
+def _outcome(law: Expr, scope: Scope, palette: Palette) -> Value:
+    signature, parameters = LAWS[law.name], list(map(scope.value, law.args))
+    low, high = (end and scope.value(end) for end in support(law))
+    with precision(scope.bits):
+        if Range.COVARIANCE in signature.parameters:
+            return _normal(palette, *parameters)
+        if Range.SIMPLEX in signature.parameters:
+            return _categorical(palette, *parameters)
+        if signature.is_on_simplex:
+            return _dirichlet(palette, *parameters)
+        if signature.is_discrete:
+            return _count(palette, low, high, parameters[-1] if signature.has_chances else None)
+        return _continuous(palette, low, high)

@@ -1,8 +1,6 @@
-"""The named distributions, and the ranges of their parameters."""
+"""Reading a named law, and what it implies of its parameters."""
 
 from __future__ import annotations
-
-from typing import NamedTuple
 
 from derive.read.errors import ShapeError
 from derive.read.shapes import algebra, calls, densities, indexing, lookup, references, sets
@@ -10,31 +8,8 @@ from derive.read.shapes.integers import expression
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.sizing import describe_shape
 from derive.read.syntax.nodes import Node, Syntax, spanning
-from derive.read.tokens.vocabulary import synonyms
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, build
-
-
-class Family(NamedTuple):
-    spellings: str
-    parameters: str  # the range of each
-    is_discrete: bool = False
-
-
-FAMILIES = {
-    "normal": Family(r"\mathcal{N} N Normal Norm Gaussian MVN", "real covariance"),
-    "gamma": Family("Gamma Gam Ga", "positive positive"),
-    "laplace": Family("Laplace Lap", "real positive"),
-    "beta": Family("Beta Bet Be", "positive positive"),
-    "bernoulli": Family("Bernoulli Bern Ber", "probability", is_discrete=True),
-    "binomial": Family("Binomial Binom Bin", "count probability", is_discrete=True),
-    "categorical": Family("Categorical Cat", "simplex", is_discrete=True),
-    "dirichlet": Family("Dirichlet Dir", "positives"),
-    "poisson": Family("Poisson Pois Poiss Poi Po", "positive", is_discrete=True),
-    "exponential": Family("Exponential Exp Expo", "positive"),
-    "uniform": Family(r"Uniform Unif U \mathcal{U}", "real above"),
-    "chi2": Family(r"\chi", "positive"),
-}
-SPELLINGS = synonyms({name: family.spellings for name, family in FAMILIES.items()})
+from derive.tree.laws import LAWS, SPELLINGS, Range, bounds
 
 
 def is_law(p: Reader, node: Node) -> bool:
@@ -96,38 +71,38 @@ def _take(p: Reader, call: Node) -> tuple[Node | None, Expr]:
     spelling, below, above = lookup.word(call.head), call.head.sub, call.head.sup
     name = "gamma" if spelling == r"\Gamma" else SPELLINGS.get(spelling)
     if name is None:
-        known = ", ".join(name.title() for name in FAMILIES)
+        known = ", ".join(law.title for law in LAWS.values())
         message = f"`{call.head.quote}` is not a known distribution."
         raise p.error(f"{message} These are: {known}.", call.head)
-    if (name == "chi2") != bool(above) or (above and p.source.at(above) != ["2"]):
+    signature = LAWS[name]
+    if (spelling == r"\chi") != bool(above) or (above and p.source.at(above) != ["2"]):
         raise p.error(r"This is not a known distribution. Did you mean `\chi^2_k`?", call.head)
-    if name == "chi2" and below:
+    if signature.subscript and below:
         point, parts = calls.bracket(p, call) if call.argument else None, [p.tree(below)]
     else:
         point, inside = _split_point(p, calls.bracket(p, call))
         parts = inside.split(",")
-    kinds = FAMILIES[name].parameters.split()
+    kinds = signature.parameters
     if len(parts) != len(kinds):
         count = f"{len(kinds)} parameter{'s' * (len(kinds) > 1)}"
         message = f"The {name} distribution takes {count}, unlike"
         raise p.error(f"{message} `{call.quote}`.", call)
-    values, shape = p.values(parts), SCALAR
-    if name == "normal":
+    values = p.values(parts)
+    if Range.COVARIANCE in kinds:
         values = _normal(p, *values)
-        shape = values[0].shape
         if below and point is None and not p.is_integer(p.read(below)):
             point = p.tree(below)  # as in `\mathcal{N}_x(m, S)`
-        elif below and not p.sizing.same(shape.rows, indexing.size(p, below)):
+        elif below and not p.sizing.same(values[0].shape.rows, indexing.size(p, below)):
             raise algebra.misfit(p, "The mean must have the stated dimension", values[0])
-    elif kinds[0] in ("simplex", "positives"):
+    elif kinds[0] in (Range.SIMPLEX, Range.POSITIVES):
         if values[0].shape.is_scalar:
             raise algebra.misfit(p, f"The {name} distribution takes a vector", values[0])
         values = [algebra.column(p, values[0], f"The {name} distribution")]
-        shape = values[0].shape if name == "dirichlet" else SCALAR
     else:
         values = [algebra.scalar(p, value, "This parameter") for value in values]
-        if kinds[0] == "count":
+        if kinds[0] is Range.COUNT:
             indexing.integer(p, values[0], "The number of trials")
+    shape = SCALAR if signature.shaped_like is None else values[signature.shaped_like].shape
     return point, p.spanned(Expr(Op.DISTRIBUTION, values, p.sizing.shape(shape), name), call.part)
 
 
@@ -143,21 +118,12 @@ def _normal(p: Reader, mean: Expr, covariance: Expr) -> list[Expr]:
 
 def parameter_ranges(p: Reader, law: Expr) -> list[Expr]:
     """What a law implies of its parameters."""
-    zero, one = build.number(0), build.number(1)
-    bounds = {
-        "positive": ((">", zero),),
-        "positives": ((">", zero),),
-        "probability": ((">=", zero), ("<=", one)),
-        "count": ((">=", zero),),
-        "simplex": ((">=", zero),),
-        "above": ((">", law.args[0]),),
-    }
-    facts = []
-    for kind, value in zip(FAMILIES[law.name].parameters.split(), law.args, strict=True):
-        if kind == "covariance":
+    one, facts = build.number(1), []
+    for value, kind, limits in bounds(law):
+        if kind is Range.COVARIANCE:
             facts.append(_definite(value))
-        facts += sets.membership(p, value, sets.Domain(bounds=bounds.get(kind, ())))
-        if kind == "simplex":
+        facts += sets.membership(p, value, sets.Domain(bounds=limits))
+        if kind is Range.SIMPLEX:
             index, size = p.fresh("k"), expression(value.shape.rows)
             total = Expr(Op.SUM, (Expr(Op.ENTRY, (value, index, one)), index, one, size))
             facts.append(build.relation("=", total, one))

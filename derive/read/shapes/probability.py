@@ -32,6 +32,7 @@ from derive.read.syntax.written import Written
 from derive.read.tokens.source import cut
 from derive.read.tokens.vocabulary import RELATIONS
 from derive.tree import ONE, Expr, Op, Shape, build, free_names
+from derive.tree.laws import DISCRETE, SPELLINGS
 
 
 def _moment(p: Reader, call: Node) -> Expr:
@@ -186,7 +187,7 @@ def _draw(p: Reader, part: range, stack: ExitStack) -> _Draw:
         if not is_in_its_law:
             return _Draw(declared, Expr(Op.PDF, (declared[0], law), span=law.span))
     bound = binders.bound_name(p, left[0].part, law.shape)
-    is_discrete = distributions.FAMILIES[law.name].is_discrete
+    is_discrete = law.name in DISCRETE
     stack.enter_context(binders.binding(p, bound, integer=is_discrete))
     return _Draw([bound.symbol], Expr(Op.PDF, (bound.symbol, law), span=law.span), bound)
 
@@ -279,7 +280,7 @@ def _entropy(p: Reader, call: Node) -> Expr:
 
 
 NAMES: dict[str, BuiltIn] = {
-    **dict.fromkeys(distributions.SPELLINGS, BuiltIn(distributions.density)),
+    **dict.fromkeys(SPELLINGS, BuiltIn(distributions.density)),
     **dict.fromkeys(MOMENTS, BuiltIn(_moment, Takes.OPERAND)),
     **dict.fromkeys(("Pr", "P", "Prob", r"\mathbb{P}"), BuiltIn(_probability)),
     **dict.fromkeys(("KL", "D", r"\mathcal{D}", r"\mathbb{D}"), BuiltIn(_divergence)),

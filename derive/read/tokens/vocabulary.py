@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from derive.tree.laws import LAWS
+
 
 def words(text: str) -> frozenset[str]:
     return frozenset(text.split())
@@ -40,9 +42,8 @@ OPERATOR_WORDS = words(
     " logsumexp det Det logdet tr Tr trace rank diag Diag max min sup inf arg argmax argmin lim"
     " Pr Var var Cov cov Corr KL const"
 )
-PLAIN_WORDS = OPERATOR_WORDS | words(
-    "vec abs sqrt Normal Gamma Laplace Beta Bernoulli Binomial Categorical Dirichlet Poisson"
-    " Exponential Uniform Gaussian Bern Bin Cat Dir Pois Exp Unif"
+PLAIN_WORDS = OPERATOR_WORDS.union(
+    words("vec abs sqrt"), *(words(law.words) for law in LAWS.values())
 )
 
 ALIASES = synonyms(

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from derive.infer.binding import free_letters
 from derive.infer.densities import is_density
 from derive.infer.spelling import Key, is_label, key_of, names_in, script, unbold, unraised
-from derive.read.shapes.distributions import FAMILIES, SPELLINGS
 from derive.read.syntax import edits
 from derive.read.syntax.nodes import Node, Syntax
 from derive.repair.rewordings import raised
 from derive.review.drafts import family
 from derive.review.step import Misfit
+from derive.tree.laws import LAWS, SPELLINGS
 
 _USUAL = 2  # other places that show a habit
 _DEVIATION = re.compile(r"\\sigma\b|^s$|^\\tau$")
@@ -72,7 +72,7 @@ class Habits:
             yield Misfit(raised(name, "^2"), message, ("square", *_key(name)), is_habit=True)
 
     def _miscounted(self, law: Law) -> Iterator[Misfit]:
-        own, usual = len(law.parameters), len(FAMILIES[law.name].parameters.split())
+        own, usual = len(law.parameters), len(LAWS[law.name].parameters)
         is_bundled = r"\theta" in unbold(law.parameters[0].text)
         is_short = own < usual and law.point and _is_name(law.point) and not is_bundled
         if is_short and self._forms[law.name, usual] >= _USUAL:

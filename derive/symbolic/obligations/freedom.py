@@ -22,14 +22,12 @@ from derive.symbolic.order.terms import (
     values,
 )
 from derive.tree import Expr, Op, Property, Variable, build, free_names, substitute, walk
+from derive.tree.laws import DISCRETE, LAWS
 from derive.tree.linear import constant
 from derive.tree.means import AVERAGES
 from derive.tree.walk import transform
 
 OPEN = frozenset({Property.INVERTIBLE, Property.FULL_COLUMN_RANK, Property.FULL_ROW_RANK})
-_CONTINUOUS_LAWS = frozenset(
-    {"normal", "gamma", "laplace", "beta", "exponential", "uniform", "chi2"}
-)
 _AFFINE = {Property.CONVEX, Property.CONCAVE}
 _CLOSED = {*_AFFINE, Property.INCREASING, Property.POSITIVE_SEMIDEFINITE}
 
@@ -45,7 +43,8 @@ def is_continuous(variable: Variable, signs: Signs) -> bool:
         return False
     laws = [law.distribution for law in variable.laws]
     return variable.random <= bool(laws) and all(
-        law.name in _CONTINUOUS_LAWS and (law.name != "normal" or signs.definite(law.args[1]))
+        not (law.name in DISCRETE or LAWS[law.name].is_on_simplex)
+        and (law.name != "normal" or signs.definite(law.args[1]))
         for law in laws
     )
 

@@ -7,11 +7,10 @@ from derive.symbolic.order.intervals import Interval
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import is_call
 from derive.tree import Expr, Op, build, free_names
+from derive.tree.laws import LAWS, support
 from derive.tree.linear import constant
-from derive.tree.means import FINITE_LAWS
 from derive.tree.walk import SCOPES, is_endless
 
-_RATES = {"gamma": 1, "exponential": 0}  # the place of a parameter that a draw is divided by
 _WILD_OPS = frozenset(
     {
         *(Op.INVERSE, Op.PSEUDOINVERSE, Op.MATRIX_POWER, Op.DERIVATIVE),
@@ -36,16 +35,16 @@ def has_light_tails(mean: Expr, signs: Signs) -> bool:
     random = {name for name in names if variables[name].random}
 
     def is_finite(law: Expr) -> bool:
-        has_random_count = law.name == "binomial" and random & free_names(law.args[0])
-        return law.name in FINITE_LAWS and not has_random_count
+        ends = build.group(*filter(None, support(law)))
+        return LAWS[law.name].is_finite and random.isdisjoint(free_names(ends))
 
     endless = {name for name, own in laws.items() if not all(map(is_finite, own))}
     parameters = (
-        build.power(arg, -1) if _RATES.get(law.name) == place else arg
+        size
         for own in laws.values()
         for law in own
-        for place, arg in enumerate(law.args)
         if not is_finite(law)
+        for size in LAWS[law.name].growth(*law.args)
     )
     return all(map(_Growth(frozenset(endless), signs).is_tame, (*mean.args, *parameters)))
 

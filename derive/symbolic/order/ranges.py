@@ -23,8 +23,9 @@ from derive.symbolic.order.intervals import (
 )
 from derive.symbolic.order.terms import contains, factors, is_inner_product
 from derive.tree import Expr, Op, Property, build, free_names
+from derive.tree.laws import DISCRETE, LAWS, Signature
 from derive.tree.linear import constant
-from derive.tree.means import AVERAGES, DISCRETE
+from derive.tree.means import AVERAGES
 from derive.tree.walk import is_endless
 
 if TYPE_CHECKING:
@@ -33,13 +34,6 @@ if TYPE_CHECKING:
 _PI = Interval.open(Fraction(314159265358979, 10**14), Fraction(314159265358980, 10**14))
 _SIGNED_UNIT = Interval.closed(-1, 1)
 _SQUASHED = Interval.open(-1, 1)
-_SUPPORTS = {
-    **dict.fromkeys(("gamma", "exponential", "chi2"), POSITIVE),
-    **dict.fromkeys(("poisson", "binomial"), NONNEGATIVE),
-    "beta": Interval.open(0, 1),
-    "bernoulli": FRACTIONS,
-    "dirichlet": POSITIVE.meet(FRACTIONS),
-}
 _FUNCTIONS: dict[str, Callable[[Interval], Interval]] = {
     "exp": lambda a: a.sign().plus(UNIT).meet(POSITIVE),
     "log": lambda a: a.plus(UNIT.scaled(-1)).sign(),
@@ -67,13 +61,23 @@ def _of_level(level: Level) -> Interval:
     return {Level.DEFINITE: POSITIVE, Level.SEMIDEFINITE: NONNEGATIVE}.get(level, REALS)
 
 
+def _support(law: Signature) -> Interval:
+    """As far as it does not depend on the parameters."""
+    low, high = law.ends
+    span = POSITIVE if law.has_positive_draws else REALS
+    if isinstance(low, int):
+        between = Interval.closed if law.is_discrete else Interval.open
+        span = between(low, high if isinstance(high, int) else inf)
+    return span.meet(FRACTIONS) if law.is_on_simplex else span
+
+
 def _symbol(node: Expr, signs: Signs) -> Interval:
     variable = signs.context.variables.get(node.name)
     if variable is None:
         return REALS
     if Property.ORTHOGONAL in variable.properties:
         return FRACTIONS if Property.PERMUTATION in variable.properties else _SIGNED_UNIT
-    supports = [_SUPPORTS.get(law.distribution.name, REALS) for law in variable.laws]
+    supports = [_support(LAWS[law.distribution.name]) for law in variable.laws]
     return reduce(Interval.join, supports) if supports else REALS
 
 
@@ -278,7 +282,7 @@ _RULES: dict[Op, Callable[[Expr, Signs], Interval]] = {
     Op.INTEGRAL: _integral,
     Op.AT: _slope,
     Op.DERIVATIVE: _slope,
-    Op.PDF: lambda node, _: POSITIVE if node.args[1].name in ("normal", "laplace") else NONNEGATIVE,
+    Op.PDF: lambda node, _: POSITIVE if LAWS[node.args[1].name].is_on_line else NONNEGATIVE,
     Op.DENSITY: _density,
     Op.EXPECTATION: _of_first,
     Op.EXPECTATION_UNDER: lambda node, signs: (

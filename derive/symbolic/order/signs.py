@@ -29,8 +29,9 @@ from derive.symbolic.order.terms import (
     minus,
 )
 from derive.tree import Context, Expr, Op, Property, Variable, build, free_names, substitute, walk
+from derive.tree.laws import DISCRETE
 from derive.tree.linear import UNIT, Linear, combine, constant, linear
-from derive.tree.means import AVERAGES, DISCRETE, runs_over
+from derive.tree.means import AVERAGES, runs_over
 from derive.tree.walk import fresh, is_endless
 
 _CHAINED = 3  # how many assumed bounds one answer may add up

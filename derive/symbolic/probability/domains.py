@@ -13,8 +13,9 @@ from derive.symbolic.probability.runs import Run
 from derive.symbolic.probability.variables import Domain
 from derive.symbolic.translate.translator import Translator
 from derive.tree import Context, Expr, Op, Variable, build, free_names, walk
+from derive.tree.laws import LAWS
 from derive.tree.linear import constant
-from derive.tree.means import FINITE_LAWS, TOTALS
+from derive.tree.means import TOTALS
 
 
 def ranging_names(texts: Iterable[Expr], context: Context) -> frozenset[str]:
@@ -50,7 +51,7 @@ def divides_by_no_mass(mean: Expr, to: Translator) -> bool:
     """Whether a mean's body may divide by its weight at an outcome that the weight rules out."""
     context = to.context
     signs, weights = Signs(context), _nodes_behind(mean.args[2], context)
-    chances = (n.args[-1] for n in weights if n.op is Op.DISTRIBUTION and n.name in FINITE_LAWS)
+    chances = (n.args[-1] for n in weights if n.op is Op.DISTRIBUTION and LAWS[n.name].has_chances)
     doubtful = [p for p in chances if not _is_interior(p, signs)]
     names = frozenset[str]().union(*map(free_names, doubtful))
     names = names.union(*(free_names(a) for a in context.assumptions if names & free_names(a)))

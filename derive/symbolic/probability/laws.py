@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import NamedTuple
 
+from derive.symbolic.moments.families import FAMILIES
 from derive.symbolic.order import evident
 from derive.symbolic.order.terms import contains
 from derive.symbolic.probability.network import (
@@ -19,10 +19,9 @@ from derive.symbolic.probability.network import (
 )
 from derive.symbolic.ties import with_ties
 from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names, walk
-from derive.tree.build import add, div, mul, neg, number, sub
-from derive.tree.means import DISCRETE, MOMENTS
-
-_ONE, _HALF = number(1), number(Fraction(1, 2))
+from derive.tree.build import add, mul, neg, number, sub
+from derive.tree.laws import DISCRETE, LAWS, support
+from derive.tree.means import MOMENTS
 
 
 class Reduction(NamedTuple):
@@ -51,10 +50,6 @@ def _log(a: Expr) -> Expr:
     return build.function("log", a)
 
 
-def _exp(a: Expr) -> Expr:
-    return build.function("exp", a)
-
-
 def covariance(a: Expr, b: Expr, conditions: Sequence[Expr] = ()) -> Expr:
     return Expr(Op.COVARIANCE, (a, b, *conditions), Shape(a.shape.rows, b.shape.rows))
 
@@ -79,12 +74,9 @@ def _over_members(variable: Variable, of: Callable[[Expr, Expr], Expr]) -> Expr:
     return add(*map(of_line, variable.laws))
 
 
-# Laws with equal entries have one support, whatever their parameters.
-_SUPPORTS = {
-    **dict.fromkeys(("normal", "laplace"), "real"),
-    **dict.fromkeys(("gamma", "exponential", "chi2"), "positive"),
-    **{name: name for name in ("beta", "dirichlet", "bernoulli", "categorical", "poisson")},
-}
+def _outcomes(law: Expr) -> tuple[object, ...]:
+    """Laws for which this is equal have one support."""
+    return law.name in DISCRETE, LAWS[law.name].is_on_simplex, support(law)
 
 
 def _by_bayes(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Reduction | None:
@@ -94,16 +86,11 @@ def _by_bayes(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Re
     if not with_ancestors(random_names(context, a, *given), context) <= known | {a.name}:
         return None
     priors = [line.distribution for line in context.variables[a.name].laws]
-    if (
-        not priors
-        or law.name not in _SUPPORTS
-        or _SUPPORTS[law.name] != _SUPPORTS.get(priors[0].name)
-    ):
+    if not priors or _outcomes(law) != _outcomes(priors[0]):
         return None
     children = [context.variables[n] for n in sorted(known) if a.name in parents(n, context)]
     for line in (line.distribution for child in children for line in child.laws):
-        ends = {"uniform": line.args, "binomial": line.args[:1]}.get(line.name, ())
-        if any(a.name in free_names(end) for end in ends):
+        if any(end and a.name in free_names(end) for end in support(line)):
             return None
     joint = add(
         *(
@@ -114,28 +101,6 @@ def _by_bayes(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Re
     goal = Expr(Op.UP_TO_CONSTANT, (joint, _log(Expr(Op.PDF, (a, law)))))
     rule = "Bayes' rule: the posterior is proportional to the joint density"
     return Reduction(rule, (goal,), with_ties(replace(context, wrt=(a,))))
-
-
-def _gamma_cumulants(s: Expr, shape: Expr, rate: Expr) -> Expr:
-    return neg(mul(shape, _log(sub(_ONE, div(s, rate)))))
-
-
-def _binomial_cumulants(s: Expr, n: Expr, p: Expr) -> Expr:
-    return mul(n, _log(add(sub(_ONE, p), mul(p, _exp(s)))))
-
-
-# log E[exp(s x)], which near s = 0 determines the law.
-_CUMULANTS: dict[str, Callable[..., Expr]] = {
-    "normal": lambda s, mean, variance: mul(s, add(mean, mul(_HALF, s, variance))),
-    "gamma": _gamma_cumulants,
-    "exponential": lambda s, rate: _gamma_cumulants(s, _ONE, rate),
-    "chi2": lambda s, k: _gamma_cumulants(s, mul(_HALF, k), _HALF),
-    "poisson": lambda s, rate: mul(rate, sub(_exp(s), _ONE)),
-    "binomial": _binomial_cumulants,
-    "bernoulli": lambda s, p: _binomial_cumulants(s, _ONE, p),
-    "laplace": lambda s, loc, b: sub(mul(s, loc), _log(sub(_ONE, build.power(mul(b, s), 2)))),
-    "uniform": lambda s, a, b: _log(div(sub(_exp(mul(s, b)), _exp(mul(s, a))), mul(s, sub(b, a)))),
-}
 
 
 def _roots(a: Expr, given: Sequence[Expr], context: Context) -> list[Variable] | None:
@@ -156,7 +121,8 @@ def _slope(a: Expr, x: Expr) -> Expr:
 def _by_cumulants(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Reduction | None:
     roots = _roots(a, given, context) or []
     laws = [law, *(line.distribution for root in roots for line in root.laws)]
-    if not roots or not all(d.name in _CUMULANTS and d.shape.is_scalar for d in laws):
+    cumulants = {d.name: rule for d in laws if (rule := FAMILIES[d.name].cumulants)}
+    if not roots or not all(d.name in cumulants and d.shape.is_scalar for d in laws):
         return None
     # The roots become plain variables below, and then no moment of them means what it did.
     names = frozenset(root.name for root in roots)
@@ -166,14 +132,14 @@ def _by_cumulants(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -
 
     def share(x: Expr, own: Expr) -> Expr:
         scaled = mul(s, _slope(a, x))
-        return sub(_CUMULANTS[own.name](scaled, *own.args), mul(scaled, x))
+        return sub(cumulants[own.name](scaled, *own.args), mul(scaled, x))
 
     whole = add(mul(s, a), *(_over_members(root, share) for root in roots))
     plain = (replace(root, random=False, integer=False, laws=()) for root in roots)
     kept = (line for line in context.assumptions if names.isdisjoint(free_names(line)))
     inner = replace(context, assumptions=(*kept, build.relation("<", s, number(0))))
     inner = inner.declaring(Variable(s.name), *plain)
-    goal = _equal(whole, _CUMULANTS[law.name](s, *law.args))
+    goal = _equal(whole, cumulants[law.name](s, *law.args))
     return Reduction("cumulant generating functions of independent terms add", (goal,), inner)
 
 

@@ -34,7 +34,7 @@ from derive.symbolic.probability.runs import Run, Runs, are_apart, is_within, ma
 from derive.symbolic.probability.variables import Density, Variables
 from derive.symbolic.translate.translator import Translator
 from derive.tree import Expr, Op
-from derive.tree.means import DISCRETE
+from derive.tree.laws import DISCRETE, LAWS
 
 _UNKNOWN = (Kind.DENSITY, Kind.PRODUCT, Kind.INTEGRAL, Kind.OPAQUE)
 
@@ -81,7 +81,7 @@ class NamedDensities:
     def of(self, run: Run, law: Distribution) -> Poly | None:
         """None unless the law's support is the variable's range."""
         domain = self.variables.domains[run.name]
-        if law.name == "dirichlet" or domain.is_discrete != (law.name in DISCRETE):
+        if LAWS[law.name].is_on_simplex or domain.is_discrete != (law.name in DISCRETE):
             return None
         if law.support != (domain.low, domain.high) or not law.is_positive:
             return None

@@ -42,7 +42,8 @@ from derive.tree import (
     walk,
 )
 from derive.tree.kinks import has_kinks
-from derive.tree.means import DISCRETE, TOTALS
+from derive.tree.laws import DISCRETE
+from derive.tree.means import TOTALS
 from derive.tree.walk import SCOPES, varied
 
 RULES = algebra.RULES | calculus.RULES | random.RULES

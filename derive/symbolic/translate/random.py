@@ -17,7 +17,8 @@ from derive.symbolic.moments.laws import Distribution
 from derive.symbolic.translate.calculus import running, worked_out
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Variable, build, free_names, substitute, walk
-from derive.tree.means import DISCRETE, MOMENTS
+from derive.tree.laws import DISCRETE, LAWS
+from derive.tree.means import MOMENTS
 
 
 def distribution(to: Translator, node: Expr) -> Distribution:
@@ -133,7 +134,9 @@ def _covariance(to: Translator, node: Expr) -> Matrix:
 def _density(to: Translator, node: Expr) -> Matrix:
     point, law = to(node.args[0]), distribution(to, node.args[1])
     lower, upper = law.support
-    if law.name == "dirichlet" or (law.name in DISCRETE and not facts().is_whole(point.scalar)):
+    if LAWS[law.name].is_on_simplex or (
+        law.name in DISCRETE and not facts().is_whole(point.scalar)
+    ):
         raise Unsupported("a point that may be outside the support")
     inside = facts().nonnegative if law.name in DISCRETE else facts().positive
     if (lower is not None and not inside(point.scalar - lower)) or (

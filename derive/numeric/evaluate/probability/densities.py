@@ -23,10 +23,10 @@ from derive.numeric.evaluate.analysis.integrals import integrate
 from derive.numeric.evaluate.analysis.sums import sum_between
 from derive.numeric.evaluate.errors import Undefined, Unsupported
 from derive.numeric.evaluate.point import Key, Value
-from derive.numeric.evaluate.probability.laws import law_of
+from derive.numeric.evaluate.probability.families import law_of
 from derive.numeric.evaluate.probability.networks import Draw, Network, Values, declared_draw
 from derive.tree import Expr, Op, Shape, Variable, free_names, walk
-from derive.tree.means import DISCRETE
+from derive.tree.laws import DISCRETE
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope

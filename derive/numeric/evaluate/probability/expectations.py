@@ -28,7 +28,7 @@ from derive.numeric.evaluate.logic import indicator
 from derive.numeric.evaluate.point import Key, Value
 from derive.numeric.evaluate.probability.networks import Integrand, Network, Values, declared_draw
 from derive.tree import Expr, Op, Shape, build, free_names, walk
-from derive.tree.means import DISCRETE
+from derive.tree.laws import DISCRETE
 
 if TYPE_CHECKING:
     from derive.numeric.evaluate.scope import Scope

@@ -23,7 +23,8 @@ from derive.numeric.evaluate.analysis.gaussian import conditioned, gaussian_mean
 from derive.numeric.evaluate.analysis.limits import infinite_side
 from derive.numeric.evaluate.errors import Undefined, Unsupported
 from derive.numeric.evaluate.point import Key, Value
-from derive.numeric.evaluate.probability.laws import Law, law_of
+from derive.numeric.evaluate.probability.families import law_of
+from derive.numeric.evaluate.probability.laws import Law
 from derive.tree import Expr, Op, Variable, free_names
 from derive.tree import Law as Line
 from derive.tree.walk import bound_variables

@@ -1,0 +1,224 @@
+"""The signature of each named law: all that is known of it apart from its formulas.
+
+Each back end has its own formulas, in one rule for each law.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
+
+from derive.tree import build
+from derive.tree.nodes import Expr
+
+
+class Range(Enum):
+    """Of a parameter."""
+
+    REAL = auto()
+    POSITIVE = auto()
+    ABOVE = auto()  # the first parameter
+    COUNT = auto()
+    PROBABILITY = auto()
+    POSITIVES = auto()  # a vector
+    SIMPLEX = auto()  # a vector
+    COVARIANCE = auto()  # of the first parameter's size
+
+
+class Own(NamedTuple):
+    """An end that a parameter sets: its value, or its length if it is a vector."""
+
+    place: int
+
+
+End = int | Own | None  # None is infinite
+_REAL, _POSITIVE = Range.REAL, Range.POSITIVE
+_LINE = (None, None)
+
+
+def _as_they_are(*parameters: Expr) -> tuple[Expr, ...]:
+    return parameters
+
+
+def _by_rate(*parameters: Expr) -> tuple[Expr, ...]:
+    return (*parameters[:-1], build.power(parameters[-1], -1))
+
+
+@dataclass(frozen=True)
+class Signature:
+    words: str  # spellings that may also be typed as plain letters; the first is the printed one
+    spellings: str  # the others
+    parameters: tuple[Range, ...]
+    ends: tuple[End, End] = (0, None)  # of a draw, or of each of its entries
+    is_discrete: bool = False
+    shaped_like: int | None = None  # the parameter whose shape a draw has, if it is no scalar
+    symbol: str = ""  # printed in place of the word
+    subscript: bool = False  # the parameters may stand there
+    # For each of the first parameters: an end, and the least value at which that is no pole.
+    poles: tuple[tuple[int, int], ...] = ()
+    has_kink: bool = False  # in its density, between the ends
+    # From the parameters, what each moment is at most a polynomial in.
+    growth: Callable[..., tuple[Expr, ...]] = _as_they_are
+    is_reviewed: bool = False  # papers agree on its parameters, so a review may read its density
+    sympy: tuple[str, str] | None = None  # its name in `sympy.stats`, and its parameters there
+
+    @property
+    def title(self) -> str:
+        return self.words.split()[0]
+
+    @property
+    def is_finite(self) -> bool:
+        return self.is_discrete and self.ends[1] is not None
+
+    @property
+    def has_chances(self) -> bool:
+        """Whether its last parameter can rule out outcomes, by being 0 or 1."""
+        return self.parameters[-1] in (Range.PROBABILITY, Range.SIMPLEX)
+
+    @property
+    def is_on_simplex(self) -> bool:
+        return self.parameters == (Range.POSITIVES,)
+
+    @property
+    def is_on_line(self) -> bool:
+        """Whether its density is positive everywhere."""
+        return self.ends == _LINE
+
+    @property
+    def has_positive_draws(self) -> bool:
+        low = self.ends[0]
+        if isinstance(low, Own):
+            return self.parameters[low.place] is _POSITIVE
+        return low is not None and (low > 0 or (low == 0 and not self.is_discrete))
+
+
+# The keys are the names in the tree, and so in fingerprints.
+LAWS = {
+    "normal": Signature(
+        "Normal Gaussian",
+        r"\mathcal{N} N Norm MVN",
+        (_REAL, Range.COVARIANCE),
+        _LINE,
+        shaped_like=0,
+        symbol=r"\mathcal{N}",
+        is_reviewed=True,
+        sympy=("Normal", "{0}, {1}"),
+    ),
+    "gamma": Signature(
+        "Gamma",
+        "Gam Ga",
+        (_POSITIVE, _POSITIVE),
+        poles=((0, 1),),
+        growth=_by_rate,
+        is_reviewed=True,
+        sympy=("Gamma", "{0}, 1 / {1}"),
+    ),
+    "laplace": Signature(
+        "Laplace",
+        "Lap",
+        (_REAL, _POSITIVE),
+        _LINE,
+        has_kink=True,
+        is_reviewed=True,
+        sympy=("Laplace", "{0}, {1}"),
+    ),
+    "beta": Signature(
+        "Beta",
+        "Bet Be",
+        (_POSITIVE, _POSITIVE),
+        (0, 1),
+        poles=((0, 1), (1, 1)),
+        is_reviewed=True,
+        sympy=("Beta", "{0}, {1}"),
+    ),
+    "bernoulli": Signature(
+        "Bernoulli Bern",
+        "Ber",
+        (Range.PROBABILITY,),
+        (0, 1),
+        is_discrete=True,
+        is_reviewed=True,
+        sympy=("Bernoulli", "{0},"),
+    ),
+    "binomial": Signature(
+        "Binomial Bin",
+        "Binom",
+        (Range.COUNT, Range.PROBABILITY),
+        (0, Own(0)),
+        is_discrete=True,
+        is_reviewed=True,
+        sympy=("Binomial", "{0}, {1}"),
+    ),
+    "categorical": Signature(
+        "Categorical Cat", "", (Range.SIMPLEX,), (1, Own(0)), is_discrete=True
+    ),
+    "dirichlet": Signature("Dirichlet Dir", "", (Range.POSITIVES,), shaped_like=0),
+    "poisson": Signature(
+        "Poisson Pois",
+        "Poiss Poi Po",
+        (_POSITIVE,),
+        is_discrete=True,
+        is_reviewed=True,
+        sympy=("Poisson", "{0},"),
+    ),
+    "exponential": Signature(
+        "Exponential Exp",
+        "Expo",
+        (_POSITIVE,),
+        growth=_by_rate,
+        is_reviewed=True,
+        sympy=("Exponential", "{0},"),
+    ),
+    "uniform": Signature(
+        "Uniform Unif",
+        r"U \mathcal{U}",
+        (_REAL, Range.ABOVE),
+        (Own(0), Own(1)),
+        sympy=("Uniform", "{0}, {1}"),
+    ),
+    "chi2": Signature(
+        "ChiSquared",
+        r"\chi",
+        (_POSITIVE,),
+        symbol=r"\chi^2",
+        subscript=True,
+        poles=((0, 2),),
+        sympy=("ChiSquared", "{0},"),
+    ),
+}
+SPELLINGS = {
+    spelling: name
+    for name, law in LAWS.items()
+    for spelling in f"{law.words} {law.spellings}".split()
+}
+DISCRETE = frozenset(name for name, law in LAWS.items() if law.is_discrete)
+
+
+def support(law: Expr) -> tuple[Expr | None, Expr | None]:
+    """The ends of a draw's range, where they are finite."""
+
+    def value(end: End) -> Expr | None:
+        if not isinstance(end, Own):
+            return None if end is None else build.number(end)
+        parameter = law.args[end.place]
+        return parameter if parameter.shape.is_scalar else build.size(parameter.shape.rows)
+
+    low, high = map(value, LAWS[law.name].ends)
+    return low, high
+
+
+def bounds(law: Expr) -> Iterator[tuple[Expr, Range, tuple[tuple[str, Expr], ...]]]:
+    """Each parameter and its range, with the relations in which each of its entries stands."""
+    zero, one = build.number(0), build.number(1)
+    table = {
+        Range.POSITIVE: ((">", zero),),
+        Range.POSITIVES: ((">", zero),),
+        Range.PROBABILITY: ((">=", zero), ("<=", one)),
+        Range.COUNT: ((">=", zero),),
+        Range.SIMPLEX: ((">=", zero),),
+        Range.ABOVE: ((">", law.args[0]),),
+    }
+    for value, kind in zip(law.args, LAWS[law.name].parameters, strict=True):
+        yield value, kind, table.get(kind, ())
