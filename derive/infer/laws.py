@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from derive.infer.lowering import Lowering
 from derive.read.syntax.nodes import Node, Syntax
 from derive.tree import Expr, Op
-from derive.tree.laws import LAWS, SPELLINGS, Range
+from derive.tree.laws import LAWS, SURE_SPELLINGS, Range
 
 
 def density(low: Lowering, call: Node) -> Expr | None:
@@ -25,12 +25,12 @@ def of_draw(low: Lowering, point: Node, law: Node) -> Expr | None:
 
 def is_bare_normal(node: Node) -> bool:
     r"""`\mathcal{N}(m, S)`, with no point."""
-    is_normal = node.argument is not None and SPELLINGS.get(node.word) == "normal"
+    is_normal = node.argument is not None and SURE_SPELLINGS.get(node.word) == "normal"
     return is_normal and len(node.content.split(",")) == 2
 
 
 def _density(low: Lowering, call: Node, point: Node, parameters: Sequence[Node]) -> Expr | None:
-    name = SPELLINGS.get(call.word)
+    name = SURE_SPELLINGS.get(call.word)
     if name is None or not LAWS[name].is_reviewed:
         return None
     law = LAWS[name]

@@ -23,7 +23,7 @@ from derive.read.syntax.parser import parse
 from derive.read.syntax.terms import bound_letters
 from derive.read.tokens.spelling import is_letter, word_of
 from derive.read.tokens.vocabulary import GREEK, NUMBER_SETS
-from derive.tree.laws import SPELLINGS as LAWS
+from derive.tree.laws import SURE_SPELLINGS as LAWS
 
 _SETS = [name for name in NUMBER_SETS if len(name) > 1]
 _BUILT_IN = ("e", r"\mathrm{e}", r"\pi", r"\mathbf{0}", *IDENTITIES, *ONES, *_SETS)

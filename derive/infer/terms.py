@@ -30,7 +30,7 @@ from derive.read.syntax.terms import JOINTS
 from derive.read.tokens.spelling import word_of
 from derive.read.tokens.vocabulary import TRANSPOSES
 from derive.tree import Expr, Op, build
-from derive.tree.laws import SPELLINGS as LAWS
+from derive.tree.laws import SURE_SPELLINGS as LAWS
 
 _ONE = build.number(1)
 _LIKELIHOODS = ("f", "g", "h", "L")

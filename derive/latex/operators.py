@@ -148,7 +148,7 @@ def _law(p: Printer, node: Expr, point: Expr | None = None) -> str:
     texts = [p.show(arg, is_sized=is_sized or arg.op is Op.ZEROS).text for arg in node.args]
     law = LAWS[node.name]
     if law.symbol and law.subscript and not point:
-        return f"{law.symbol} _ {script(texts[0])}"
+        return f"{law.symbol} _ {script(', '.join(texts))}"
     before = rf"{p.text(point)} \mid " if point else ""
     return (law.symbol or rf"\mathrm{{{law.title}}}") + bracketed(before + ", ".join(texts))
 

@@ -12,7 +12,7 @@ from derive.read.syntax.ranges import is_range
 from derive.results import Role
 from derive.review.cues import Cue
 from derive.review.supports import supports
-from derive.tree.laws import SPELLINGS as LAWS
+from derive.tree.laws import SURE_SPELLINGS as LAWS
 
 _ASSUMED = (r"\sim", r"\in", r"\perp", r"\notin", r"\subset", r"\subseteq")
 _DEFINING = (":=", r"\leftarrow", r"\gets", r"\longleftarrow", r"\mapsto", r"\eqqcolon")

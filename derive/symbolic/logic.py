@@ -21,7 +21,7 @@ from derive.symbolic.session import in_session
 from derive.symbolic.ties import with_ties
 from derive.symbolic.translate.premises import clauses
 from derive.tree import Context, Expr, Lemma, Op, Variable, build, free_names, substitute, walk
-from derive.tree.laws import DISCRETE, LAWS, Own, support
+from derive.tree.laws import LAWS, Own, within
 from derive.tree.means import MOMENTS, at_a_point, ranging, unaveraged
 from derive.tree.walk import fresh
 
@@ -124,19 +124,10 @@ def _implied(context: Context) -> Iterator[Expr]:
             yield line.args[0]
     for variable in context.variables.values():
         for law in variable.laws:
-            draw = build.symbol(variable.name, variable.shape, *law.indices)
-            names = (">=", "<=") if law.distribution.name in DISCRETE else (">", "<")
-            ends = zip(
-                names, support(law.distribution), LAWS[law.distribution.name].ends, strict=True
-            )
-            own = [
-                build.relation(name, draw, at)
-                for name, at, end in ends
-                if at and isinstance(end, Own)
-            ]
-            if not own:
+            if not any(isinstance(end, Own) for end in LAWS[law.distribution.name].ends):
                 continue
-            bound = build.conjunction(*own)
+            draw = build.symbol(variable.name, variable.shape, *law.indices)
+            bound = build.conjunction(*within(draw, law.distribution))
             for span in reversed(law.ranges):
                 bound = Expr(Op.FOR_ALL, (bound, span.index, span.first, span.last))
             yield bound

@@ -11,7 +11,9 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from derive.tree import build
-from derive.tree.nodes import Expr
+from derive.tree.context import Context
+from derive.tree.nodes import Expr, Op
+from derive.tree.walk import free_names, walk
 
 
 class Range(Enum):
@@ -22,6 +24,7 @@ class Range(Enum):
     ABOVE = auto()  # the first parameter
     COUNT = auto()
     PROBABILITY = auto()
+    SUCCESS = auto()  # a probability above 0
     POSITIVES = auto()  # a vector
     SIMPLEX = auto()  # a vector
     COVARIANCE = auto()  # of the first parameter's size
@@ -46,6 +49,14 @@ def _by_rate(*parameters: Expr) -> tuple[Expr, ...]:
     return (*parameters[:-1], build.power(parameters[-1], -1))
 
 
+def _exponentials(*parameters: Expr) -> tuple[Expr, ...]:
+    return tuple(build.function("exp", parameter) for parameter in parameters)
+
+
+def _by_shape(shape: Expr, scale: Expr) -> tuple[Expr, ...]:
+    return build.function("factorial", build.power(shape, -1)), scale
+
+
 @dataclass(frozen=True)
 class Signature:
     words: str  # spellings that may also be typed as plain letters; the first is the printed one
@@ -53,14 +64,21 @@ class Signature:
     parameters: tuple[Range, ...]
     ends: tuple[End, End] = (0, None)  # of a draw, or of each of its entries
     is_discrete: bool = False
+    defaults: tuple[int, ...] = ()  # of the last parameters, which may be left out together
+    # Spellings that papers also use for other things, so that a review takes them for no law.
+    short: str = ""
     shaped_like: int | None = None  # the parameter whose shape a draw has, if it is no scalar
     symbol: str = ""  # printed in place of the word
     subscript: bool = False  # the parameters may stand there
     # For each of the first parameters: an end, and the least value at which that is no pole.
     poles: tuple[tuple[int, int], ...] = ()
     has_kink: bool = False  # in its density, between the ends
+    is_steep: bool = False  # its log-density falls faster than any polynomial
+    is_heavy: bool = False  # its tail may fall more slowly than any exponential
     # From the parameters, what each moment is at most a polynomial in.
     growth: Callable[..., tuple[Expr, ...]] = _as_they_are
+    # From the parameters, the order from which on its moments are infinite, if there is one.
+    tail_index: Callable[..., Expr] | None = None
     is_reviewed: bool = False  # papers agree on its parameters, so a review may read its density
     sympy: tuple[str, str] | None = None  # its name in `sympy.stats`, and its parameters there
 
@@ -75,7 +93,7 @@ class Signature:
     @property
     def has_chances(self) -> bool:
         """Whether its last parameter can rule out outcomes, by being 0 or 1."""
-        return self.parameters[-1] in (Range.PROBABILITY, Range.SIMPLEX)
+        return self.parameters[-1] in (Range.PROBABILITY, Range.SUCCESS, Range.SIMPLEX)
 
     @property
     def is_on_simplex(self) -> bool:
@@ -187,12 +205,106 @@ LAWS = {
         poles=((0, 2),),
         sympy=("ChiSquared", "{0},"),
     ),
+    "student_t": Signature(
+        "StudentT",
+        "Student Student-t Student-T Studentt",
+        (_POSITIVE, _REAL, _POSITIVE),
+        _LINE,
+        defaults=(0, 1),
+        short=r"t St \mathcal{T}",
+        subscript=True,
+        is_heavy=True,
+        tail_index=lambda degrees, *_: degrees,
+    ),
+    "f": Signature(
+        "FisherF",
+        "FDist",
+        (_POSITIVE, _POSITIVE),
+        short="F",
+        symbol=r"\mathrm{F}",
+        subscript=True,
+        poles=((0, 2),),
+        is_heavy=True,
+        tail_index=lambda _, degrees: build.div(degrees, build.number(2)),
+        sympy=("FDistribution", "{0}, {1}"),
+    ),
+    "inverse_gamma": Signature(
+        "InvGamma",
+        "InverseGamma Inv-Gamma Inverse-Gamma InvGam Inv-gamma",
+        (_POSITIVE, _POSITIVE),
+        short=r"IG",
+        is_heavy=True,
+        tail_index=lambda shape, _: shape,
+        sympy=("GammaInverse", "{0}, {1}"),
+    ),
+    "lognormal": Signature(
+        "LogNormal",
+        "Lognormal Log-Normal Log-normal lognormal LogN LogNorm",
+        (_REAL, _POSITIVE),
+        short="LN",
+        is_heavy=True,
+        growth=_exponentials,
+        sympy=("LogNormal", "{0}, sp.sqrt({1})"),
+    ),
+    "cauchy": Signature(
+        "Cauchy",
+        "",
+        (_REAL, _POSITIVE),
+        _LINE,
+        is_heavy=True,
+        tail_index=lambda *_: build.number(1),
+        sympy=("Cauchy", "{0}, {1}"),
+    ),
+    "logistic": Signature(
+        "Logistic", "", (_REAL, _POSITIVE), _LINE, sympy=("Logistic", "{0}, {1}")
+    ),
+    "gumbel": Signature(
+        "Gumbel", "", (_REAL, _POSITIVE), _LINE, is_steep=True, sympy=("Gumbel", "{1}, {0}")
+    ),
+    "pareto": Signature(
+        "Pareto",
+        "",
+        (_POSITIVE, _POSITIVE),
+        (Own(0), None),
+        short="Par Pa",
+        is_heavy=True,
+        tail_index=lambda _, shape: shape,
+        sympy=("Pareto", "{0}, {1}"),
+    ),
+    "weibull": Signature(
+        "Weibull",
+        "Weib",
+        (_POSITIVE, _POSITIVE),
+        poles=((0, 1),),
+        is_heavy=True,
+        growth=_by_shape,
+        sympy=("Weibull", "{1}, {0}"),
+    ),
+    "geometric": Signature(
+        "Geometric",
+        "",
+        (Range.SUCCESS,),
+        (1, None),
+        is_discrete=True,
+        short="Geom Geo",
+        growth=_by_rate,
+        sympy=("Geometric", "{0},"),
+    ),
+    "negative_binomial": Signature(
+        "NegBinomial",
+        "NegativeBinomial NegBin NegBinom Neg-Bin Negative-Binomial",
+        (_POSITIVE, Range.SUCCESS),
+        is_discrete=True,
+        short="NB",
+        growth=_by_rate,
+    ),
 }
-SPELLINGS = {
+SURE_SPELLINGS = {
     spelling: name
     for name, law in LAWS.items()
     for spelling in f"{law.words} {law.spellings}".split()
 }
+SPELLINGS = SURE_SPELLINGS | {s: name for name, law in LAWS.items() for s in law.short.split()}
 DISCRETE = frozenset(name for name, law in LAWS.items() if law.is_discrete)
 
 
@@ -209,6 +321,28 @@ def support(law: Expr) -> tuple[Expr | None, Expr | None]:
     return low, high
 
 
+def within(point: Expr, law: Expr) -> list[Expr]:
+    """The relations that put a scalar where the law's draws almost surely are."""
+    names = (">=", "<=") if law.name in DISCRETE else (">", "<")
+    ends = zip(names, support(law), strict=True)
+    return [build.relation(name, point, end) for name, end in ends if end is not None]
+
+
+def laws_behind(expr: Expr, context: Context) -> list[Expr]:
+    """The laws that it names, and those of its random variables and of their ancestors."""
+    found = [node for node in walk(expr) if node.op is Op.DISTRIBUTION]
+    names = sorted(free_names(expr) & context.variables.keys())
+    for name in names:  # grows on the way
+        for line in context.variables[name].laws:
+            found.append(line.distribution)
+            names += sorted(free_names(line.distribution) & context.variables.keys() - set(names))
+    return found
+
+
+def has_heavy_tail(expr: Expr, context: Context) -> bool:
+    return any(LAWS[law.name].is_heavy for law in laws_behind(expr, context))
+
+
 def bounds(law: Expr) -> Iterator[tuple[Expr, Range, tuple[tuple[str, Expr], ...]]]:
     """Each parameter and its range, with the relations in which each of its entries stands."""
     zero, one = build.number(0), build.number(1)
@@ -216,6 +350,7 @@ def bounds(law: Expr) -> Iterator[tuple[Expr, Range, tuple[tuple[str, Expr], ...
         Range.POSITIVE: ((">", zero),),
         Range.POSITIVES: ((">", zero),),
         Range.PROBABILITY: ((">=", zero), ("<=", one)),
+        Range.SUCCESS: ((">", zero), ("<=", one)),
         Range.COUNT: ((">=", zero),),
         Range.SIMPLEX: ((">=", zero),),
         Range.ABOVE: ((">", law.args[0]),),

@@ -18,7 +18,7 @@ from derive.tree import (
     substitute,
     walk,
 )
-from derive.tree.laws import DISCRETE
+from derive.tree.laws import DISCRETE, has_heavy_tail
 from derive.tree.linear import constant
 from derive.tree.means import AVERAGES, MOMENTS, TOTALS, runs_over, unaveraged, without_moments
 from derive.tree.walk import bound_variables, fresh
@@ -72,10 +72,17 @@ def all_conditions(statement: Expr, context: Context) -> list[Condition]:
     found = list(_of_statement(statement, Facts.of(context), owed=True))
     if any(node.op in MOMENTS for node in walk(statement)):
         found = [replace(c, owed=c.owed or _is_assumed(c, statement, context)) for c in found]
+    found = [replace(c, owed=c.owed or _is_heavy_mean(c, context)) for c in found]
     unique: dict[tuple[Expr, frozenset[str]], Condition] = {}
     for condition in sorted(found, key=lambda condition: condition.owed):
         unique.setdefault((expand(condition.shown), condition.over), condition)
     return list(unique.values())
+
+
+def _is_heavy_mean(condition: Condition, context: Context) -> bool:
+    """Under a heavy tail, that a mean exists is part of what is claimed, on either side."""
+    is_mean = condition.node.op in AVERAGES and is_convergence(condition.statement)
+    return is_mean and has_heavy_tail(expand(condition.node), context)
 
 
 def _is_assumed(condition: Condition, statement: Expr, context: Context) -> bool:

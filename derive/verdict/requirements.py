@@ -18,7 +18,7 @@ from derive.tree import (
     walk,
 )
 from derive.tree.kinks import has_kinks
-from derive.tree.laws import DISCRETE, LAWS, Range, bounds, support
+from derive.tree.laws import DISCRETE, LAWS, Range, bounds, has_heavy_tail, support
 from derive.tree.linear import constant
 from derive.tree.means import MOMENTS, runs_over
 from derive.tree.walk import bound_variables, fresh, is_endless
@@ -88,6 +88,9 @@ def is_real_power(node: Expr) -> bool:
 
 
 def may_diverge(node: Expr) -> bool:
+    if node.op is Op.KL:
+        laws = {part.name for part in walk(expand(node)) if part.op is Op.DISTRIBUTION}
+        return len(laws) > 1 and any(LAWS[n].is_heavy or LAWS[n].is_steep for n in laws)
     if node.op in (Op.SUM, Op.PRODUCT):
         return is_endless(node)
     return node.op in (Op.INTEGRAL, Op.LIMIT, Op.OPTIMUM, *_MEANS)
@@ -109,6 +112,8 @@ def is_taken_to_converge(node: Expr, context: Context) -> bool:
         return any(part.op is Op.DENSITY and running & free_names(part) for part in walk(node))
     if node.op in MOMENTS:
         calls = (part for part in walk(node) if part.op is Op.APPLY)
+        if has_heavy_tail(node, context):  # only an arbitrary function of that draw can tame it
+            return any(has_heavy_tail(call, context) for call in calls)
         return any(map(is_arbitrary, walk(node))) or any(
             random.keys() & free_names(c) for c in calls
         )
@@ -199,7 +204,8 @@ def _within(law: Expr, other: Expr) -> Iterator[Expr]:
 def _no_lost_outcome(law: Expr, other: Expr) -> Iterator[Expr]:
     """A chance of 0 or 1 rules out outcomes, which the first law must then rule out too."""
     own, chance = law.args[-1], other.args[-1]
-    is_alike = LAWS[law.name].is_finite and own.shape == chance.shape
+    is_akin = law.name == other.name or (LAWS[law.name].is_finite and LAWS[other.name].is_finite)
+    is_alike = is_akin and own.shape == chance.shape
 
     def unless_shared(need: Expr, mine: Expr, end: Expr) -> Expr:
         return Expr(Op.OR, (need, build.relation("=", mine, end))) if is_alike else need

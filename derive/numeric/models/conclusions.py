@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from itertools import combinations, product
 
@@ -14,6 +15,7 @@ from derive.numeric.evaluate import (
     NoValue,
     Point,
     Scope,
+    Undefined,
     Unsupported,
     Value,
     declared_draw,
@@ -27,7 +29,7 @@ from derive.numeric.evaluate import (
 from derive.numeric.models.keys import keys_of, name_of, symbol_of
 from derive.numeric.models.outcomes import Outcomes
 from derive.tree import Context, Expr, Law, Op, Variable, build, free_names
-from derive.tree.laws import DISCRETE, LAWS
+from derive.tree.laws import DISCRETE, LAWS, support
 
 HIGHEST_MOMENT = 4
 
@@ -44,7 +46,11 @@ def is_distributed(statement: Expr, scope: Scope) -> bool | None:
     try:
         return _by_density(subject, law, conditions, scope)
     except NoValue:
+        if LAWS[law.name].tail_index is None:
+            return _by_moments(subject, law, conditions, scope)
+    with suppress(Undefined):  # a moment may be infinite
         return _by_moments(subject, law, conditions, scope)
+    return _by_chances(subject, law, conditions, scope)
 
 
 def _random_names(expr: Expr, context: Context) -> set[str]:
@@ -145,6 +151,13 @@ def _moments(law: Expr, scope: Scope) -> Iterator[Value]:
             yield moment
             before, moment = moment, mean * moment + order * variance * before
         return
+    draw, alone = _alone(law, scope)
+    for order in range(1, HIGHEST_MOMENT + 1):
+        yield alone.value(Expr(Op.EXPECTATION, (build.power(_projected(draw, scope), order),)))
+
+
+def _alone(law: Expr, scope: Scope) -> tuple[Expr, Scope]:
+    """A new variable with this law, and a scope that has nothing else."""
     parameters = [build.symbol(f"#{n}", arg.shape) for n, arg in enumerate(law.args)]
     values: dict[Key, Value] = {
         n: scope.lookup(n) for p in (law, *law.args) for n in p.shape.letters
@@ -153,9 +166,26 @@ def _moments(law: Expr, scope: Scope) -> Iterator[Value]:
     draw = Variable("#draw", law.shape, random=True, laws=(Law(law.with_args(parameters)),))
     declared = (Variable(parameter.name, parameter.shape) for parameter in parameters)
     alone = Scope(Point(Context().declaring(draw, *declared), values), scope.bits)
-    for order in range(1, HIGHEST_MOMENT + 1):
-        body = build.power(_projected(build.symbol(draw.name, law.shape), scope), order)
-        yield alone.value(Expr(Op.EXPECTATION, (body,)))
+    return build.symbol(draw.name, law.shape), alone
+
+
+def _by_chances(subject: Expr, law: Expr, conditions: Sequence[Expr], scope: Scope) -> bool | None:
+    """For a law that may have no moments: the distribution function, at a few places."""
+    draw, alone = _alone(law, scope)
+    low = support(law)[0]
+    with precision(scope.bits):
+        start = fmpq(0) if low is None else scope.value(low)
+        for step in (fmpq(41, 97), fmpq(151, 97), fmpq(-59 if low is None else 389, 97)):
+            limit = build.symbol("#limit")
+            found, expected = (
+                inner.binding({limit.name: start + step}).value(
+                    Expr(Op.PROBABILITY, (build.relation("<=", x, limit), *given))
+                )
+                for x, given, inner in ((subject, conditions, scope), (draw, (), alone))
+            )
+            if relate("=", found, expected) is False:
+                return False
+    return True
 
 
 def _quadratic_form(covariance: Expr, scope: Scope) -> Value:

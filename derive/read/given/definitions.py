@@ -26,7 +26,6 @@ from derive.read.tokens.source import letter_run
 from derive.read.tokens.spelling import word_of
 from derive.read.tokens.vocabulary import RELATIONS
 from derive.tree import SCALAR, Expr, IndexRange, Op, free_names
-from derive.tree.laws import SPELLINGS
 
 
 def read_template(
@@ -146,7 +145,7 @@ def _became_density(scope: Declarations, entry: Entry) -> bool:
 def _may_name_a_density(p: Reader, position: int) -> bool:
     text = p.texts[position]
     names = {word_of(text) or text, letter_run(p.source, position, len(p.texts))}
-    return not names.isdisjoint(SPELLINGS) or p.scope.is_called(text)
+    return not names.isdisjoint(distributions.DENSITY_NAMES) or p.scope.is_called(text)
 
 
 def read_head(scope: Declarations, entry: Entry, line: Line) -> Expr:

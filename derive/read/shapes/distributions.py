@@ -8,18 +8,31 @@ from derive.read.shapes.integers import expression
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.sizing import describe_shape
 from derive.read.syntax.nodes import Node, Syntax, spanning
+from derive.read.syntax.written import Key
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, build
-from derive.tree.laws import LAWS, SPELLINGS, Range, bounds
+from derive.tree.laws import LAWS, SPELLINGS, SURE_SPELLINGS, Range, bounds
+
+# A free index may be called `t`, and `t (t + 1)` is then a product.
+DENSITY_NAMES = SPELLINGS.keys() - {"t"}
+
+
+def _is_taken(p: Reader, head: Node) -> bool:
+    """Whether a letter that is short for a law is one of the user's names here."""
+    return (
+        len(head.text) == 1
+        and head.text not in SURE_SPELLINGS
+        and bool(lookup.find(p, head) or lookup.entry(p, Key(head.text)))
+    )
 
 
 def is_law(p: Reader, node: Node) -> bool:
     """Whether it is a named distribution with no point, such as one side of a KL."""
     call = p.alone(node)
     name = lookup.word(call.head)
-    if name not in SPELLINGS or p.scope.is_called(call.head.text):
+    if name not in SPELLINGS or p.scope.is_called(call.head.text) or _is_taken(p, call.head):
         return False
     if call.argument is None:
-        return name == r"\chi"
+        return name == r"\chi" or (LAWS[SPELLINGS[name]].subscript and bool(call.head.sub))
     return _split_point(p, calls.bracket(p, call))[0] is None
 
 
@@ -49,6 +62,9 @@ def density(p: Reader, call: Node) -> Expr:
     r"""`\mathcal{N}(x \mid \mu, \Sigma)`."""
     name = lookup.word(call.head)
     is_letter_alone = len(name) == 1 and not (call.argument and call.argument.is_group("("))
+    is_short = name not in SURE_SPELLINGS
+    if is_short and not (call.argument and _split_point(p, calls.bracket(p, call))[0]):
+        return references.undeclared(p, call)
     if is_letter_alone or (name == r"\chi" and not call.head.has_scripts):
         return references.undeclared(p, call)
     point, law = _take(p, call)
@@ -75,19 +91,28 @@ def _take(p: Reader, call: Node) -> tuple[Node | None, Expr]:
         message = f"`{call.head.quote}` is not a known distribution."
         raise p.error(f"{message} These are: {known}.", call.head)
     signature = LAWS[name]
+    if _is_taken(p, call.head):
+        message = f"`{call.head.text}` is one of your own names. For the law, write"
+        raise p.error(rf"{message} `\operatorname{{{signature.title}}}(…)`.", call.head)
     if (spelling == r"\chi") != bool(above) or (above and p.source.at(above) != ["2"]):
         raise p.error(r"This is not a known distribution. Did you mean `\chi^2_k`?", call.head)
     if signature.subscript and below:
-        point, parts = calls.bracket(p, call) if call.argument else None, [p.tree(below)]
+        point, parts = calls.bracket(p, call) if call.argument else None, p.tree(below).split(",")
+        if point and (point.split(",")[1:] or _split_point(p, point)[0]):
+            message = "Write all the parameters in the subscript, or all in the bracket."
+            raise p.error(message, call)
     else:
         point, inside = _split_point(p, calls.bracket(p, call))
         parts = inside.split(",")
     kinds = signature.parameters
-    if len(parts) != len(kinds):
+    least, words = len(kinds) - len(signature.defaults), name.replace("_", " ")
+    if len(parts) not in (least, len(kinds)):
         count = f"{len(kinds)} parameter{'s' * (len(kinds) > 1)}"
-        message = f"The {name} distribution takes {count}, unlike"
+        count = f"{least} or {count}" if signature.defaults else count
+        message = f"The {words} distribution takes {count}, unlike"
         raise p.error(f"{message} `{call.quote}`.", call)
-    values = p.values(parts)
+    omitted = signature.defaults if len(parts) == least else ()
+    values = [*p.values(parts), *map(build.number, omitted)]
     if Range.COVARIANCE in kinds:
         values = _normal(p, *values)
         if below and point is None and not p.is_integer(p.read(below)):

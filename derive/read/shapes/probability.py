@@ -32,7 +32,7 @@ from derive.read.syntax.written import Written
 from derive.read.tokens.source import cut
 from derive.read.tokens.vocabulary import RELATIONS
 from derive.tree import ONE, Expr, Op, Shape, build, free_names
-from derive.tree.laws import DISCRETE, SPELLINGS
+from derive.tree.laws import DISCRETE
 
 
 def _moment(p: Reader, call: Node) -> Expr:
@@ -280,7 +280,7 @@ def _entropy(p: Reader, call: Node) -> Expr:
 
 
 NAMES: dict[str, BuiltIn] = {
-    **dict.fromkeys(SPELLINGS, BuiltIn(distributions.density)),
+    **dict.fromkeys(distributions.DENSITY_NAMES, BuiltIn(distributions.density)),
     **dict.fromkeys(MOMENTS, BuiltIn(_moment, Takes.OPERAND)),
     **dict.fromkeys(("Pr", "P", "Prob", r"\mathbb{P}"), BuiltIn(_probability)),
     **dict.fromkeys(("KL", "D", r"\mathcal{D}", r"\mathbb{D}"), BuiltIn(_divergence)),

@@ -15,7 +15,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.repair.rewordings import raised
 from derive.review.drafts import family
 from derive.review.step import Misfit
-from derive.tree.laws import LAWS, SPELLINGS
+from derive.tree.laws import LAWS, SURE_SPELLINGS
 
 _USUAL = 2  # other places that show a habit
 _DEVIATION = re.compile(r"\\sigma\b|^s$|^\\tau$")
@@ -30,7 +30,7 @@ class Law(NamedTuple):
     @staticmethod
     def of(node: Node) -> Law | None:
         is_called = node.argument and node.argument.is_bracket and not node.head.has_scripts
-        if not (is_called and (name := SPELLINGS.get(node.word))):
+        if not (is_called and (name := SURE_SPELLINGS.get(node.word))):
             return None
         *points, last = node.content.split(";", r"\mid")
         parameters = last.split(",")
@@ -74,7 +74,10 @@ class Habits:
     def _miscounted(self, law: Law) -> Iterator[Misfit]:
         own, usual = len(law.parameters), len(LAWS[law.name].parameters)
         is_bundled = r"\theta" in unbold(law.parameters[0].text)
-        is_short = own < usual and law.point and _is_name(law.point) and not is_bundled
+        is_optional = own == usual - len(LAWS[law.name].defaults)
+        is_short = (
+            own < usual and not is_optional and law.point and _is_name(law.point) and not is_bundled
+        )
         if is_short and self._forms[law.name, usual] >= _USUAL:
             message = f"This law has {usual} parameters elsewhere, and {own} here."
             place = edits.replacing(law.call.part, law.call.part)  # no mend is known

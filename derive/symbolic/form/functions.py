@@ -127,7 +127,15 @@ def _polygamma(order: Poly, x: Poly) -> Poly:
         return _atom("polygamma", order, x)
     start, steps, count = _shift(x)
     scale: int = (-1) ** k * factorial(k) * (1 if count > 0 else -1)
-    return _atom("polygamma", order, start) + total(power(s, -k - 1) for s in steps) * scale
+    known = _special_polygamma(k, start.value) or _atom("polygamma", order, start)
+    return known + total(power(s, -k - 1) for s in steps) * scale
+
+
+def _special_polygamma(order: int, x: Rational | None) -> Poly | None:
+    if (order, x) == (0, HALF):
+        return _polygamma(ZERO, ONE) - log(constant(4))
+    share = {(1, 1): Fraction(1, 6), (1, HALF): HALF, (3, 1): Fraction(1, 15)}.get((order, x or 0))
+    return PI() ** (order + 1) * share if share else None
 
 
 def _binomial(n: Poly, k: Poly) -> Poly:

@@ -5,6 +5,7 @@ A limit of None is infinite. Each term's integral is shown to converge, so split
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from fractions import Fraction
 
 from derive.symbolic.form.cases import decide_nonnegative
@@ -32,6 +33,7 @@ from derive.symbolic.moments.antiderivatives import antiderivative, is_smooth_an
 from derive.symbolic.moments.gaussian import exponent_of, under_sums
 
 Limit = Poly | None
+Rule = Callable[[Monomial, Poly, Limit, Limit], Poly]
 
 
 def new_variable(lower: Limit = None, upper: Limit = None) -> Poly:
@@ -45,19 +47,21 @@ def new_variable(lower: Limit = None, upper: Limit = None) -> Poly:
     return x
 
 
-def integral(poly: Poly, x: Poly, lower: Limit, upper: Limit) -> Poly:
-    """For lower <= upper."""
+def integral(poly: Poly, x: Poly, lower: Limit, upper: Limit, rule: Rule | None = None) -> Poly:
+    """For lower <= upper. A `rule` takes the place of the kernels, on terms that have no kink."""
     assert x.atom
     for atom in poly.deep_atoms():
         if atom.kind in (Kind.ABS, Kind.NEGATIVE) and x.name in atom.names:
             line = linear_in(atom.args[0], x.atom)
             if not line or x.name in line[0].names | line[1].names or not facts().nonzero(line[0]):
                 raise Unsupported("a kink that cannot be placed")
-            return _around(-line[1] * reciprocal(line[0]), poly, x, lower, upper, atom)
-    return under_sums(poly, {x.name}, lambda m: _of_monomial(m, x, lower, upper))
+            return _around(-line[1] * reciprocal(line[0]), poly, x, lower, upper, atom, rule)
+    return under_sums(poly, {x.name}, lambda m: (rule or _of_monomial)(m, x, lower, upper))
 
 
-def _around(kink: Poly, poly: Poly, x: Poly, lower: Limit, upper: Limit, atom: Atom) -> Poly:
+def _around(
+    kink: Poly, poly: Poly, x: Poly, lower: Limit, upper: Limit, atom: Atom, rule: Rule | None
+) -> Poly:
     pieces: list[tuple[Limit, Limit, int]]
     if lower is not None and decide_nonnegative(lower - kink):
         pieces = [(lower, upper, 1)]
@@ -73,7 +77,7 @@ def _around(kink: Poly, poly: Poly, x: Poly, lower: Limit, upper: Limit, atom: A
             moved, turn = (substitute(part, {x.name: y}) for part in (poly, atom.args[0]))
             if any(a.kind is atom.kind and a.args[0] == turn for a in moved.deep_atoms()):
                 raise Unsupported("a kink whose side is not known")
-            parts.append(integral(moved, y, low, high))
+            parts.append(integral(moved, y, low, high, rule))
     return total(parts)
 
 
@@ -94,6 +98,10 @@ def _of_monomial(monomial: Monomial, x: Poly, lower: Limit, upper: Limit) -> Pol
         whole = antiderivative(as_poly(monomial), x)
         return substitute(whole, {x.name: upper}) - substitute(whole, {x.name: lower})
     exponent, rest = exponent_of(monomial)
+    if (lower, upper) == (ZERO, None) and _is_inverted(exponent, x):
+        u = new_variable(ZERO)
+        inverted = substitute(as_poly(monomial), {x.name: reciprocal(u)}) * power(u, -2)
+        return integral(inverted, u, ZERO, None)
     if all(atom is x.atom and is_natural(e) for atom, e in rest) and not any(
         atom.kind is Kind.LOG and x.name in atom.names for atom in exponent.atoms()
     ):
@@ -103,6 +111,11 @@ def _of_monomial(monomial: Monomial, x: Poly, lower: Limit, upper: Limit) -> Pol
     if lower != ZERO or upper not in (None, ONE):
         raise Unsupported("not a known kernel")
     return _euler(monomial, x, bounded=upper is not None)
+
+
+def _is_inverted(exponent: Poly, x: Poly) -> bool:
+    """Whether it has 1/x, and no other power of x."""
+    return {e for monomial in exponent.terms for atom, e in monomial if atom is x.atom} == {-1}
 
 
 def _up_to(degree: int, slope: Poly, curve: Poly, end: Limit, side: int) -> Poly:

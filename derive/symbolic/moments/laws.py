@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from derive.symbolic.form.matrices import (
@@ -11,6 +12,7 @@ from derive.symbolic.form.matrices import (
 )
 from derive.symbolic.form.poly import (
     ONE,
+    ZERO,
     Atom,
     Kind,
     Monomial,
@@ -18,15 +20,18 @@ from derive.symbolic.form.poly import (
     Unsupported,
     as_poly,
     constant,
+    total,
 )
 from derive.symbolic.form.scalars import exp
 from derive.symbolic.form.scope import facts
 from derive.symbolic.form.structure import may_invert
 from derive.symbolic.form.substitute import substitute
+from derive.symbolic.moments.charts import Chart, Map, charted_mean, log_weight
+from derive.symbolic.moments.counts import Count
 from derive.symbolic.moments.families import FAMILIES, Family
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
 from derive.tree import Property
-from derive.tree.laws import LAWS, End, Own, Range
+from derive.tree.laws import DISCRETE, LAWS, End, Own, Range
 
 Support = tuple[Limit, Limit]
 
@@ -90,8 +95,43 @@ class Distribution:
         return size(parameter.rows) if is_vector else parameter.scalar
 
     def moment(self, monomial: Monomial, x: Matrix) -> Poly:
+        low, high = self.support
+        if self.name in DISCRETE and low is not None and high is None:
+            return self._count(x, low).mean(as_poly(monomial))
         if self.family.moment:
             return self.family.moment(monomial, *self._taken(x, *self.parameters))
-        y = new_variable(*self.support)
-        body = substitute(as_poly(monomial), {x.scalar.name: y}) * exp(self.log_density(scalar(y)))
-        return integral(body, y, *self.support)
+
+        def body(y: Poly) -> Poly:
+            return substitute(as_poly(monomial), {x.scalar.name: y})
+
+        if self.family.charts:
+            return total(self._shares(body, self.family.charts))
+        y = new_variable(low, high)
+        return integral(body(y) * exp(self.log_density(scalar(y))), y, low, high)
+
+    def _count(self, x: Matrix, first: Poly) -> Count:
+        moment, values = self.family.moment, [p.scalar for p in self.parameters]
+        assert moment
+        return Count(
+            x.scalar,
+            first,
+            lambda k: exp(self.log_density(scalar(k))),
+            lambda monomial: moment(monomial, x.scalar, *values),
+            self.family.hazard(*values) if self.family.hazard else None,
+        )
+
+    def _shares(self, body: Map, charts: Callable[..., list[Chart]]) -> Iterator[Poly]:
+        family, values = self.family, [p.scalar for p in self.parameters]
+        # A sum does not cancel against its reciprocal, so plain letters stand in at first.
+        kinds = LAWS[self.name].parameters
+        letters = [new_variable(ZERO if kind is Range.POSITIVE else None) for kind in kinds]
+        meanings = {letter.name: value for letter, value in zip(letters, values, strict=True)}
+        formula = family.cumulative
+        cumulative = (lambda x: formula(x, *values)) if formula else None
+        for chart, plain in zip(charts(*values), charts(*letters), strict=True):
+
+            def weight(u: Poly, plain: Chart = plain) -> Poly:
+                found = log_weight(plain, lambda x: family.log_density(x, *letters), u)
+                return substitute(found, meanings)
+
+            yield charted_mean(body, chart, chart.part or self.support, weight, cumulative)

@@ -9,7 +9,7 @@ from derive.symbolic.analysis.approach import approaches
 from derive.symbolic.analysis.convergence import Convergence, convergence
 from derive.symbolic.obligations.freedom import is_free, solved_variables
 from derive.symbolic.obligations.generic import Prove, almost_everywhere
-from derive.symbolic.obligations.tails import has_light_tails
+from derive.symbolic.obligations.tails import finite_where
 from derive.symbolic.order import core, optima
 from derive.symbolic.order.domain import existence
 from derive.symbolic.order.prover import Search
@@ -43,7 +43,7 @@ def converges(node: Expr, signs: Signs, shows: Prove) -> bool:
         return bool(shows(existence(node, signs), signs.context))
     if node.op is Op.OPTIMUM:
         return optima.exists(node, signs, Search().prove)
-    if node.op in AVERAGES and has_light_tails(node, signs):
+    if node.op in AVERAGES and _has_light_tails(node, signs):
         return True
     enough = _comparison(node, signs).enough
     if enough != FALSE and shows(enough, signs.context):
@@ -54,6 +54,11 @@ def converges(node: Expr, signs: Signs, shows: Prove) -> bool:
         squares = (squared_length(arg) for arg in node.args[:2])
         return all(_works_out(Expr(Op.EXPECTATION, (u, *node.args[2:])), signs) for u in squares)
     return _works_out(node, signs)
+
+
+def _has_light_tails(mean: Expr, signs: Signs) -> bool:
+    enough = finite_where(mean, signs)
+    return enough is not None and signs.evident(enough)
 
 
 def _works_out(node: Expr, signs: Signs) -> bool:
@@ -68,7 +73,7 @@ def _is_integrable(mean: Expr, signs: Signs) -> bool:
         return _works_out(mean, signs)
     if body.op in (Op.ADD, Op.NEG):
         terms = (mean.with_args((term, *conditions)) for term in body.args)
-        if all(has_light_tails(term, signs) or _is_integrable(term, signs) for term in terms):
+        if all(_has_light_tails(term, signs) or _is_integrable(term, signs) for term in terms):
             return True
     sizes = [squared_length(body), *[build.function("abs", body)] * body.shape.is_scalar]
     return any(_works_out(Expr(Op.EXPECTATION, (size, *conditions)), signs) for size in sizes)
@@ -93,6 +98,10 @@ def _may_diverge(node: Expr) -> bool:
 
 def criterion(node: Expr, signs: Signs) -> Expr | None:
     """A condition on the parameters under which it converges."""
+    if node.op in AVERAGES:
+        found = finite_where(node, signs)
+        is_open = found is not None and free_names(found) and not signs.evident(found)
+        return found if is_open else None
     enough = _comparison(node, signs).enough
     return None if enough == FALSE else enough
 

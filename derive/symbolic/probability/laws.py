@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from derive.symbolic.moments.families import FAMILIES
-from derive.symbolic.order import evident
+from derive.symbolic.order import evident, prove_order
 from derive.symbolic.order.terms import contains
 from derive.symbolic.probability.network import (
     degree,
@@ -18,10 +18,10 @@ from derive.symbolic.probability.network import (
     with_ancestors,
 )
 from derive.symbolic.ties import with_ties
-from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names, walk
-from derive.tree.build import add, mul, neg, number, sub
-from derive.tree.laws import DISCRETE, LAWS, support
-from derive.tree.means import MOMENTS
+from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names, substitute, walk
+from derive.tree.build import add, div, mul, neg, number, sub
+from derive.tree.laws import DISCRETE, LAWS, support, within
+from derive.tree.means import AVERAGES, MOMENTS
 
 
 class Reduction(NamedTuple):
@@ -40,6 +40,8 @@ def reductions(statement: Expr, context: Context) -> Iterator[Reduction]:
         if found := method(subject, law, conditions, context):
             yield found
     yield from _by_change_of_variable(subject, law, conditions, context)
+    if not conditions:
+        yield from _as_mixture(subject, law, context)
 
 
 def _equal(a: Expr, b: Expr) -> Expr:
@@ -188,13 +190,43 @@ def _by_change_of_variable(
     if len(roots) != 1 or roots[0].ranges or not (a.shape.is_scalar and roots[0].shape.is_scalar):
         return
     x, own = build.symbol(roots[0].name), roots[0].laws[0].distribution
+    context = context.assuming(*within(x, own))
     parts = (node for node in walk(a) if x.name in free_names(node))
     if DISCRETE & {law.name, own.name} or not all(_is_smooth(part, context) for part in parts):
         return
+    context = context.assuming(*(end for end in within(a, law) if prove_order(end, context)))
     size = build.function("abs", _slope(a, x))
     density = _equal(add(_log(Expr(Op.PDF, (a, law))), _log(size)), _log(Expr(Op.PDF, (x, own))))
     for slope in (_slope(a, x), neg(_slope(a, x))):
         yield Reduction("a change of variable", (_equal(size, slope), density), context)
+
+
+def _as_mixture(a: Expr, law: Expr, context: Context) -> Iterator[Reduction]:
+    """Given the other variables, `a` is a shifted multiple of one, and so has a known density.
+
+    Both laws have mass 1, so it is enough that the densities agree on the support of `law`.
+    """
+    names, is_discrete = random_names(context, a), law.name in DISCRETE
+    behind = with_ancestors(names, context)
+    if len(behind) < 2 or not a.shape.is_scalar or contains(a, AVERAGES):
+        return
+    y = build.symbol("y#0")
+    inner = context.declaring(Variable(y.name, integer=is_discrete)).assuming(*within(y, law))
+    for name in sorted(names):
+        variable, x = context.variables[name], build.symbol(name)
+        if variable.ranges or not variable.laws or not variable.shape.is_scalar:
+            continue
+        own = variable.laws[0].distribution
+        if name in with_ancestors(behind - {name}, context) or degree(a, frozenset({name})) != 1:
+            continue
+        if (own.name in DISCRETE) != is_discrete or (is_discrete and a != x):
+            continue
+        shift, at_one = (substitute(a, {name: number(k)}) for k in (0, 1))
+        slope = sub(at_one, shift)
+        density = div(Expr(Op.PDF, (div(sub(y, shift), slope), own)), build.function("abs", slope))
+        if any(evident(build.relation(r, slope, number(0)), context) for r in "<>"):
+            goal = _equal(Expr(Op.EXPECTATION, (density,)), Expr(Op.PDF, (y, law)))
+            yield Reduction("a density is the mean of a conditional one", (goal,), inner)
 
 
 def _is_smooth(node: Expr, context: Context) -> bool:

@@ -3,22 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
 from derive.symbolic.form.matrices import UNIT, Matrix, kept, scalar
-from derive.symbolic.form.poly import Unsupported
-from derive.symbolic.form.scalars import exp
+from derive.symbolic.form.poly import ONE, Poly, Unsupported
+from derive.symbolic.form.scalars import exp, negative
 from derive.symbolic.form.scope import facts, fresh_name
 from derive.symbolic.form.sums import solved
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.conditioning import Mean, Posterior, covariance
 from derive.symbolic.moments.expectation import Joint, Member, RandomVariable, integrated_out
+from derive.symbolic.moments.families import FAMILIES
 from derive.symbolic.moments.laws import Distribution
+from derive.symbolic.translate import calculus
 from derive.symbolic.translate.calculus import running, worked_out
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Variable, build, free_names, substitute, walk
 from derive.tree.laws import DISCRETE, LAWS
-from derive.tree.means import MOMENTS
+from derive.tree.means import AVERAGES, MOMENTS
 
 
 def distribution(to: Translator, node: Expr) -> Distribution:
@@ -155,17 +158,28 @@ def _draw(to: Translator, node: Expr) -> tuple[Matrix, Mean]:
     return to.tensor(head, node.shape), lambda poly: integrated_out(poly, variable)
 
 
+def _law_of(side: Expr, over: Expr) -> Expr:
+    """A named density of the variable that a total runs over stands for its law."""
+    if side.op is not Op.PDF or over.args != side.args[:1] or side.args[0].args:
+        return side
+    return side if side.args[0].name in free_names(side.args[1]) else side.args[1]
+
+
 def _divergence(to: Translator, node: Expr) -> Matrix:
-    x, mean = _draw(to, node.args[0])
-    p, q = (distribution(to, side) for side in (node.args[0], node.args[2]))
+    first, second = (_law_of(side, node.args[1]) for side in node.args[::2])
+    x, mean = _draw(to, first)
+    p, q = distribution(to, first), distribution(to, second)
     if (p.name in DISCRETE) != (q.name in DISCRETE):
         raise Unsupported("a discrete law against a continuous one")
+    if node.args[1].args and (p.support != q.support or LAWS[q.name].has_chances):
+        raise Unsupported("a density that may be 0 where the other is not")
     return scalar(mean(p.log_density(x) - q.log_density(x)))
 
 
 def _entropy(to: Translator, node: Expr) -> Matrix:
-    x, mean = _draw(to, node.args[0])
-    return scalar(-mean(distribution(to, node.args[0]).log_density(x)))
+    law = _law_of(*node.args)
+    x, mean = _draw(to, law)
+    return scalar(-mean(distribution(to, law).log_density(x)))
 
 
 def _expectation_under(to: Translator, node: Expr) -> Matrix:
@@ -178,8 +192,44 @@ def _expectation_under(to: Translator, node: Expr) -> Matrix:
     return worked_out(to.binding({over.args[0].name: x})(body).map(mean))
 
 
+def _factors(node: Expr) -> list[Expr]:
+    is_product = node.op is Op.MUL and node.shape.is_scalar and node.args[0].shape.is_scalar
+    return [factor for arg in node.args for factor in _factors(arg)] if is_product else [node]
+
+
+def _integral(to: Translator, node: Expr) -> Matrix:
+    """Against a density that is no known kernel, it is a mean under that law."""
+    body, variable, lower, upper = node.args
+    factors = _factors(body)
+    for place, factor in enumerate(factors):
+        if factor.op is not Op.PDF or factor.args[0] != variable:
+            continue
+        law = factor.args[1]
+        rest = build.mul(build.number(1), *factors[:place], *factors[place + 1 :])
+        is_plain = not any(n.op in (Op.DENSITY, *AVERAGES) for n in walk(node))
+        if FAMILIES[law.name].charts and is_plain and variable.name not in free_names(law):
+            with suppress(Unsupported):
+                x, mean = _draw(to, law)
+                inside = _between(to, x.scalar, lower, upper)
+                return worked_out(
+                    scalar(mean(to.binding({variable.name: x}).scalar(rest) * inside))
+                )
+    return calculus.RULES[Op.INTEGRAL](to, node)
+
+
+def _between(to: Translator, x: Poly, lower: Expr, upper: Expr) -> Poly:
+    low = None if lower == build.neg(build.INFINITY) else to.scalar(lower)
+    high = None if upper == build.INFINITY else to.scalar(upper)
+    if low is not None and high is not None and not facts().nonnegative(high - low):
+        raise Unsupported("limits that may be in either order")
+    return (ONE if low is None else negative(low - x)) * (
+        ONE if high is None else negative(x - high)
+    )
+
+
 RULES: dict[Op, Rule] = {
     Op.PDF: _density,
+    Op.INTEGRAL: _integral,
     Op.EXPECTATION: _expectation,
     Op.COVARIANCE: _covariance,
     Op.KL: _divergence,

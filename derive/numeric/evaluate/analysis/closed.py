@@ -121,6 +121,10 @@ class Line(Space):
         raise Split(self, root)
 
     def sign(self, form: Form) -> int:
+        is_rational = all(atom == 0 for packed in form.terms for atom, _ in powers(packed))
+        if is_rational and (lowest := min(form.terms)) < 0:
+            cleared = Form(self, {packed - lowest: a for packed, a in form.terms.items()})
+            return int(self.side(0, ZERO, form) ** -lowest * sure_sign(cleared))
         exact = all(isinstance(_unmoved(value), fmpq) for value in form.terms.values())
         if exact and self.is_polynomial(form) and max(form.terms) <= 64:
             coefficients = [form.terms.get(k, ZERO) for k in range(max(form.terms) + 1)]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from math import comb, factorial
+from dataclasses import dataclass, replace
+from math import comb, factorial, prod
 from typing import TYPE_CHECKING
 
 from flint import arb, fmpq, fmpz
@@ -29,17 +29,23 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     plain,
     product,
     subtract,
+    sure_sign,
     total,
 )
 from derive.numeric.evaluate.algebra.comparison import has_property, relate
 from derive.numeric.evaluate.algebra.functions import (
     absolute,
+    apply,
     binomial,
+    erfc,
     exp,
     gamma,
     log,
+    pi,
+    polygamma,
     power,
     rising,
+    sqrt,
 )
 from derive.numeric.evaluate.analysis.envelopes import Envelope
 from derive.numeric.evaluate.analysis.forms import Form
@@ -50,6 +56,7 @@ from derive.numeric.evaluate.analysis.tails import eventual_shape, polynomial_sh
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
 from derive.numeric.evaluate.probability.laws import Continuous, Law, require
+from derive.numeric.evaluate.probability.tailed import Tailed, beta_below, gamma_above
 from derive.tree import Expr
 
 if TYPE_CHECKING:
@@ -83,7 +90,7 @@ class Normal(Law):
         return gaussian_mean(lambda noise: function(self.draw(noise)), covariance, scope)
 
 
-def _gamma(shape: Value, rate: Value) -> Law:
+def _gamma(shape: Value, rate: Value) -> Continuous:
     require(shape)
     require(rate)
     return Continuous(
@@ -94,7 +101,7 @@ def _gamma(shape: Value, rate: Value) -> Law:
     )
 
 
-def _beta(a: Value, b: Value) -> Law:
+def _beta(a: Value, b: Value) -> Continuous:
     require(a)
     require(b)
     return Continuous(
@@ -126,6 +133,201 @@ def _laplace(centre: Value, scale: Value) -> Law:
 
     return Continuous(
         None, None, lambda x: exp(-absolute(x - centre) / scale) / (2 * scale), moment
+    )
+
+
+def _moment_exists(order: int, index: Value) -> None:
+    """The tail falls as x to the power of minus `index`."""
+    if order and sure_sign(index - order) <= 0:
+        raise Undefined("the tail is too heavy for this moment")
+
+
+def _located(
+    centre: Value, scale: Value, standard: Callable[[int], Value]
+) -> Callable[[int], Value]:
+    """The moments of centre + scale * z, from those of z."""
+    return lambda k: total(
+        integer_power(centre, k - j) * integer_power(scale, j) * standard(j) * comb(k, j)
+        for j in range(k + 1)
+    )
+
+
+def _from_cumulants(k: int, cumulant: Callable[[int], Value]) -> Value:
+    moments = [ONE]
+    for n in range(k):
+        moments.append(total(cumulant(j + 1) * moments[n - j] * comb(n, j) for j in range(n + 1)))
+    return moments[k]
+
+
+def _student(degrees: Value, centre: Value, scale: Value) -> Tailed:
+    require(degrees)
+    require(scale)
+
+    def density(x: Value) -> Value:
+        base = 1 + integer_power((x - centre) / scale, 2) / degrees
+        area = scale * sqrt(degrees) * multivariate_beta([HALF, degrees * HALF])
+        return _raised(base, -(degrees + 1) * HALF) / area
+
+    def standard(k: int) -> Value:
+        _moment_exists(k, degrees)
+        steps = (degrees * (j - 1) / (degrees - j) for j in range(2, k + 1, 2))
+        return ZERO if k % 2 else product(steps)
+
+    def cumulative(x: Value) -> Value:
+        z = (x - centre) / scale
+        if is_zero(z):
+            return HALF
+        tails = beta_below(degrees / (degrees + z * z), degrees * HALF, HALF)
+        return (1 + (1 - tails) * sure_sign(z)) * HALF
+
+    def distance(u: Value) -> Value:
+        return scale * sqrt(degrees) * exp((log(u) - log(1 - u)) * HALF)
+
+    return Tailed(
+        None,
+        None,
+        density,
+        _located(centre, scale, standard),
+        cumulative,
+        lambda: _beta(HALF, degrees * HALF),
+        [lambda u: centre - distance(u), lambda u: centre + distance(u)],
+    )
+
+
+def _cauchy(centre: Value, scale: Value) -> Law:
+    return replace(
+        _student(ONE, centre, scale),
+        inside=lambda x: scale / (pi() * (scale * scale + integer_power(x - centre, 2))),
+        cumulative=lambda x: HALF + apply("arctan", (x - centre) / scale) / pi(),
+    )
+
+
+def _fisher(m: Value, n: Value) -> Law:
+    require(m)
+    require(n)
+    a, b = m * HALF, n * HALF
+
+    def density(x: Value) -> Value:
+        kernel = power(x, a - 1) * _raised(1 + x * m / n, -a - b)
+        return kernel * power(m / n, a) / multivariate_beta([a, b])
+
+    def moment(k: int) -> Value:
+        _moment_exists(k, b)
+        return integer_power(n / m, k) * rising(a, k) / rising(b - k, k)
+
+    return Tailed(
+        ZERO,
+        None,
+        density,
+        moment,
+        lambda x: beta_below(m * x / (m * x + n), a, b),
+        lambda: _beta(a, b),
+        [lambda u: n / m * u / (1 - u)],
+    )
+
+
+def _inverse_gamma(shape: Value, scale: Value) -> Law:
+    require(shape)
+    require(scale)
+
+    def density(x: Value) -> Value:
+        if is_zero(x):
+            return ZERO
+        return power(scale, shape) / gamma(shape) * power(x, -shape - 1) * exp(-scale / x)
+
+    def moment(k: int) -> Value:
+        _moment_exists(k, shape)
+        return integer_power(scale, k) / rising(shape - k, k)
+
+    return Tailed(ZERO, None, density, moment, lambda x: gamma_above(scale / x, shape))
+
+
+def _lognormal(mean: Value, variance: Value) -> Law:
+    require(variance)
+
+    def bell(u: Value) -> Value:
+        return exp(-integer_power(u - mean, 2) / (2 * variance)) / sqrt(2 * pi() * variance)
+
+    def standard(k: int) -> Value:
+        return ZERO if k % 2 else fmpq(prod(range(1, k, 2)))
+
+    return Tailed(
+        ZERO,
+        None,
+        lambda x: ZERO if is_zero(x) else bell(log(x)) / x,
+        lambda k: exp(mean * k + variance * k * k * HALF),
+        lambda x: erfc((mean - log(x)) / sqrt(2 * variance)) * HALF,
+        lambda: Continuous(None, None, bell, _located(mean, sqrt(variance), standard)),
+        [exp],
+    )
+
+
+def _logistic(centre: Value, scale: Value) -> Law:
+    require(scale)
+
+    def density(x: Value) -> Value:
+        fall = exp((centre - x) / scale)
+        return fall * _raised(1 + fall, fmpq(-2)) / scale
+
+    def cumulant(n: int) -> Value:
+        return ZERO if n % 2 else 2 * polygamma(n - 1)(ONE)
+
+    return Tailed(
+        None,
+        None,
+        density,
+        _located(centre, scale, lambda k: _from_cumulants(k, cumulant)),
+        lambda x: 1 / (1 + exp((centre - x) / scale)),
+        lambda: _beta(ONE, ONE),
+        [lambda u: centre + scale * (log(u) - log(1 - u))],
+    )
+
+
+def _gumbel(centre: Value, scale: Value) -> Law:
+    require(scale)
+
+    def cumulant(n: int) -> Value:
+        return polygamma(n - 1)(ONE) * (-1) ** n
+
+    return Tailed(
+        None,
+        None,
+        lambda x: exp((centre - x) / scale - exp((centre - x) / scale)) / scale,
+        _located(centre, scale, lambda k: _from_cumulants(k, cumulant)),
+        lambda x: exp(-exp((centre - x) / scale)),
+        lambda: _gamma(ONE, ONE),
+        [lambda u: centre - scale * log(u)],
+    )
+
+
+def _pareto(least: Value, shape: Value) -> Law:
+    require(least)
+    require(shape)
+
+    def moment(k: int) -> Value:
+        _moment_exists(k, shape)
+        return integer_power(least, k) * shape / (shape - k)
+
+    return Tailed(
+        least,
+        None,
+        lambda x: shape * power(least, shape) * power(x, -shape - 1),
+        moment,
+        lambda x: 1 - power(least / x, shape),
+    )
+
+
+def _weibull(shape: Value, scale: Value) -> Law:
+    require(shape)
+    require(scale)
+    return Tailed(
+        ZERO,
+        None,
+        lambda x: shape / scale * power(x / scale, shape - 1) * exp(-power(x / scale, shape)),
+        lambda k: integer_power(scale, k) * gamma(1 + k / shape),
+        lambda x: 1 - exp(-power(x / scale, shape)),
+        lambda: _gamma(ONE, ONE),
+        [lambda u: scale * _raised(u, 1 / shape)],
     )
 
 
@@ -186,41 +388,113 @@ class Binomial(Law):
         return _weighted_sum(function, [(k, law.density(k)) for k in counts])
 
 
-@dataclass
-class Poisson(Law):
-    rate: Value
+class Count(Law):
+    """A law on all the integers from `first`."""
+
     discrete = True
+    first = 0
+
+    def mass(self, count: Value) -> Value:
+        """Of `first + count`, and likewise below."""
+        raise NotImplementedError
+
+    def moment(self, k: int, slope: Value) -> Value:
+        """The mean of count^k exp(slope * count)."""
+        raise NotImplementedError
+
+    def is_certain(self) -> bool:
+        raise NotImplementedError
+
+    def support(self) -> tuple[Value, None]:
+        return fmpq(self.first), None
+
+    def density(self, x: Value) -> Value:
+        count = x - self.first if self.first else x
+        is_count = isinstance(x, Envelope) or _natural(count) is not None  # one is a sum's index
+        return self.mass(count) if is_count else ZERO
+
+    def mean_of(self, function: Linear, scope: Scope) -> Value:
+        def of(count: Value) -> Value:
+            return function(count + self.first if self.first else count)
+
+        if self.is_certain():
+            return of(ZERO)
+        if (shape := eventual_shape(of, 0)) is None:
+            return infinite_sum(lambda k: multiply(self.mass(k), of(k)), 0, scope)
+        early = [(k, self.mass(k)) for k in map(fmpq, range(shape.start))]
+        changes = [multiply(mass, subtract(of(k), shape.at(k))) for k, mass in early]
+        return total([shape.image(self.moment), *changes])
+
+
+@dataclass
+class Poisson(Count):
+    rate: Value
 
     def __post_init__(self) -> None:
         require(self.rate, ">=")
 
-    def support(self) -> tuple[Value, None]:
-        return ZERO, None
+    def is_certain(self) -> bool:
+        return is_zero(self.rate)
 
-    def _mass(self, count: Value) -> Value:
+    def mass(self, count: Value) -> Value:
         return power(self.rate, count) * exp(-self.rate) / gamma(count + 1)
-
-    def density(self, x: Value) -> Value:
-        is_count = isinstance(x, Envelope) or _natural(x) is not None  # one is a sum's index
-        return self._mass(x) if is_count else ZERO
 
     def log_ratio(self, other: Law, x: Value) -> Value:
         if not isinstance(other, Poisson) or is_zero(self.rate):
             return super().log_ratio(other, x)
         return x * (log(self.rate) - log(other.rate)) - self.rate + other.rate  # x! cancels
 
-    def _moment(self, k: int, slope: Value) -> Value:
+    def moment(self, k: int, slope: Value) -> Value:
         tilted = self.rate * exp(slope)
         return exp(tilted - self.rate) * _from_falling(k, lambda j: integer_power(tilted, j))
 
-    def mean_of(self, function: Linear, scope: Scope) -> Value:
-        if is_zero(self.rate):
-            return function(ZERO)
-        if (shape := eventual_shape(function, 0)) is None:
-            return infinite_sum(lambda k: multiply(self._mass(k), function(k)), 0, scope)
-        early = [(k, self._mass(k)) for k in map(fmpq, range(shape.start))]
-        changes = [multiply(mass, subtract(function(k), shape.at(k))) for k, mass in early]
-        return total([shape.image(self._moment), *changes])
+
+@dataclass
+class Waiting(Count):
+    """`first` plus the failures before so many successes."""
+
+    successes: Value
+    chance: Value
+    first: int = 0
+
+    def __post_init__(self) -> None:
+        require(self.successes)
+        require(self.chance)
+        require(1 - self.chance, ">=")
+
+    def is_certain(self) -> bool:
+        return is_zero(1 - self.chance)
+
+    def _kernel(self, count: Value) -> Value:
+        return power(self.chance, self.successes) * power(1 - self.chance, count)
+
+    def mass(self, count: Value) -> Value:
+        if is_zero(self.successes - 1):
+            return self._kernel(count)
+        if (whole := as_integer(count)) is not None and whole <= _MOST_EXACT_TRIALS:
+            return self._kernel(count) * rising(self.successes, whole) / factorial(whole)
+        ways = gamma(count + self.successes) / (gamma(self.successes) * gamma(count + 1))
+        return self._kernel(count) * ways
+
+    def log_ratio(self, other: Law, x: Value) -> Value:
+        if not (
+            isinstance(other, Waiting)
+            and other.first == self.first
+            and is_zero(other.successes - self.successes)
+        ):
+            return super().log_ratio(other, x)
+        count = x - self.first
+        return log(self._kernel(count)) - log(other._kernel(count))  # the numbers of ways cancel
+
+    def moment(self, k: int, slope: Value) -> Value:
+        failure = (1 - self.chance) * exp(slope)
+        if not is_zero(slope) and sure_sign(1 - failure) <= 0:
+            raise Undefined("the series diverges")
+        odds = failure / (1 - failure)
+        moment = _from_falling(k, lambda j: rising(self.successes, j) * integer_power(odds, j))
+        if is_zero(slope):
+            return moment
+        return power(self.chance / (1 - failure), self.successes) * moment
 
 
 @dataclass
@@ -295,6 +569,17 @@ FAMILIES: dict[str, Callable[..., Law]] = {
     "poisson": Poisson,
     "categorical": Categorical,
     "dirichlet": Dirichlet,
+    "student_t": _student,
+    "f": _fisher,
+    "inverse_gamma": _inverse_gamma,
+    "lognormal": _lognormal,
+    "cauchy": _cauchy,
+    "logistic": _logistic,
+    "gumbel": _gumbel,
+    "pareto": _pareto,
+    "weibull": _weibull,
+    "geometric": lambda chance: Waiting(ONE, chance, first=1),
+    "negative_binomial": Waiting,
 }
 
 
