@@ -3,6 +3,7 @@
 from math import exp, sqrt
 from pathlib import Path
 
+import numpy as np
 import pytest
 from one_sided import is_proved, verdict
 from scipy import stats
@@ -35,14 +36,26 @@ IN_SCIPY = {
     "geometric": ("0.3", stats.geom(0.3)),
     "negative_binomial": ("2.5, 0.3", stats.nbinom(2.5, 0.3)),
 }
+V, A = np.array([[2, 1], [1, 3]]), np.array([[4, -1], [-1, 2]])
+M, P = np.array([[1, 2], [0, 1]]), np.array([0.2, 0.8])
+# The parameters, a point, and the density there.
+OF_ARRAYS = {
+    "categorical": ([P], 2, stats.multinomial(1, P).pmf([0, 1])),
+    "dirichlet": ([V[0]], P, stats.dirichlet(V[0]).pdf(P)),
+    "multinomial": ([3, P], V[0], stats.multinomial(3, P).pmf(V[0])),
+    "vector_t": ([3, P, V], M[0], stats.multivariate_t(P, V, 3).pdf(M[0])),
+    "wishart": ([V, 3.5], A, stats.wishart(3.5, V).pdf(A)),
+    "inverse_wishart": ([V, 3.5], A, stats.invwishart(3.5, V).pdf(A)),
+    "matrix_normal": ([M, V, A], M.T, stats.matrix_normal(M, V, A).pdf(M.T)),
+}
 
 
 def test_each_back_end_has_one_rule_for_each_law():
     assert LAWS.keys() == symbolic.FAMILIES.keys() == numeric.FAMILIES.keys()
 
 
-def test_each_law_of_numbers_is_compared_with_scipy():
-    assert LAWS.keys() - IN_SCIPY.keys() == {"categorical", "dirichlet"}
+def test_each_law_is_compared_with_scipy():
+    assert LAWS.keys() == IN_SCIPY.keys() | OF_ARRAYS.keys()
 
 
 def test_no_two_laws_share_a_spelling():
@@ -73,6 +86,30 @@ def test_a_law_agrees_with_scipy(quantity, given, value):
     # The prover finds a value of its own, and must not put it on the wrong side.
     assert not is_proved(f"{quantity} > {value + 1e-6:.7f}", given)
     assert not is_proved(f"{quantity} < {value - 1e-6:.7f}", given)
+
+
+def written(value):
+    if np.ndim(value) == 0:
+        return str(value)
+    rows = (" & ".join(map(str, np.atleast_1d(row))) for row in value)
+    return r"\begin{bmatrix}" + r" \\ ".join(rows) + r"\end{bmatrix}"
+
+
+@pytest.mark.parametrize("name", OF_ARRAYS)
+def test_a_density_of_arrays_agrees_with_scipy(name):
+    parameters, point, value = OF_ARRAYS[name]
+    inside = rf"{written(point)} \mid {', '.join(map(written, parameters))}"
+    statement = rf"\mathrm{{{LAWS[name].title}}}({inside}) \approx {value:.10f}"
+    assert verdict(statement, "") in ("proved", "tested")
+
+
+@pytest.mark.parametrize(
+    ("word", "law"), [("Wishart", stats.wishart(7.5, V)), ("InvWishart", stats.invwishart(7.5, V))]
+)
+def test_the_variance_of_a_random_matrix_agrees_with_scipy(word, law):
+    given = rf"W \sim \mathrm{{{word}}}({written(V)}, 7.5)"
+    statement = rf"\mathrm{{Var}}[W_{{12}}] \approx {law.var()[0, 1]:.7f}"
+    assert verdict(statement, given) in ("proved", "tested")
 
 
 def claims():

@@ -124,7 +124,8 @@ def _implied(context: Context) -> Iterator[Expr]:
             yield line.args[0]
     for variable in context.variables.values():
         for law in variable.laws:
-            if not any(isinstance(end, Own) for end in LAWS[law.distribution.name].ends):
+            is_moving = any(isinstance(end, Own) for end in LAWS[law.distribution.name].ends)
+            if not (is_moving and variable.shape.is_scalar):
                 continue
             draw = build.symbol(variable.name, variable.shape, *law.indices)
             bound = build.conjunction(*within(draw, law.distribution))

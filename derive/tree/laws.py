@@ -27,7 +27,19 @@ class Range(Enum):
     SUCCESS = auto()  # a probability above 0
     POSITIVES = auto()  # a vector
     SIMPLEX = auto()  # a vector
-    COVARIANCE = auto()  # of the first parameter's size
+    MEAN = auto()  # as many rows as the next parameter, and columns as any after that
+    COVARIANCE = auto()  # a matrix or a scalar; singular only where no density is needed
+    DEFINITE = auto()  # a matrix
+    DEGREES = auto()  # above the first parameter's size less 1
+
+
+class Region(Enum):
+    """What ties the entries of a draw together."""
+
+    BOX = auto()  # nothing
+    SIMPLEX = auto()
+    COUNTS = auto()  # they add up to the first parameter
+    DEFINITE = auto()
 
 
 class Own(NamedTuple):
@@ -57,6 +69,10 @@ def _by_shape(shape: Expr, scale: Expr) -> tuple[Expr, ...]:
     return build.function("factorial", build.power(shape, -1)), scale
 
 
+def _size_less_one(matrix: Expr) -> Expr:
+    return build.sub(build.size(matrix.shape.rows), build.number(1))
+
+
 @dataclass(frozen=True)
 class Signature:
     words: str  # spellings that may also be typed as plain letters; the first is the printed one
@@ -68,6 +84,8 @@ class Signature:
     # Spellings that papers also use for other things, so that a review takes them for no law.
     short: str = ""
     shaped_like: int | None = None  # the parameter whose shape a draw has, if it is no scalar
+    region: Region = Region.BOX
+    for_vectors: str = ""  # the law that its spellings mean when a parameter is no scalar
     symbol: str = ""  # printed in place of the word
     subscript: bool = False  # the parameters may stand there
     # For each of the first parameters: an end, and the least value at which that is no pole.
@@ -96,13 +114,13 @@ class Signature:
         return self.parameters[-1] in (Range.PROBABILITY, Range.SUCCESS, Range.SIMPLEX)
 
     @property
-    def is_on_simplex(self) -> bool:
-        return self.parameters == (Range.POSITIVES,)
+    def is_box(self) -> bool:
+        return self.region is Region.BOX
 
     @property
     def is_on_line(self) -> bool:
         """Whether its density is positive everywhere."""
-        return self.ends == _LINE
+        return self.ends == _LINE and self.is_box
 
     @property
     def has_positive_draws(self) -> bool:
@@ -117,7 +135,7 @@ LAWS = {
     "normal": Signature(
         "Normal Gaussian",
         r"\mathcal{N} N Norm MVN",
-        (_REAL, Range.COVARIANCE),
+        (Range.MEAN, Range.COVARIANCE),
         _LINE,
         shaped_like=0,
         symbol=r"\mathcal{N}",
@@ -172,7 +190,9 @@ LAWS = {
     "categorical": Signature(
         "Categorical Cat", "", (Range.SIMPLEX,), (1, Own(0)), is_discrete=True
     ),
-    "dirichlet": Signature("Dirichlet Dir", "", (Range.POSITIVES,), shaped_like=0),
+    "dirichlet": Signature(
+        "Dirichlet Dir", "", (Range.POSITIVES,), shaped_like=0, region=Region.SIMPLEX
+    ),
     "poisson": Signature(
         "Poisson Pois",
         "Poiss Poi Po",
@@ -211,6 +231,7 @@ LAWS = {
         (_POSITIVE, _REAL, _POSITIVE),
         _LINE,
         defaults=(0, 1),
+        for_vectors="vector_t",
         short=r"t St \mathcal{T}",
         subscript=True,
         is_heavy=True,
@@ -298,6 +319,55 @@ LAWS = {
         short="NB",
         growth=_by_rate,
     ),
+    "multinomial": Signature(
+        "Multinomial",
+        "Multinom",
+        (Range.COUNT, Range.SIMPLEX),
+        (0, Own(0)),
+        is_discrete=True,
+        short="Mult Multi",
+        shaped_like=1,
+        region=Region.COUNTS,
+    ),
+    "vector_t": Signature(
+        "MultivariateT",
+        "MVT",
+        (_POSITIVE, Range.MEAN, Range.DEFINITE),
+        _LINE,
+        shaped_like=1,
+        is_heavy=True,
+        tail_index=lambda degrees, *_: degrees,
+    ),
+    "wishart": Signature(
+        "Wishart",
+        "Wish",
+        (Range.DEFINITE, Range.DEGREES),
+        _LINE,
+        short=r"\mathcal{W}",
+        shaped_like=0,
+        region=Region.DEFINITE,
+    ),
+    "inverse_wishart": Signature(
+        "InvWishart",
+        "InverseWishart Inv-Wishart Inverse-Wishart",
+        (Range.DEFINITE, Range.DEGREES),
+        _LINE,
+        short="IW",
+        shaped_like=0,
+        region=Region.DEFINITE,
+        is_heavy=True,
+        tail_index=lambda scale, degrees: build.div(
+            build.sub(degrees, _size_less_one(scale)), build.number(2)
+        ),
+    ),
+    "matrix_normal": Signature(
+        "MatrixNormal",
+        "MatNormal",
+        (Range.MEAN, Range.DEFINITE, Range.DEFINITE),
+        _LINE,
+        short="MN",
+        shaped_like=0,
+    ),
 }
 SURE_SPELLINGS = {
     spelling: name
@@ -353,6 +423,7 @@ def bounds(law: Expr) -> Iterator[tuple[Expr, Range, tuple[tuple[str, Expr], ...
         Range.SUCCESS: ((">", zero), ("<=", one)),
         Range.COUNT: ((">=", zero),),
         Range.SIMPLEX: ((">=", zero),),
+        Range.DEGREES: ((">", _size_less_one(law.args[0])),),
         Range.ABOVE: ((">", law.args[0]),),
     }
     for value, kind in zip(law.args, LAWS[law.name].parameters, strict=True):

@@ -18,7 +18,7 @@ from derive.tree import (
     walk,
 )
 from derive.tree.kinks import has_kinks
-from derive.tree.laws import DISCRETE, LAWS, Range, bounds, has_heavy_tail, support
+from derive.tree.laws import DISCRETE, LAWS, Range, Region, bounds, has_heavy_tail, support
 from derive.tree.linear import constant
 from derive.tree.means import MOMENTS, runs_over
 from derive.tree.walk import bound_variables, fresh, is_endless
@@ -173,6 +173,8 @@ def _parameters(law: Expr) -> Iterator[Expr]:
                 yield build.relation(name, value, limit)
         if kind is Range.SIMPLEX:
             yield _adds_up_to_one(value)
+        elif kind is Range.DEFINITE:
+            yield _has(Property.POSITIVE_DEFINITE, value)
         elif kind is Range.COVARIANCE:
             is_scalar = value.shape.is_scalar
             yield _at_least(value) if is_scalar else _has(Property.POSITIVE_SEMIDEFINITE, value)
@@ -180,7 +182,7 @@ def _parameters(law: Expr) -> Iterator[Expr]:
 
 def _off_the_poles(point: Expr, law: Expr) -> Iterator[Expr]:
     """A density is infinite at an end of its range if its shape there is small."""
-    if LAWS[law.name].is_on_simplex:
+    if LAWS[law.name].region is Region.SIMPLEX:
         i = _index_for(point, law)
         entry, shape = (Expr(Op.ENTRY, (vector, i, _ONE)) for vector in (point, law.args[0]))
         need = Expr(Op.OR, (_nonzero(entry), _at_least(shape, _ONE)))
@@ -195,7 +197,10 @@ def _within(law: Expr, other: Expr) -> Iterator[Expr]:
     for relation, end, bound in zip((">=", "<="), support(law), support(other), strict=True):
         if bound is not None and end != bound:
             yield Expr(Op.OR) if end is None else build.relation(relation, end, bound)
-    if (law.name in DISCRETE) != (other.name in DISCRETE):
+    own, theirs = (LAWS[side.name].region for side in (law, other))
+    if own is theirs is Region.COUNTS and law.args[0] != other.args[0]:
+        yield build.relation("=", law.args[0], other.args[0])
+    if (law.name in DISCRETE) != (other.name in DISCRETE) or own is not theirs:
         yield Expr(Op.OR)
     elif LAWS[other.name].has_chances:
         yield from _no_lost_outcome(law, other)

@@ -29,7 +29,7 @@ from derive.numeric.evaluate import (
 from derive.numeric.models.keys import keys_of, name_of, symbol_of
 from derive.numeric.models.outcomes import Outcomes
 from derive.tree import Context, Expr, Law, Op, Variable, build, free_names
-from derive.tree.laws import DISCRETE, LAWS, support
+from derive.tree.laws import DISCRETE, LAWS, Region, support
 
 HIGHEST_MOMENT = 4
 
@@ -46,7 +46,7 @@ def is_distributed(statement: Expr, scope: Scope) -> bool | None:
     try:
         return _by_density(subject, law, conditions, scope)
     except NoValue:
-        if LAWS[law.name].tail_index is None:
+        if LAWS[law.name].tail_index is None or not law.shape.is_scalar:
             return _by_moments(subject, law, conditions, scope)
     with suppress(Undefined):  # a moment may be infinite
         return _by_moments(subject, law, conditions, scope)
@@ -94,20 +94,26 @@ def _by_density(subject: Expr, law: Expr, conditions: Sequence[Expr], scope: Sco
     return True
 
 
-def _kind(law: Expr) -> str:
-    return "discrete" if law.name in DISCRETE else "simplex" if LAWS[law.name].is_on_simplex else ""
+def _kind(law: Expr) -> tuple[bool, Region]:
+    return law.name in DISCRETE, LAWS[law.name].region
 
 
 def _trial_values(law: Expr, scope: Scope) -> list[Value]:
+    region = LAWS[law.name].region
+    if region is Region.COUNTS:
+        raise Unsupported("no trial values for a vector of counts")
     if law.name in DISCRETE:
         return list(map(fmpq, range(5)))
     seeds = [fmpq(n, 97) for n in (13, 41, 83, 151, 389, -59)]
     if law.shape.is_scalar:
         return seeds
-    size = scope.size(law.shape.rows)
-    vectors = [[seeds[(i + i * j + j) % 5] for i in range(size)] for j in range(4)]
-    scales = [sum(vector) if LAWS[law.name].is_on_simplex else 1 for vector in vectors]
-    return [fmpq_mat(size, 1, v) / scale for v, scale in zip(vectors, scales, strict=True)]
+    rows, columns = map(scope.size, law.shape)
+    lists = [[seeds[(i + i * j + j) % 5] for i in range(rows * columns)] for j in range(4)]
+    arrays = [fmpq_mat(rows, columns, items) for items in lists]
+    if region is Region.DEFINITE:
+        ridge = fmpq_mat(rows, rows, [int(i == j) for i in range(rows) for j in range(rows)])
+        return [a * a.transpose() + ridge for a in arrays]
+    return [a / sum(a.entries()) if region is Region.SIMPLEX else a for a in arrays]
 
 
 def _projected(expr: Expr, scope: Scope, turn: int = 0) -> Expr:

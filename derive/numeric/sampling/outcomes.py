@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from flint import fmpq, fmpq_mat
 
 from derive.numeric.evaluate import (
@@ -20,7 +22,7 @@ from derive.numeric.evaluate import (
 )
 from derive.numeric.sampling.numbers import Interval, Palette
 from derive.tree import Expr, Law, Variable, free_names
-from derive.tree.laws import LAWS, Range, support
+from derive.tree.laws import LAWS, Range, Region, support
 
 _UNIT = Interval(fmpq(0), fmpq(1), True, True)
 
@@ -78,9 +80,37 @@ def _categorical(palette: Palette, chances: Value) -> Value:
     return fmpq(palette.random.choice(possible or [1]))
 
 
-def _dirichlet(palette: Palette, weights: Value) -> Value:
+def _shares(palette: Palette, weights: Value, _: Value) -> Value:
     parts = [palette.positive() for _ in entries(weights)]
     return fmpq_mat(len(parts), 1, parts) / sum(parts)
+
+
+def _counts(palette: Palette, chances: Value, trials: Value) -> Value:
+    possible = [k for k, chance in enumerate(entries(chances)) if sign(chance)] or [0]
+    cuts = sorted(palette.random.randint(0, max(int(trials), 0)) for _ in possible[1:])
+    counts = dict(zip(possible, (b - a for a, b in pairwise([0, *cuts, trials])), strict=True))
+    size = dimensions(chances)[0]
+    return fmpq_mat(size, 1, [counts.get(k, 0) for k in range(size)])
+
+
+def _free(palette: Palette, like: Value, _: Value) -> Value:
+    rows, columns = dimensions(like)
+    return fmpq_mat(rows, columns, palette.numbers(rows * columns))
+
+
+def _definite(palette: Palette, like: Value, first: Value) -> Value:
+    root, size = _free(palette, like, first), dimensions(like)[0]
+    ridge = [palette.positive() if i == j else 0 for i in range(size) for j in range(size)]
+    return root * root.transpose() + fmpq_mat(size, size, ridge)
+
+
+# From a parameter of the draw's shape, and the first parameter.
+_ARRAYS = {
+    Region.BOX: _free,
+    Region.SIMPLEX: _shares,
+    Region.COUNTS: _counts,
+    Region.DEFINITE: _definite,
+}
 
 
 def _outcome(law: Expr, scope: Scope, palette: Palette) -> Value:
@@ -89,10 +119,11 @@ def _outcome(law: Expr, scope: Scope, palette: Palette) -> Value:
     with precision(scope.bits):
         if Range.COVARIANCE in signature.parameters:
             return _normal(palette, *parameters)
+        if signature.shaped_like is not None:
+            like = parameters[signature.shaped_like]
+            return _ARRAYS[signature.region](palette, like, parameters[0])
         if Range.SIMPLEX in signature.parameters:
             return _categorical(palette, *parameters)
-        if signature.is_on_simplex:
-            return _dirichlet(palette, *parameters)
         if signature.is_discrete:
             return _count(palette, low, high, parameters[-1] if signature.has_chances else None)
         return _continuous(palette, low, high)

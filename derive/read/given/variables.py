@@ -17,7 +17,7 @@ from derive.read.shapes.trees import bare
 from derive.read.syntax.properties import property_words
 from derive.read.tokens.cursor import Cursor
 from derive.tree import Expr, IndexRange, Law, Property, Shape, build
-from derive.tree.laws import DISCRETE
+from derive.tree.laws import DISCRETE, LAWS, Region
 
 _IMPLIED = {
     Property.POSITIVE_DEFINITE: (Property.POSITIVE_SEMIDEFINITE, Property.INVERTIBLE),
@@ -196,8 +196,10 @@ def _read_law(p: Reader, entry: Entry, line: Line, indices: list[Expr]) -> tuple
     entry.laws += (Law(law, tuple(indices), tuple(line.ranges)),)
     for fact in distributions.parameter_ranges(p, law):
         line.implied.append(sets.for_all(fact, line.ranges))
-    is_discrete = law.name in DISCRETE
-    return build.symbol(entry.name, law.shape, *indices), {"integer"} if is_discrete else set()
+    words_of_draw = {"integer"} if law.name in DISCRETE else set()
+    if LAWS[law.name].region is Region.DEFINITE:
+        words_of_draw = {Property.POSITIVE_DEFINITE.value}
+    return build.symbol(entry.name, law.shape, *indices), words_of_draw
 
 
 def _check_laws(entry: Entry, pieces: list[_Piece]) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from derive.read.errors import ShapeError
 from derive.read.shapes import algebra, calls, densities, indexing, lookup, references, sets
 from derive.read.shapes.integers import expression
@@ -9,6 +11,7 @@ from derive.read.shapes.reader import Reader
 from derive.read.shapes.sizing import describe_shape
 from derive.read.syntax.nodes import Node, Syntax, spanning
 from derive.read.syntax.written import Key
+from derive.read.tokens.spelling import word_of
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, build
 from derive.tree.laws import LAWS, SPELLINGS, SURE_SPELLINGS, Range, bounds
 
@@ -17,12 +20,10 @@ DENSITY_NAMES = SPELLINGS.keys() - {"t"}
 
 
 def _is_taken(p: Reader, head: Node) -> bool:
-    """Whether a letter that is short for a law is one of the user's names here."""
-    return (
-        len(head.text) == 1
-        and head.text not in SURE_SPELLINGS
-        and bool(lookup.find(p, head) or lookup.entry(p, Key(head.text)))
-    )
+    r"""Whether a short spelling is one of the user's names here. `\operatorname{F}` is not `F`."""
+    if lookup.word(head) in SURE_SPELLINGS or len(word_of(head.text)) == 1:
+        return False
+    return bool(lookup.find(p, head) or lookup.entry(p, Key(head.text)))
 
 
 def is_law(p: Reader, node: Node) -> bool:
@@ -113,39 +114,56 @@ def _take(p: Reader, call: Node) -> tuple[Node | None, Expr]:
         raise p.error(f"{message} `{call.quote}`.", call)
     omitted = signature.defaults if len(parts) == least else ()
     values = [*p.values(parts), *map(build.number, omitted)]
-    if Range.COVARIANCE in kinds:
-        values = _normal(p, *values)
-        if below and point is None and not p.is_integer(p.read(below)):
+    if signature.for_vectors and not all(value.shape.is_scalar for value in values):
+        name = signature.for_vectors
+        signature = LAWS[name]
+    values = _fitted(p, values, signature.parameters, f"The {words} distribution")
+    if below and Range.COVARIANCE in kinds:
+        if point is None and not p.is_integer(p.read(below)):
             point = p.tree(below)  # as in `\mathcal{N}_x(m, S)`
-        elif below and not p.sizing.same(values[0].shape.rows, indexing.size(p, below)):
+        elif not p.sizing.same(values[0].shape.rows, indexing.size(p, below)):
             raise algebra.misfit(p, "The mean must have the stated dimension", values[0])
-    elif kinds[0] in (Range.SIMPLEX, Range.POSITIVES):
-        if values[0].shape.is_scalar:
-            raise algebra.misfit(p, f"The {name} distribution takes a vector", values[0])
-        values = [algebra.column(p, values[0], f"The {name} distribution")]
-    else:
-        values = [algebra.scalar(p, value, "This parameter") for value in values]
-        if kinds[0] is Range.COUNT:
-            indexing.integer(p, values[0], "The number of trials")
     shape = SCALAR if signature.shaped_like is None else values[signature.shaped_like].shape
     return point, p.spanned(Expr(Op.DISTRIBUTION, values, p.sizing.shape(shape), name), call.part)
 
 
-def _normal(p: Reader, mean: Expr, covariance: Expr) -> list[Expr]:
-    if algebra.is_zero(covariance) and not algebra.is_zero(mean):
-        size = mean.shape.rows
-        covariance = algebra.shaped(p, covariance, Shape(size, size)) or covariance
-    covariance = algebra.square(p, covariance, "A covariance")
-    if (fitted := algebra.shaped(p, mean, Shape(covariance.shape.rows, ONE))) is None:
-        raise algebra.misfit(p, "A mean needs a covariance of its size", mean, covariance)
-    return [fitted, p.sizing.current(covariance)]
+def _fitted(p: Reader, values: list[Expr], kinds: Sequence[Range], law: str) -> list[Expr]:
+    """The parameters, each with the shape that its range asks for."""
+    if Range.COVARIANCE in kinds and algebra.is_zero(values[1]) and not algebra.is_zero(values[0]):
+        size = values[0].shape.rows
+        values = [values[0], algebra.shaped(p, values[1], Shape(size, size)) or values[1]]
+    values = [_parameter(p, value, kind, law) for value, kind in zip(values, kinds, strict=True)]
+    if Range.MEAN not in kinds:
+        return values
+    place = kinds.index(Range.MEAN)
+    mean, *spreads = values[place:]
+    rows, columns, *_ = *(spread.shape.rows for spread in spreads), ONE
+    if (fitted := algebra.shaped(p, mean, Shape(rows, columns))) is None:
+        raise algebra.misfit(p, "A mean needs a covariance of its size", mean, *spreads)
+    return [*values[:place], fitted, *map(p.sizing.current, spreads)]
+
+
+def _parameter(p: Reader, value: Expr, kind: Range, law: str) -> Expr:
+    if kind is Range.MEAN:
+        return value
+    if kind is Range.COVARIANCE:
+        return algebra.square(p, value, "A covariance")
+    if kind in (Range.SIMPLEX, Range.POSITIVES, Range.DEFINITE):
+        is_matrix = kind is Range.DEFINITE
+        if value.shape.is_scalar:
+            raise algebra.misfit(p, f"{law} takes a {'matrix' if is_matrix else 'vector'}", value)
+        return (algebra.square if is_matrix else algebra.column)(p, value, law)
+    value = algebra.scalar(p, value, "This parameter")
+    if kind is Range.COUNT:
+        indexing.integer(p, value, "The number of trials")
+    return value
 
 
 def parameter_ranges(p: Reader, law: Expr) -> list[Expr]:
     """What a law implies of its parameters."""
     one, facts = build.number(1), []
     for value, kind, limits in bounds(law):
-        if kind is Range.COVARIANCE:
+        if kind in (Range.COVARIANCE, Range.DEFINITE):
             facts.append(_definite(value))
         facts += sets.membership(p, value, sets.Domain(bounds=limits))
         if kind is Range.SIMPLEX:

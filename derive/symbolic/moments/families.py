@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from derive.symbolic.form.derivative import by_entry
 from derive.symbolic.form.facts import ABOVE
@@ -46,7 +45,9 @@ from derive.symbolic.form.scalars import (
 from derive.symbolic.form.scope import facts, index, supposing
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.sums import summed
+from derive.symbolic.moments import arrays
 from derive.symbolic.moments.charts import Chart
+from derive.symbolic.moments.family import Family
 from derive.symbolic.moments.gaussian import entry_of, exponent_of
 from derive.symbolic.moments.integrals import new_variable
 from derive.tree import Expr, build
@@ -54,21 +55,6 @@ from derive.tree.build import add, div, mul, neg, sub
 
 _UNIT, _HALF_LINE = (ZERO, ONE), (ZERO, None)
 _ONE, _HALF = build.number(1), build.number(HALF)
-
-
-@dataclass(frozen=True)
-class Family:
-    """Functions take the parameters last; those of a scalar law as polynomials."""
-
-    log_density: Callable[..., Poly]  # on the support
-    # The mean of a monomial in the variable. Without this, it is integrated against the density.
-    moment: Callable[..., Poly] | None = None
-    takes_vectors: bool = False
-    # log E[exp(s x)] as a tree, which near s = 0 determines the law.
-    cumulants: Callable[..., Expr] | None = None
-    charts: Callable[..., list[Chart]] | None = None  # where the density is no known kernel
-    cumulative: Callable[..., Poly] | None = None  # where no chart gives it
-    hazard: Callable[..., Poly] | None = None  # of a count that has no memory
 
 
 def _log_normal(x: Matrix, mean: Matrix, covariance: Matrix) -> Poly:
@@ -377,4 +363,5 @@ FAMILIES = {
     "negative_binomial": Family(
         _log_negative_binomial, _waiting_moment, cumulants=_waiting_cumulants
     ),
+    **arrays.FAMILIES,
 }

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from derive.symbolic.form.matrices import (
+    UNIT,
     Matrix,
     scalar,
     size,
@@ -28,7 +29,8 @@ from derive.symbolic.form.structure import may_invert
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.moments.charts import Chart, Map, charted_mean, log_weight
 from derive.symbolic.moments.counts import Count
-from derive.symbolic.moments.families import FAMILIES, Family
+from derive.symbolic.moments.families import FAMILIES
+from derive.symbolic.moments.family import Family
 from derive.symbolic.moments.integrals import Limit, integral, new_variable
 from derive.tree import Property
 from derive.tree.laws import DISCRETE, LAWS, End, Own, Range
@@ -78,6 +80,9 @@ class Distribution:
             raise Unsupported("a normal law that may have no density")
 
     def log_density(self, x: Matrix) -> Poly:
+        place = LAWS[self.name].shaped_like
+        if place is not None and x.columns == UNIT != self.parameters[place].columns:
+            raise Unsupported("the density of a matrix whose entries are stacked")
         if not self.is_positive:
             raise Unsupported("the logarithm of a chance that may be zero")
         return self.family.log_density(*self._taken(x, *self.parameters))

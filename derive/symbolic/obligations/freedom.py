@@ -43,7 +43,8 @@ def is_continuous(variable: Variable, signs: Signs) -> bool:
         return False
     laws = [law.distribution for law in variable.laws]
     return variable.random <= bool(laws) and all(
-        not (law.name in DISCRETE or LAWS[law.name].is_on_simplex)
+        law.name not in DISCRETE
+        and LAWS[law.name].is_box
         and (law.name != "normal" or signs.definite(law.args[1]))
         for law in laws
     )

@@ -10,7 +10,7 @@ from derive.symbolic.order.intervals import Interval
 from derive.symbolic.order.signs import Signs
 from derive.symbolic.order.terms import is_call
 from derive.tree import Expr, Op, build, free_names
-from derive.tree.laws import LAWS, support
+from derive.tree.laws import LAWS, Region, support
 from derive.tree.linear import constant
 from derive.tree.means import is_unconditional
 from derive.tree.walk import SCOPES, is_endless
@@ -128,6 +128,8 @@ class _Growth:
             return {}
         if op is Op.MUL:
             return _product([self.orders(arg, names) for arg in args])
+        if op in (Op.TRANSPOSE, Op.TRACE, Op.ENTRY):
+            return self.orders(args[0], names)
         if op in (Op.ADD, Op.NEG, Op.CASES) or is_call(expr, "abs", "max", "min"):
             values = args[::2] if op is Op.CASES else args
             return _joined([self.orders(value, names) for value in values], max)
@@ -138,6 +140,8 @@ class _Growth:
         if op is Op.POWER and (power := constant(args[1])) is not None and power > 0:
             inner = self.orders(args[0], names)
             return inner and {name: order * power for name, order in inner.items()}
+        if is_call(expr, "log") and self._is_drawn_determinant(args[0]):
+            return {}
         if is_call(expr, "log") and self._is_far_from_zero(args[0]):
             return None if self.orders(args[0], names) is None else {}
         return None
@@ -156,7 +160,7 @@ class _Growth:
             is_safe = self.signs.nonnegative(args[1]) or self._is_far_from_zero(args[0])
             return self.names.isdisjoint(free_names(args[1])) and is_safe and self._is_tame(args[0])
         if is_call(expr, "log"):
-            return self._has_tame_logarithm(args[0])
+            return self._is_drawn_determinant(args[0]) or self._has_tame_logarithm(args[0])
         if op is Op.MATRIX_POWER and (constant(args[1]) or 0) > 0:
             return self._is_tame(args[0])
         if op in (Op.SUM, Op.PRODUCT):
@@ -165,6 +169,15 @@ class _Growth:
         if is_wild or (op is Op.FUNCTION and expr.name not in _TAME_CALLS):
             return False
         return all(map(self._is_tame, args[::2] if op is Op.CASES else args))
+
+    def _is_drawn_determinant(self, expr: Expr) -> bool:
+        """The logarithm of a Wishart draw's, or of its inverse's, has all moments."""
+        if expr.op is not Op.DETERMINANT or expr.args[0].op is not Op.SYMBOL:
+            return False
+        variable = self.signs.context.variables.get(expr.args[0].name)
+        laws = [line.distribution for line in variable.laws] if variable else []
+        is_fixed = self.names.isdisjoint(free_names(build.group(*laws, *expr.args[0].args)))
+        return bool(laws) and is_fixed and all(LAWS[d.name].region is Region.DEFINITE for d in laws)
 
     def _has_fixed_length(self, node: Expr) -> bool:
         ends = build.group(*node.args[2:])

@@ -23,7 +23,7 @@ from derive.symbolic.order.intervals import (
 )
 from derive.symbolic.order.terms import contains, factors, is_inner_product
 from derive.tree import Expr, Op, Property, build, free_names
-from derive.tree.laws import DISCRETE, LAWS, Signature
+from derive.tree.laws import DISCRETE, LAWS, Region, Signature
 from derive.tree.linear import constant
 from derive.tree.means import AVERAGES
 from derive.tree.walk import is_endless
@@ -68,7 +68,7 @@ def _support(law: Signature) -> Interval:
     if isinstance(low, int):
         between = Interval.closed if law.is_discrete else Interval.open
         span = between(low, high if isinstance(high, int) else inf)
-    return span.meet(FRACTIONS) if law.is_on_simplex else span
+    return span.meet(FRACTIONS) if law.region is Region.SIMPLEX else span
 
 
 def _symbol(node: Expr, signs: Signs) -> Interval:

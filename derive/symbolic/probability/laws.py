@@ -78,7 +78,7 @@ def _over_members(variable: Variable, of: Callable[[Expr, Expr], Expr]) -> Expr:
 
 def _outcomes(law: Expr) -> tuple[object, ...]:
     """Laws for which this is equal have one support."""
-    return law.name in DISCRETE, LAWS[law.name].is_on_simplex, support(law)
+    return law.name in DISCRETE, LAWS[law.name].region, support(law)
 
 
 def _by_bayes(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Reduction | None:

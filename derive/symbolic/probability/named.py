@@ -81,7 +81,7 @@ class NamedDensities:
     def of(self, run: Run, law: Distribution) -> Poly | None:
         """None unless the law's support is the variable's range."""
         domain = self.variables.domains[run.name]
-        if LAWS[law.name].is_on_simplex or domain.is_discrete != (law.name in DISCRETE):
+        if not LAWS[law.name].is_box or domain.is_discrete != (law.name in DISCRETE):
             return None
         if law.support != (domain.low, domain.high) or not law.is_positive:
             return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 
-from derive.symbolic.form.matrices import UNIT, Matrix, kept, scalar
+from derive.symbolic.form.matrices import UNIT, Matrix, kept, scalar, sum_of_entries
 from derive.symbolic.form.poly import ONE, Poly, Unsupported
 from derive.symbolic.form.scalars import exp, negative
 from derive.symbolic.form.scope import facts, fresh_name
@@ -20,7 +20,7 @@ from derive.symbolic.translate import calculus
 from derive.symbolic.translate.calculus import running, worked_out
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Variable, build, free_names, substitute, walk
-from derive.tree.laws import DISCRETE, LAWS
+from derive.tree.laws import DISCRETE, LAWS, Region
 from derive.tree.means import AVERAGES, MOMENTS
 
 
@@ -136,17 +136,34 @@ def _covariance(to: Translator, node: Expr) -> Matrix:
 
 def _density(to: Translator, node: Expr) -> Matrix:
     point, law = to(node.args[0]), distribution(to, node.args[1])
-    lower, upper = law.support
-    if LAWS[law.name].is_on_simplex or (
-        law.name in DISCRETE and not facts().is_whole(point.scalar)
-    ):
-        raise Unsupported("a point that may be outside the support")
-    inside = facts().nonnegative if law.name in DISCRETE else facts().positive
-    if (lower is not None and not inside(point.scalar - lower)) or (
-        upper is not None and not inside(upper - point.scalar)
-    ):
+    if not _is_outcome(to, point, law):
         raise Unsupported("a point that may be outside the support")
     return scalar(exp(law.log_density(point)))
+
+
+def _is_outcome(to: Translator, point: Matrix, law: Distribution) -> bool:
+    region, known = LAWS[law.name].region, facts()
+    if region is Region.DEFINITE:
+        return known.is_definite(point)
+    if region is Region.COUNTS:
+        is_count = (known.is_whole(k) and known.nonnegative(k) for k, _, _ in point.entries())
+        return all(is_count) and _is_assumed(to, sum_of_entries(point) - law.parameters[0].scalar)
+    if region is not Region.BOX or (law.name in DISCRETE and not known.is_whole(point.scalar)):
+        return False
+    lower, upper = law.support
+    inside = known.nonnegative if law.name in DISCRETE else known.positive
+    is_above = lower is None or inside(point.scalar - lower)
+    return is_above and (upper is None or inside(upper - point.scalar))
+
+
+def _is_assumed(to: Translator, zero: Poly) -> bool:
+    """Whether one equation says just that it vanishes."""
+    while to.outer:
+        to = to.outer
+    equations = (a.args for a in to.context.assumptions if (a.op, a.name) == (Op.RELATION, "="))
+    sums = (sides for sides in equations if any(side.op is Op.SUM for side in sides))
+    gaps = (to.scalar(a) - to.scalar(b) for a, b in sums if a.shape.is_scalar)
+    return not zero or any(gap in (zero, -zero) for gap in gaps)
 
 
 def _draw(to: Translator, node: Expr) -> tuple[Matrix, Mean]:
@@ -171,7 +188,11 @@ def _divergence(to: Translator, node: Expr) -> Matrix:
     p, q = distribution(to, first), distribution(to, second)
     if (p.name in DISCRETE) != (q.name in DISCRETE):
         raise Unsupported("a discrete law against a continuous one")
-    if node.args[1].args and (p.support != q.support or LAWS[q.name].has_chances):
+    if node.args[1].args and (
+        p.support != q.support
+        or LAWS[q.name].has_chances
+        or LAWS[p.name].region != LAWS[q.name].region
+    ):
         raise Unsupported("a density that may be 0 where the other is not")
     return scalar(mean(p.log_density(x) - q.log_density(x)))
 

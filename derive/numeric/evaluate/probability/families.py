@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from math import comb, factorial, prod
 from typing import TYPE_CHECKING
@@ -32,7 +32,7 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     sure_sign,
     total,
 )
-from derive.numeric.evaluate.algebra.comparison import has_property, relate
+from derive.numeric.evaluate.algebra.comparison import relate
 from derive.numeric.evaluate.algebra.functions import (
     absolute,
     apply,
@@ -55,7 +55,15 @@ from derive.numeric.evaluate.analysis.sums import infinite_sum
 from derive.numeric.evaluate.analysis.tails import eventual_shape, polynomial_shape
 from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
-from derive.numeric.evaluate.probability.laws import Continuous, Law, require
+from derive.numeric.evaluate.probability import arrays
+from derive.numeric.evaluate.probability.laws import (
+    Continuous,
+    Law,
+    natural,
+    require,
+    require_moment,
+    weighted_sum,
+)
 from derive.numeric.evaluate.probability.tailed import Tailed, beta_below, gamma_above
 from derive.tree import Expr
 
@@ -136,12 +144,6 @@ def _laplace(centre: Value, scale: Value) -> Law:
     )
 
 
-def _moment_exists(order: int, index: Value) -> None:
-    """The tail falls as x to the power of minus `index`."""
-    if order and sure_sign(index - order) <= 0:
-        raise Undefined("the tail is too heavy for this moment")
-
-
 def _located(
     centre: Value, scale: Value, standard: Callable[[int], Value]
 ) -> Callable[[int], Value]:
@@ -169,7 +171,7 @@ def _student(degrees: Value, centre: Value, scale: Value) -> Tailed:
         return _raised(base, -(degrees + 1) * HALF) / area
 
     def standard(k: int) -> Value:
-        _moment_exists(k, degrees)
+        require_moment(k, degrees)
         steps = (degrees * (j - 1) / (degrees - j) for j in range(2, k + 1, 2))
         return ZERO if k % 2 else product(steps)
 
@@ -212,7 +214,7 @@ def _fisher(m: Value, n: Value) -> Law:
         return kernel * power(m / n, a) / multivariate_beta([a, b])
 
     def moment(k: int) -> Value:
-        _moment_exists(k, b)
+        require_moment(k, b)
         return integer_power(n / m, k) * rising(a, k) / rising(b - k, k)
 
     return Tailed(
@@ -236,7 +238,7 @@ def _inverse_gamma(shape: Value, scale: Value) -> Law:
         return power(scale, shape) / gamma(shape) * power(x, -shape - 1) * exp(-scale / x)
 
     def moment(k: int) -> Value:
-        _moment_exists(k, shape)
+        require_moment(k, shape)
         return integer_power(scale, k) / rising(shape - k, k)
 
     return Tailed(ZERO, None, density, moment, lambda x: gamma_above(scale / x, shape))
@@ -305,7 +307,7 @@ def _pareto(least: Value, shape: Value) -> Law:
     require(shape)
 
     def moment(k: int) -> Value:
-        _moment_exists(k, shape)
+        require_moment(k, shape)
         return integer_power(least, k) * shape / (shape - k)
 
     return Tailed(
@@ -331,21 +333,9 @@ def _weibull(shape: Value, scale: Value) -> Law:
     )
 
 
-def _natural(x: Value) -> int | None:
-    """None for a number that is surely not one of 0, 1, 2, ..."""
-    if (is_integer := has_property("integer", x)) is None:
-        raise Imprecise("a count may not be an integer")
-    whole = as_integer(x) if is_integer else None
-    return None if whole is None or whole < 0 else whole
-
-
 def _from_falling(k: int, falling: Callable[[int], Value]) -> Value:
     """A moment from the factorial moments, by Stirling's numbers."""
     return total(falling(j) * fmpq(fmpz.stirling_s2(k, j)) for j in range(k + 1))
-
-
-def _weighted_sum(function: Linear, outcomes: Sequence[tuple[Value, Value]]) -> Value:
-    return total(multiply(mass, function(x)) for x, mass in outcomes if not is_zero(mass))
 
 
 @dataclass
@@ -363,12 +353,12 @@ class Binomial(Law):
         return ZERO, fmpq(self._trials())
 
     def _trials(self) -> int:
-        if (trials := _natural(self.trials)) is None:
+        if (trials := natural(self.trials)) is None:
             raise Undefined("the number of trials must be a natural number")
         return trials
 
     def density(self, x: Value) -> Value:
-        trials, hits = self._trials(), _natural(x)
+        trials, hits = self._trials(), natural(x)
         if hits is None or hits > trials:
             return ZERO
         chances = integer_power(self.chance, hits) * integer_power(1 - self.chance, trials - hits)
@@ -385,7 +375,7 @@ class Binomial(Law):
             law = Binomial(self.trials, arb(self.chance))
         scope.spend(trials**2 // (8 if law is self else 4000))
         counts = map(fmpq, scope.steps(0, trials + 1))
-        return _weighted_sum(function, [(k, law.density(k)) for k in counts])
+        return weighted_sum(function, [(k, law.density(k)) for k in counts])
 
 
 class Count(Law):
@@ -410,7 +400,7 @@ class Count(Law):
 
     def density(self, x: Value) -> Value:
         count = x - self.first if self.first else x
-        is_count = isinstance(x, Envelope) or _natural(count) is not None  # one is a sum's index
+        is_count = isinstance(x, Envelope) or natural(count) is not None  # one is a sum's index
         return self.mass(count) if is_count else ZERO
 
     def mean_of(self, function: Linear, scope: Scope) -> Value:
@@ -522,7 +512,7 @@ class Categorical(Law):
         return ZERO
 
     def mean_of(self, function: Linear, scope: Scope) -> Value:
-        return _weighted_sum(function, self._outcomes())
+        return weighted_sum(function, self._outcomes())
 
 
 @dataclass
@@ -580,6 +570,7 @@ FAMILIES: dict[str, Callable[..., Law]] = {
     "weibull": _weibull,
     "geometric": lambda chance: Waiting(ONE, chance, first=1),
     "negative_binomial": Waiting,
+    **arrays.FAMILIES,
 }
 
 

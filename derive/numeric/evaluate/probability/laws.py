@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -10,18 +10,21 @@ from derive.numeric.evaluate.algebra.arithmetic import (
     ZERO,
     Lifted,
     Linear,
+    as_integer,
+    is_zero,
     multiply,
     sure_sign,
+    total,
     zero_like,
 )
-from derive.numeric.evaluate.algebra.comparison import relate
+from derive.numeric.evaluate.algebra.comparison import has_property, relate
 from derive.numeric.evaluate.algebra.duals import Dual
 from derive.numeric.evaluate.algebra.functions import (
     log,
 )
 from derive.numeric.evaluate.analysis.integrals import integrate
 from derive.numeric.evaluate.analysis.tails import polynomial_shape
-from derive.numeric.evaluate.errors import Undefined, Unsupported
+from derive.numeric.evaluate.errors import Imprecise, Undefined, Unsupported
 from derive.numeric.evaluate.point import Value
 
 if TYPE_CHECKING:
@@ -54,6 +57,24 @@ def require(a: Value, relation: str = ">") -> None:
         a = a.value
     if not isinstance(a, Lifted) and relate(relation, a, zero_like(a)) is False:
         raise Undefined("a distribution's parameter is out of its range")
+
+
+def require_moment(order: int, index: Value) -> None:
+    """The tail falls as x to the power of minus `index`."""
+    if order and sure_sign(index - order) <= 0:
+        raise Undefined("the tail is too heavy for this moment")
+
+
+def natural(x: Value) -> int | None:
+    """None for a number that is surely not one of 0, 1, 2, ..."""
+    if (is_integer := has_property("integer", x)) is None:
+        raise Imprecise("a count may not be an integer")
+    whole = as_integer(x) if is_integer else None
+    return None if whole is None or whole < 0 else whole
+
+
+def weighted_sum(function: Linear, outcomes: Sequence[tuple[Value, Value]]) -> Value:
+    return total(multiply(mass, function(x)) for x, mass in outcomes if not is_zero(mass))
 
 
 @dataclass
