@@ -21,10 +21,10 @@ from derive.symbolic.session import in_session
 from derive.symbolic.ties import with_ties
 from derive.symbolic.translate.premises import clauses
 from derive.tree import Context, Expr, Lemma, Op, Variable, build, free_names, substitute, walk
+from derive.tree.laws import LAWS, Own, within
 from derive.tree.means import MOMENTS, at_a_point, ranging, unaveraged
 from derive.tree.walk import fresh
 
-_RANGES = {"binomial": ("<=",), "uniform": (">", "<")}  # of a draw to the first parameters
 _LAWS = (Op.DISTRIBUTED, Op.INDEPENDENT)
 _PROBABILITY = {Op.DENSITY, Op.PROBABILITY, *_LAWS}
 
@@ -123,10 +123,12 @@ def _implied(context: Context) -> Iterator[Expr]:
         if is_idle and Signs(context).at_least(line.args[3], line.args[2]):
             yield line.args[0]
     for variable in context.variables.values():
-        for law in (law for law in variable.laws if law.distribution.name in _RANGES):
+        for law in variable.laws:
+            is_moving = any(isinstance(end, Own) for end in LAWS[law.distribution.name].ends)
+            if not (is_moving and variable.shape.is_scalar):
+                continue
             draw = build.symbol(variable.name, variable.shape, *law.indices)
-            ends = zip(_RANGES[law.distribution.name], law.distribution.args, strict=False)
-            bound = build.conjunction(*(build.relation(name, draw, end) for name, end in ends))
+            bound = build.conjunction(*within(draw, law.distribution))
             for span in reversed(law.ranges):
                 bound = Expr(Op.FOR_ALL, (bound, span.index, span.first, span.last))
             yield bound

@@ -10,12 +10,12 @@ from typing import NamedTuple
 from derive.infer.binding import free_letters
 from derive.infer.densities import is_density
 from derive.infer.spelling import Key, is_label, key_of, names_in, script, unbold, unraised
-from derive.read.shapes.distributions import FAMILIES, SPELLINGS
 from derive.read.syntax import edits
 from derive.read.syntax.nodes import Node, Syntax
 from derive.repair.rewordings import raised
 from derive.review.drafts import family
 from derive.review.step import Misfit
+from derive.tree.laws import LAWS, SURE_SPELLINGS
 
 _USUAL = 2  # other places that show a habit
 _DEVIATION = re.compile(r"\\sigma\b|^s$|^\\tau$")
@@ -30,7 +30,7 @@ class Law(NamedTuple):
     @staticmethod
     def of(node: Node) -> Law | None:
         is_called = node.argument and node.argument.is_bracket and not node.head.has_scripts
-        if not (is_called and (name := SPELLINGS.get(node.word))):
+        if not (is_called and (name := SURE_SPELLINGS.get(node.word))):
             return None
         *points, last = node.content.split(";", r"\mid")
         parameters = last.split(",")
@@ -72,9 +72,12 @@ class Habits:
             yield Misfit(raised(name, "^2"), message, ("square", *_key(name)), is_habit=True)
 
     def _miscounted(self, law: Law) -> Iterator[Misfit]:
-        own, usual = len(law.parameters), len(FAMILIES[law.name].parameters.split())
+        own, usual = len(law.parameters), len(LAWS[law.name].parameters)
         is_bundled = r"\theta" in unbold(law.parameters[0].text)
-        is_short = own < usual and law.point and _is_name(law.point) and not is_bundled
+        is_optional = own == usual - len(LAWS[law.name].defaults)
+        is_short = (
+            own < usual and not is_optional and law.point and _is_name(law.point) and not is_bundled
+        )
         if is_short and self._forms[law.name, usual] >= _USUAL:
             message = f"This law has {usual} parameters elsewhere, and {own} here."
             place = edits.replacing(law.call.part, law.call.part)  # no mend is known

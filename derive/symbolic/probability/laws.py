@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from fractions import Fraction
 from typing import NamedTuple
 
-from derive.symbolic.order import evident
+from derive.symbolic.moments.families import FAMILIES
+from derive.symbolic.order import evident, prove_order
 from derive.symbolic.order.terms import contains
 from derive.symbolic.probability.network import (
     degree,
@@ -18,11 +18,10 @@ from derive.symbolic.probability.network import (
     with_ancestors,
 )
 from derive.symbolic.ties import with_ties
-from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names, walk
+from derive.tree import Context, Expr, Law, Op, Shape, Variable, build, free_names, substitute, walk
 from derive.tree.build import add, div, mul, neg, number, sub
-from derive.tree.means import DISCRETE, MOMENTS
-
-_ONE, _HALF = number(1), number(Fraction(1, 2))
+from derive.tree.laws import DISCRETE, LAWS, support, within
+from derive.tree.means import AVERAGES, MOMENTS
 
 
 class Reduction(NamedTuple):
@@ -41,6 +40,8 @@ def reductions(statement: Expr, context: Context) -> Iterator[Reduction]:
         if found := method(subject, law, conditions, context):
             yield found
     yield from _by_change_of_variable(subject, law, conditions, context)
+    if not conditions:
+        yield from _as_mixture(subject, law, context)
 
 
 def _equal(a: Expr, b: Expr) -> Expr:
@@ -49,10 +50,6 @@ def _equal(a: Expr, b: Expr) -> Expr:
 
 def _log(a: Expr) -> Expr:
     return build.function("log", a)
-
-
-def _exp(a: Expr) -> Expr:
-    return build.function("exp", a)
 
 
 def covariance(a: Expr, b: Expr, conditions: Sequence[Expr] = ()) -> Expr:
@@ -79,12 +76,9 @@ def _over_members(variable: Variable, of: Callable[[Expr, Expr], Expr]) -> Expr:
     return add(*map(of_line, variable.laws))
 
 
-# Laws with equal entries have one support, whatever their parameters.
-_SUPPORTS = {
-    **dict.fromkeys(("normal", "laplace"), "real"),
-    **dict.fromkeys(("gamma", "exponential", "chi2"), "positive"),
-    **{name: name for name in ("beta", "dirichlet", "bernoulli", "categorical", "poisson")},
-}
+def _outcomes(law: Expr) -> tuple[object, ...]:
+    """Laws for which this is equal have one support."""
+    return law.name in DISCRETE, LAWS[law.name].region, support(law)
 
 
 def _by_bayes(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Reduction | None:
@@ -94,16 +88,11 @@ def _by_bayes(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Re
     if not with_ancestors(random_names(context, a, *given), context) <= known | {a.name}:
         return None
     priors = [line.distribution for line in context.variables[a.name].laws]
-    if (
-        not priors
-        or law.name not in _SUPPORTS
-        or _SUPPORTS[law.name] != _SUPPORTS.get(priors[0].name)
-    ):
+    if not priors or _outcomes(law) != _outcomes(priors[0]):
         return None
     children = [context.variables[n] for n in sorted(known) if a.name in parents(n, context)]
     for line in (line.distribution for child in children for line in child.laws):
-        ends = {"uniform": line.args, "binomial": line.args[:1]}.get(line.name, ())
-        if any(a.name in free_names(end) for end in ends):
+        if any(end and a.name in free_names(end) for end in support(line)):
             return None
     joint = add(
         *(
@@ -114,28 +103,6 @@ def _by_bayes(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Re
     goal = Expr(Op.UP_TO_CONSTANT, (joint, _log(Expr(Op.PDF, (a, law)))))
     rule = "Bayes' rule: the posterior is proportional to the joint density"
     return Reduction(rule, (goal,), with_ties(replace(context, wrt=(a,))))
-
-
-def _gamma_cumulants(s: Expr, shape: Expr, rate: Expr) -> Expr:
-    return neg(mul(shape, _log(sub(_ONE, div(s, rate)))))
-
-
-def _binomial_cumulants(s: Expr, n: Expr, p: Expr) -> Expr:
-    return mul(n, _log(add(sub(_ONE, p), mul(p, _exp(s)))))
-
-
-# log E[exp(s x)], which near s = 0 determines the law.
-_CUMULANTS: dict[str, Callable[..., Expr]] = {
-    "normal": lambda s, mean, variance: mul(s, add(mean, mul(_HALF, s, variance))),
-    "gamma": _gamma_cumulants,
-    "exponential": lambda s, rate: _gamma_cumulants(s, _ONE, rate),
-    "chi2": lambda s, k: _gamma_cumulants(s, mul(_HALF, k), _HALF),
-    "poisson": lambda s, rate: mul(rate, sub(_exp(s), _ONE)),
-    "binomial": _binomial_cumulants,
-    "bernoulli": lambda s, p: _binomial_cumulants(s, _ONE, p),
-    "laplace": lambda s, loc, b: sub(mul(s, loc), _log(sub(_ONE, build.power(mul(b, s), 2)))),
-    "uniform": lambda s, a, b: _log(div(sub(_exp(mul(s, b)), _exp(mul(s, a))), mul(s, sub(b, a)))),
-}
 
 
 def _roots(a: Expr, given: Sequence[Expr], context: Context) -> list[Variable] | None:
@@ -156,7 +123,8 @@ def _slope(a: Expr, x: Expr) -> Expr:
 def _by_cumulants(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -> Reduction | None:
     roots = _roots(a, given, context) or []
     laws = [law, *(line.distribution for root in roots for line in root.laws)]
-    if not roots or not all(d.name in _CUMULANTS and d.shape.is_scalar for d in laws):
+    cumulants = {d.name: rule for d in laws if (rule := FAMILIES[d.name].cumulants)}
+    if not roots or not all(d.name in cumulants and d.shape.is_scalar for d in laws):
         return None
     # The roots become plain variables below, and then no moment of them means what it did.
     names = frozenset(root.name for root in roots)
@@ -166,14 +134,14 @@ def _by_cumulants(a: Expr, law: Expr, given: Sequence[Expr], context: Context) -
 
     def share(x: Expr, own: Expr) -> Expr:
         scaled = mul(s, _slope(a, x))
-        return sub(_CUMULANTS[own.name](scaled, *own.args), mul(scaled, x))
+        return sub(cumulants[own.name](scaled, *own.args), mul(scaled, x))
 
     whole = add(mul(s, a), *(_over_members(root, share) for root in roots))
     plain = (replace(root, random=False, integer=False, laws=()) for root in roots)
     kept = (line for line in context.assumptions if names.isdisjoint(free_names(line)))
     inner = replace(context, assumptions=(*kept, build.relation("<", s, number(0))))
     inner = inner.declaring(Variable(s.name), *plain)
-    goal = _equal(whole, _CUMULANTS[law.name](s, *law.args))
+    goal = _equal(whole, cumulants[law.name](s, *law.args))
     return Reduction("cumulant generating functions of independent terms add", (goal,), inner)
 
 
@@ -222,13 +190,43 @@ def _by_change_of_variable(
     if len(roots) != 1 or roots[0].ranges or not (a.shape.is_scalar and roots[0].shape.is_scalar):
         return
     x, own = build.symbol(roots[0].name), roots[0].laws[0].distribution
+    context = context.assuming(*within(x, own))
     parts = (node for node in walk(a) if x.name in free_names(node))
     if DISCRETE & {law.name, own.name} or not all(_is_smooth(part, context) for part in parts):
         return
+    context = context.assuming(*(end for end in within(a, law) if prove_order(end, context)))
     size = build.function("abs", _slope(a, x))
     density = _equal(add(_log(Expr(Op.PDF, (a, law))), _log(size)), _log(Expr(Op.PDF, (x, own))))
     for slope in (_slope(a, x), neg(_slope(a, x))):
         yield Reduction("a change of variable", (_equal(size, slope), density), context)
+
+
+def _as_mixture(a: Expr, law: Expr, context: Context) -> Iterator[Reduction]:
+    """Given the other variables, `a` is a shifted multiple of one, and so has a known density.
+
+    Both laws have mass 1, so it is enough that the densities agree on the support of `law`.
+    """
+    names, is_discrete = random_names(context, a), law.name in DISCRETE
+    behind = with_ancestors(names, context)
+    if len(behind) < 2 or not a.shape.is_scalar or contains(a, AVERAGES):
+        return
+    y = build.symbol("y#0")
+    inner = context.declaring(Variable(y.name, integer=is_discrete)).assuming(*within(y, law))
+    for name in sorted(names):
+        variable, x = context.variables[name], build.symbol(name)
+        if variable.ranges or not variable.laws or not variable.shape.is_scalar:
+            continue
+        own = variable.laws[0].distribution
+        if name in with_ancestors(behind - {name}, context) or degree(a, frozenset({name})) != 1:
+            continue
+        if (own.name in DISCRETE) != is_discrete or (is_discrete and a != x):
+            continue
+        shift, at_one = (substitute(a, {name: number(k)}) for k in (0, 1))
+        slope = sub(at_one, shift)
+        density = div(Expr(Op.PDF, (div(sub(y, shift), slope), own)), build.function("abs", slope))
+        if any(evident(build.relation(r, slope, number(0)), context) for r in "<>"):
+            goal = _equal(Expr(Op.EXPECTATION, (density,)), Expr(Op.PDF, (y, law)))
+            yield Reduction("a density is the mean of a conditional one", (goal,), inner)
 
 
 def _is_smooth(node: Expr, context: Context) -> bool:

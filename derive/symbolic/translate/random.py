@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 
-from derive.symbolic.form.matrices import UNIT, Matrix, kept, scalar
-from derive.symbolic.form.poly import Unsupported
-from derive.symbolic.form.scalars import exp
+from derive.symbolic.form.matrices import UNIT, Matrix, kept, scalar, sum_of_entries
+from derive.symbolic.form.poly import ONE, Poly, Unsupported
+from derive.symbolic.form.scalars import exp, negative
 from derive.symbolic.form.scope import facts, fresh_name
 from derive.symbolic.form.sums import solved
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.moments.conditioning import Mean, Posterior, covariance
 from derive.symbolic.moments.expectation import Joint, Member, RandomVariable, integrated_out
+from derive.symbolic.moments.families import FAMILIES
 from derive.symbolic.moments.laws import Distribution
+from derive.symbolic.translate import calculus
 from derive.symbolic.translate.calculus import at_value, running, worked_out
 from derive.symbolic.translate.translator import Rule, Translator
 from derive.tree import Expr, Op, Variable, build, free_names, substitute, walk
-from derive.tree.means import DISCRETE, MOMENTS
+from derive.tree.laws import DISCRETE, LAWS, Region
+from derive.tree.means import AVERAGES, MOMENTS
 
 
 def distribution(to: Translator, node: Expr) -> Distribution:
@@ -132,15 +136,34 @@ def _covariance(to: Translator, node: Expr) -> Matrix:
 
 def _density(to: Translator, node: Expr) -> Matrix:
     point, law = to(node.args[0]), distribution(to, node.args[1])
-    lower, upper = law.support
-    if law.name == "dirichlet" or (law.name in DISCRETE and not facts().is_whole(point.scalar)):
-        raise Unsupported("a point that may be outside the support")
-    inside = facts().nonnegative if law.name in DISCRETE else facts().positive
-    if (lower is not None and not inside(point.scalar - lower)) or (
-        upper is not None and not inside(upper - point.scalar)
-    ):
+    if not _is_outcome(to, point, law):
         raise Unsupported("a point that may be outside the support")
     return scalar(exp(law.log_density(point)))
+
+
+def _is_outcome(to: Translator, point: Matrix, law: Distribution) -> bool:
+    region, known = LAWS[law.name].region, facts()
+    if region is Region.DEFINITE:
+        return known.is_definite(point)
+    if region is Region.COUNTS:
+        is_count = (known.is_whole(k) and known.nonnegative(k) for k, _, _ in point.entries())
+        return all(is_count) and _is_assumed(to, sum_of_entries(point) - law.parameters[0].scalar)
+    if region is not Region.BOX or (law.name in DISCRETE and not known.is_whole(point.scalar)):
+        return False
+    lower, upper = law.support
+    inside = known.nonnegative if law.name in DISCRETE else known.positive
+    is_above = lower is None or inside(point.scalar - lower)
+    return is_above and (upper is None or inside(upper - point.scalar))
+
+
+def _is_assumed(to: Translator, zero: Poly) -> bool:
+    """Whether one equation says just that it vanishes."""
+    while to.outer:
+        to = to.outer
+    equations = (a.args for a in to.context.assumptions if (a.op, a.name) == (Op.RELATION, "="))
+    sums = (sides for sides in equations if any(side.op is Op.SUM for side in sides))
+    gaps = (to.scalar(a) - to.scalar(b) for a, b in sums if a.shape.is_scalar)
+    return not zero or any(gap in (zero, -zero) for gap in gaps)
 
 
 def _draw(to: Translator, node: Expr) -> tuple[Matrix, Mean]:
@@ -152,17 +175,32 @@ def _draw(to: Translator, node: Expr) -> tuple[Matrix, Mean]:
     return to.tensor(head, node.shape), lambda poly: integrated_out(poly, variable)
 
 
+def _law_of(side: Expr, over: Expr) -> Expr:
+    """A named density of the variable that a total runs over stands for its law."""
+    if side.op is not Op.PDF or over.args != side.args[:1] or side.args[0].args:
+        return side
+    return side if side.args[0].name in free_names(side.args[1]) else side.args[1]
+
+
 def _divergence(to: Translator, node: Expr) -> Matrix:
-    x, mean = _draw(to, node.args[0])
-    p, q = (distribution(to, side) for side in (node.args[0], node.args[2]))
+    first, second = (_law_of(side, node.args[1]) for side in node.args[::2])
+    x, mean = _draw(to, first)
+    p, q = distribution(to, first), distribution(to, second)
     if (p.name in DISCRETE) != (q.name in DISCRETE):
         raise Unsupported("a discrete law against a continuous one")
+    if node.args[1].args and (
+        p.support != q.support
+        or LAWS[q.name].has_chances
+        or LAWS[p.name].region != LAWS[q.name].region
+    ):
+        raise Unsupported("a density that may be 0 where the other is not")
     return scalar(mean(p.log_density(x) - q.log_density(x)))
 
 
 def _entropy(to: Translator, node: Expr) -> Matrix:
-    x, mean = _draw(to, node.args[0])
-    return scalar(-mean(distribution(to, node.args[0]).log_density(x)))
+    law = _law_of(*node.args)
+    x, mean = _draw(to, law)
+    return scalar(-mean(distribution(to, law).log_density(x)))
 
 
 def _expectation_under(to: Translator, node: Expr) -> Matrix:
@@ -175,8 +213,44 @@ def _expectation_under(to: Translator, node: Expr) -> Matrix:
     return worked_out(at_value(to, over.args[0], x)(body).map(mean))
 
 
+def _factors(node: Expr) -> list[Expr]:
+    is_product = node.op is Op.MUL and node.shape.is_scalar and node.args[0].shape.is_scalar
+    return [factor for arg in node.args for factor in _factors(arg)] if is_product else [node]
+
+
+def _integral(to: Translator, node: Expr) -> Matrix:
+    """Against a density that is no known kernel, it is a mean under that law."""
+    body, variable, lower, upper = node.args
+    factors = _factors(body)
+    for place, factor in enumerate(factors):
+        if factor.op is not Op.PDF or factor.args[0] != variable:
+            continue
+        law = factor.args[1]
+        rest = build.mul(build.number(1), *factors[:place], *factors[place + 1 :])
+        is_plain = not any(n.op in (Op.DENSITY, *AVERAGES) for n in walk(node))
+        if FAMILIES[law.name].charts and is_plain and variable.name not in free_names(law):
+            with suppress(Unsupported):
+                x, mean = _draw(to, law)
+                inside = _between(to, x.scalar, lower, upper)
+                return worked_out(
+                    scalar(mean(to.binding({variable.name: x}).scalar(rest) * inside))
+                )
+    return calculus.RULES[Op.INTEGRAL](to, node)
+
+
+def _between(to: Translator, x: Poly, lower: Expr, upper: Expr) -> Poly:
+    low = None if lower == build.neg(build.INFINITY) else to.scalar(lower)
+    high = None if upper == build.INFINITY else to.scalar(upper)
+    if low is not None and high is not None and not facts().nonnegative(high - low):
+        raise Unsupported("limits that may be in either order")
+    return (ONE if low is None else negative(low - x)) * (
+        ONE if high is None else negative(x - high)
+    )
+
+
 RULES: dict[Op, Rule] = {
     Op.PDF: _density,
+    Op.INTEGRAL: _integral,
     Op.EXPECTATION: _expectation,
     Op.COVARIANCE: _covariance,
     Op.KL: _divergence,
