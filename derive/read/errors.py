@@ -29,6 +29,12 @@ class UnknownNameError(ReadError):
     """A name or a command that nothing declares."""
 
 
+class NotIntegerError(ReadError):
+    """A size or an index with `names` in it that are not known to be integers."""
+
+    names: frozenset[str] = frozenset()
+
+
 _MOST_SHOWN = 12
 
 

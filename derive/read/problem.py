@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from derive.claim import Question
-from derive.read.errors import ReadError, ShapeError, combined
+from derive.read.errors import NotIntegerError, ReadError, ShapeError, combined
 from derive.read.given.scope import Scope, read_scope, variable
 from derive.read.names.application import resolved
 from derive.read.names.entries import Entry, Kind, Line
@@ -38,14 +38,14 @@ def read_problem(question: Question) -> Problem:
 def syntax_of(question: Question, text: str) -> Node:
     """The tree of its statement or of one of its lines, with the calls that its names make."""
     source = read_source(text, question.macros)
-    scope = read_scope(tuple(question.given), question.macros)
+    scope = read_scope(tuple(question.given), question.macros, frozenset())
     return resolved(parse(source), TextReader(scope, source))
 
 
 @lru_cache(maxsize=256)
 def read(question: Question) -> Read:
     try:
-        return _read(question)
+        return _read_with_integers(question)
     except (RecursionError, OverflowError):
         raise ReadError(
             "This claim is past the limits on nesting or on the size of numbers. Split it up, and"
@@ -54,10 +54,26 @@ def read(question: Question) -> Read:
         ) from None
 
 
-def _read(question: Question) -> Read:
+def _read_with_integers(question: Question) -> Read:
+    """A name that only a bound declares is real, until it stands as a size or an index."""
+    integers = frozenset[str]()
+    while True:
+        try:
+            return _read(question, integers)
+        except ReadError as error:
+            wanted = {n for c in error.causes if isinstance(c, NotIntegerError) for n in c.names}
+            lines = (
+                read_scope(tuple(question.given), question.macros, integers).lines if wanted else []
+            )
+            if not (more := wanted & {line.head.latex for line in lines if line.is_presumed}):
+                raise
+            integers |= more
+
+
+def _read(question: Question, integers: frozenset[str]) -> Read:
     source = read_source(question.check, question.macros)
     try:
-        scope = read_scope(tuple(question.given), question.macros)
+        scope = read_scope(tuple(question.given), question.macros, integers)
     except ShapeError as error:
         raise _of_a_line(error, question) from None
     errors = [_of_a_line(cause, question) for error in scope.errors for cause in error.causes]

@@ -10,6 +10,7 @@ from derive.read import limits
 from derive.read.errors import CycleError, ReadError, combined
 from derive.read.given import definitions, variables
 from derive.read.given.evident import is_evident
+from derive.read.names.bounded import with_declarations
 from derive.read.names.entries import Entry, Form, Kind, Line
 from derive.read.names.lines import classify
 from derive.read.shapes import sets, statements
@@ -33,7 +34,7 @@ from derive.tree.walk import fresh
 
 
 @lru_cache(maxsize=64)
-def read_scope(given: tuple[str, ...], macros: str) -> Scope:
+def read_scope(given: tuple[str, ...], macros: str, integers: frozenset[str]) -> Scope:
     if len(given) > limits.GIVEN_LINES:
         raise ReadError(f"A claim is limited to {limits.GIVEN_LINES:,} `given` lines.")
     lines, errors = list[Line](), list[ReadError]()
@@ -44,7 +45,7 @@ def read_scope(given: tuple[str, ...], macros: str) -> Scope:
             errors.append(error)
     if errors:
         raise combined(errors)
-    return Scope(lines)
+    return Scope(with_declarations(lines, integers))
 
 
 class Scope(Declarations):

@@ -34,6 +34,7 @@ class Line:
     body: range
     call: range | None = None  # the arguments of a function or density
     tail: range | None = None  # after `for`
+    is_presumed: bool = False  # only a bound declares the name, which may yet be an integer
 
     is_read: bool = False
     inferred: dict[Key, IndexRange] = field(default_factory=dict)  # in place of a `for`

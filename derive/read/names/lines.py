@@ -17,6 +17,7 @@ from derive.read.tokens.vocabulary import INCREMENTS, JOINTS
 
 _FORMS = {r"\in": Form.SET, ":": Form.FUNCTION, r"\sim": Form.LAW, ":=": Form.DEFINITION}
 _DENSITY = upright("density")
+SIMPLICES = (r"\Delta", r"\triangle", r"\boldsymbol{\Delta}")
 
 
 def classify(source: Source) -> list[Line]:
@@ -191,7 +192,8 @@ def dimension_places(line: Line) -> list[range]:
     if line.form in (Form.SET, Form.FUNCTION):
         for position in source.outer(line.body):
             inside = range(position + 1, source.partner.get(position, position))
-            if source.texts[position] == "^":
+            is_below = source.texts[position] == "_" and source.texts[position - 1] in SIMPLICES
+            if source.texts[position] == "^" or is_below:
                 parts.append(Cursor(source, range(position, line.body.stop)).script())
             elif r"\dots" in source.at(inside) or (
                 source.texts[position] == "[" and len(inside) == 1

@@ -31,8 +31,7 @@ def read(p: Reader, part: range, what: str = "An index") -> Expr:
 def integer(p: Reader, expr: Expr, what: str) -> Expr:
     expr = algebra.scalar(p, expr, what)
     if not p.is_integer(expr):
-        message = f"{what} must be an integer, and `{p.quote(expr)}` need not be."
-        raise p.error_in(expr, rf"{message} Declare its letters in `\mathbb{{N}}`.")
+        raise p.not_integer(expr, what)
     return expr
 
 

@@ -17,6 +17,9 @@ from derive.read.tokens.vocabulary import words
 from derive.tree import ONE
 
 _NOT_INDEXED = (r"\nabla", r"\partial", r"\int", AT, *map(upright, ("lim", "max", "min")))
+NOT_COMPLEX = "Complex numbers are not supported. State the real and imaginary parts apart."
+_IMAGINARY = words("i j")
+_OF_COMPLEX = words(r"Re Im \Re \Im \imath \jmath conj")
 _CODE = words("np numpy torch math scipy sympy jnp tf")
 _LOOKALIKES = [(r"\epsilon", r"\varepsilon"), (r"\phi", r"\varphi"), (r"\theta", r"\vartheta")]
 
@@ -151,6 +154,9 @@ def is_in_a_script(p: Reader, letter: str, part: range) -> bool:
 
 def not_declared(p: Reader, written: Written) -> ReadError:
     start, base = written.part.start, written.base
+    letter, place = word_of(base) or base, p.source.place(written.part)
+    if letter in _OF_COMPLEX:
+        return UnknownNameError(f"`{letter}` is not read. {NOT_COMPLEX}", place)
     if not is_letter(base.partition(" ")[0]) and not is_letter(base):
         return p.unexpected(start)
     while start and len(p.texts[start - 1]) == 1 and is_letter(p.texts[start - 1]):
@@ -168,10 +174,17 @@ def not_declared(p: Reader, written: Written) -> ReadError:
     if near:
         known = near[0].lines[0].head.latex if near[0].lines else near[0].name
         mend = f"Did you mean `{known}`? If not, declare it in `given`."
+    elif letter in _IMAGINARY and len(run) < 4 and not _is_indexed(p, written):
+        mend = f"{NOT_COMPLEX} If it is an index, give it a range."
     elif word_of(base):
         mend = "It is no built-in function either. Declare or define it in `given`."
     else:
         mend = "Declare it in `given`."
     if len(run) > 3:
         mend += f" The letters of `{run}` are read as a product."
-    return UnknownNameError(f"`{name}` is not declared. {mend}", p.source.place(written.part))
+    return UnknownNameError(f"`{name}` is not declared. {mend}", place)
+
+
+def _is_indexed(p: Reader, written: Written) -> bool:
+    """Whether the letter has a subscript, or stands in one."""
+    return bool(written.sub) or is_in_a_script(p, written.base, p.source.whole)

@@ -8,7 +8,14 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from derive.read import limits
-from derive.read.errors import CycleError, ReadError, ShapeError, UnknownNameError, combined
+from derive.read.errors import (
+    CycleError,
+    NotIntegerError,
+    ReadError,
+    ShapeError,
+    UnknownNameError,
+    combined,
+)
 from derive.read.names.application import Takes
 from derive.read.names.entries import Entry, Kind, Line
 from derive.read.shapes import integers
@@ -151,6 +158,13 @@ class Reader(Shaper):
             return entry.integer if entry else "#" in name  # the index of a sum inside `expr`
 
         return integers.is_integer(expr, is_integer_name)
+
+    def not_integer(self, expr: Expr, what: str) -> ReadError:
+        message = f"{what} must be an integer, and `{self.quote(expr)}` need not be."
+        mend = r"Declare its letters in `\mathbb{N}`."
+        error = NotIntegerError(f"{message} {mend}", self.place(expr.span))
+        error.names = frozenset(letters.letters if (letters := integers.polynomial(expr)) else ())
+        return error
 
     def is_natural(self, name: str) -> bool:
         return bool((entry := self.entry_of(name)) and entry.natural)

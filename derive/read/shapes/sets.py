@@ -5,7 +5,8 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from derive.read.shapes import algebra, indexing, integers
+from derive.read.names.lines import SIMPLICES
+from derive.read.shapes import algebra, indexing, integers, lookup
 from derive.read.shapes.reader import Reader
 from derive.read.syntax.ranges import Clause, clauses, index_key
 from derive.read.syntax.written import Key
@@ -26,6 +27,7 @@ class Domain(NamedTuple):
     bounds: tuple[tuple[str, Expr], ...] = ()  # relations that each entry has to a value
     choices: tuple[Expr, ...] = ()
     properties: tuple[str, ...] = ()
+    sums_to_one: bool = False
 
     @property
     def low(self) -> Expr | None:
@@ -54,6 +56,10 @@ def read_set(p: Reader, part: range) -> Domain:
 
 def take_set(p: Reader, cursor: Cursor) -> Domain:
     start, opener = cursor.pos, cursor.peek()
+    if opener in SIMPLICES:
+        return _simplex(p, cursor)
+    if opener in (r"\mathbb{C}", r"\mathbf{C}"):
+        raise cursor.error(lookup.NOT_COMPLEX)
     if opener in NUMBER_SETS:
         cursor.pos += 1
         domain = Domain(integer=NUMBER_SETS[opener] in "NZ")
@@ -96,6 +102,17 @@ def take_set(p: Reader, cursor: Cursor) -> Domain:
         left_out = [("!=", p.read(part)) for part in p.source.split(cursor.group(), ",")]
         domain = domain._replace(bounds=(*domain.bounds, *left_out))
     return domain._replace(shape=Shape(sizes[0], sizes[1] if len(sizes) == 2 else ONE))
+
+
+def _simplex(p: Reader, cursor: Cursor) -> Domain:
+    start = cursor.pos
+    cursor.take()
+    scripts = [part for part in cursor.scripts() if part]
+    if len(scripts) != 1 or p.source.at(scripts[0])[-2:] != ["-", "1"]:
+        message = r"Authors differ on how many entries this has. For K, write `\Delta^{K-1}`."
+        raise p.error(message, cursor.since(start))
+    shape = Shape(indexing.size(p, scripts[0][:-2]), ONE)
+    return Domain(shape, bounds=((">=", build.number(0)),), sums_to_one=True)
 
 
 def _interval(p: Reader, inside: range) -> Domain:
@@ -161,7 +178,12 @@ def membership(p: Reader, element: Expr, domain: Domain) -> list[Expr]:
     facts = [build.relation(name, entry, value) for name, value in domain.bounds]
     if options := [build.relation("=", entry, choice) for choice in domain.choices]:
         facts.append(Expr(Op.OR, options) if len(options) > 1 else options[0])
-    return [for_all(fact, loops) for fact in facts]
+    facts = [for_all(fact, loops) for fact in facts]
+    if domain.sums_to_one:
+        for span in loops:
+            entry = Expr(Op.SUM, (entry, span.index, span.first, span.last))
+        facts.append(build.relation("=", entry, build.number(1)))
+    return facts
 
 
 def for_all(statement: Expr, ranges: list[IndexRange] | tuple[IndexRange, ...]) -> Expr:

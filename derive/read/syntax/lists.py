@@ -40,7 +40,7 @@ def double_bounds(items: list[Node]) -> list[tuple[int, int]]:
         for start, stop in pairwise(places)
         if _direction(first := items[start]) * _direction(last := items[stop]) == 1
         and last.gap < WIDE
-        and not (_is_number(first.children[1]) or _is_number(last.inside))
+        and not (is_number(first.children[1]) or is_number(last.inside))
         and len({tuple(side.tokens) for side in (*first.children, *last.children)}) == 4
     ]
 
@@ -50,14 +50,14 @@ def is_shared(first: Node, last: Node) -> bool:
     ends = [_value(end) for end in (first.inside, last.children[1])]
     if ends[0] is not None and ends[1] is not None:
         return (ends[1] - ends[0]) * _direction(first) > 0
-    return _is_number(first.inside)
+    return is_number(first.inside)
 
 
 def _direction(relation: Node) -> int:
     return _DIRECTIONS.get(" ".join(relation.signs), 0)
 
 
-def _is_number(node: Node) -> bool:
+def is_number(node: Node) -> bool:
     return not any(part.kind is Syntax.NAME and part.text != r"\pi" for part in node.walk())
 
 
