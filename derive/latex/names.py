@@ -39,6 +39,12 @@ def stem(name: str) -> str:
     return name.partition("#")[0]
 
 
+def finite_set(first: Expr, last: Expr) -> str:
+    """The name of the set that a range stands for. A size that was typed has a span."""
+    is_size = last.op is Op.SYMBOL and last.name.startswith("|") and last.span is None
+    return safe(last.name[1:-1]) if is_size and first.value == 1 else ""
+
+
 def slots(name: str) -> int:
     return len(_SLOTS.findall(name))
 

@@ -22,6 +22,8 @@ def _big(p: Printer, node: Expr) -> Text:
     lower, upper = p.tight(first), p.tight(last)
     sign = r"\sum" if node.op is Op.SUM else r"\prod"
     with p.binding(node):
+        if finite := names.finite_set(first, last):
+            return _reaching(p, rf"{sign} _ {{{p.text(index)} \in {finite}}}", body)
         return _reaching(p, f"{sign} _ {{{p.text(index)}={lower}}}^{{{upper}}}", body)
 
 
@@ -129,6 +131,12 @@ def _optimum(p: Printer, node: Expr) -> Text:
             + ("" if are_scalars and not integers else rf" \in {p.space(v.shape, v in integers)}")
             for v in variables.args
         ]
+        for place, v in enumerate(variables.args):
+            low = build.relation(">=", v, build.number(1))
+            for high in [f for f in facts if f.name == "<=" and f.args[0] == v and low in facts]:
+                if finite := names.finite_set(low.args[1], high.args[1]):
+                    heads[place] = rf"{p.text(v)} \in {finite}"
+                    facts = [f for f in facts if f not in (low, high)]
         definite = {f.args[0] for f in facts if f.name == "positive definite"}
         facts = [
             f

@@ -5,6 +5,7 @@ from __future__ import annotations
 from contextlib import ExitStack
 
 from derive.latex.algebra import shows_size
+from derive.latex.names import finite_set
 from derive.latex.operators import conditioned
 from derive.latex.printer import Forms, Level, Printer, Text, bracketed, decimal
 from derive.tree import Expr, Op, build
@@ -64,7 +65,9 @@ def _for_all(p: Printer, node: Expr) -> Text:
         while node.op is Op.FOR_ALL:
             first, last = map(p.text, node.args[2:])
             stack.enter_context(p.binding(node))
-            ranges.append(rf"{p.text(node.args[1])} = {first}, \dots, {last}")
+            finite = finite_set(*node.args[2:])
+            within = rf"\in {finite}" if finite else rf"= {first}, \dots, {last}"
+            ranges.append(f"{p.text(node.args[1])} {within}")
             node = node.args[0]
         return Text(rf"{p.text(node)} \text{{ for }} {', '.join(ranges)}", Level.QUALIFIED)
 

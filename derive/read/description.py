@@ -79,7 +79,9 @@ def _show(lines: list[Line], called: dict[Line, Expr]) -> str:
         safe(other.head.latex) + (f"({_tokens(other, other.call)})" if other.call else "")
         for other in lines
     )
-    if line.form is Form.DENSITY:
+    if line.form is Form.FINITE:
+        text = heads + r" \text{ finite}"
+    elif line.form is Form.DENSITY:
         text = heads + r" \text{ density}"
     else:
         text = f"{heads} {_SIGNS[line.form]} {latex(parsed) if parsed else _declaration(line)}"

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import zip_longest
 
 from derive.read.errors import CycleError, ReadError, ShapeError, UnknownNameError
 from derive.read.given.variables import open_ranges, read_domain, read_function
 from derive.read.names.entries import Entry, Form, Kind, Line
 from derive.read.names.lines import family_of
 from derive.read.names.table import twice
-from derive.read.shapes import algebra, densities, distributions, sets, statements
+from derive.read.shapes import algebra, densities, distributions, members, sets, statements
 from derive.read.shapes.declarations import (
     Declarations,
     Parameter,
@@ -39,7 +40,11 @@ def read_template(
         symbols = [span.index for span in ranges]
         for (key, name), parameter in zip(parameter_names(line), parameters, strict=True):
             symbols.append(p.fresh(name, parameter.shape))
-            stack.enter_context(p.binding(key, symbols[-1], integer=parameter.integer))
+            stack.enter_context(
+                p.binding(
+                    key, symbols[-1], integer=parameter.integer, member_of=parameter.member_of
+                )
+            )
         with p.complaining():
             body = p.read(line.body)
             if entry.shape and (fitted := algebra.shaped(p, body, entry.shape)):
@@ -79,6 +84,8 @@ def read_definition(scope: Declarations, entry: Entry) -> None:
             _check_function(scope, entry)
         return
     domains = [read_domain(line_reader(scope, other), other, other.body) for other in declarations]
+    if any(domain.finite for domain, _ in domains):
+        raise twice(line, ", as a member of a set and by a formula")
     entry.shape = domains[0][0].shape if domains else None
     body = scope.template(entry, (), {}).body
     entry.shape = body.shape
@@ -102,9 +109,11 @@ def _check_function(scope: Declarations, entry: Entry) -> None:
         declared = scope.exact(key)
         is_variable = declared and all(line.form is Form.SET for line in declared.lines)
         shape = scope.shape_of(declared) if declared and is_variable else None
-        guesses.append(Parameter(shape or SCALAR, integer=False))
+        finite = declared.member_of if declared and is_variable else None
+        guesses.append(Parameter(shape or SCALAR, finite is not None, finite))
     if len(entry.arguments) == len(guesses):
-        guesses = [Parameter(shape, integer=False) for shape in entry.arguments]
+        pairs = zip_longest(entry.arguments, entry.sets)
+        guesses = [Parameter(shape, finite is not None, finite) for shape, finite in pairs]
     elif entry.arguments:
         raise twice(defining_line(entry), ", with different arguments")
     line = defining_line(entry)
@@ -174,7 +183,8 @@ def read_density_body(scope: Declarations, line: Line) -> Expr:
     p = line_reader(scope, line)
     with ExitStack() as stack, p.complaining():
         open_ranges(p, line, stack)
-        line.parsed = p.finish(algebra.scalar(p, p.read(line.body), "A density"))
+        value = algebra.scalar(p, p.read(line.body), "A density")
+        line.parsed = members.with_totals(p, p.finish(value))
         if (body := bare(line.parsed)).op is Op.PDF:
             # A range that speaks of a condition would restrict that variable, and is left out.
             for fact in distributions.parameter_ranges(p, body.args[1]):

@@ -13,7 +13,7 @@ from derive.read.given.evident import is_evident
 from derive.read.names.bounded import with_declarations
 from derive.read.names.entries import Entry, Form, Kind, Line
 from derive.read.names.lines import classify
-from derive.read.shapes import sets, statements
+from derive.read.shapes import members, sets, statements
 from derive.read.shapes.declarations import Declarations, Parameter, Template, defining_line
 from derive.read.shapes.rules import line_reader
 from derive.read.shapes.trees import bare, conjuncts
@@ -95,7 +95,10 @@ class Scope(Declarations):
             return
         with self._entering(entry):
             try:
-                if entry.kind is Kind.VARIABLE:
+                if entry.kind is Kind.SET:
+                    size = build.symbol(entry.name)
+                    entry.lines[0].facts = [build.relation(">=", size, build.number(1))]
+                elif entry.kind is Kind.VARIABLE:
                     variables.read_variable(self, entry)
                 elif entry.kind is Kind.FUNCTION:
                     variables.read_function(self, entry, entry.lines[0])
@@ -119,7 +122,8 @@ class Scope(Declarations):
         with self._entering(line):
             p = line_reader(self, line)
             with p.complaining():
-                line.parsed = p.finish(statements.statement(p, p.tree(line.body), is_given=True))
+                said = statements.statement(p, p.tree(line.body), is_given=True)
+                line.parsed = members.with_totals(p, p.finish(said))
             statements.check_placement(p, line.parsed)
             if any(node.op is Op.UNKNOWN for node in walk(line.parsed)):
                 raise p.error("`?` belongs in a statement.", line.body)
@@ -206,15 +210,19 @@ class Scope(Declarations):
         ]
         ordered = sorted(zip(lines, found, strict=True), key=lambda pair: place[pair[0]])
         return Context(
-            {e.name: variable(e) for e in entries if e.kind is Kind.VARIABLE},
+            {e.name: variable(e) for e in entries if _is_variable(e)},
             {
                 e.name: Function(e.name, e.arguments, e.shape, e.properties, e.ranges)
                 for e in entries
-                if e.kind is Kind.FUNCTION and e.shape
+                if e.kind is Kind.FUNCTION and e.shape and not e.sets
             },
             tuple(density for _, density in ordered),
             tuple(self._assumptions()),
         )
+
+
+def _is_variable(e: Entry) -> bool:
+    return e.kind in (Kind.VARIABLE, Kind.SET) or (e.kind is Kind.FUNCTION and bool(e.sets))
 
 
 def variable(e: Entry) -> Variable:

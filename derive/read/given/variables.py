@@ -5,10 +5,11 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import NamedTuple
 
-from derive.read.names.entries import Entry, Form, Line
+from derive.latex.names import SLOT
+from derive.read.names.entries import Entry, Form, Kind, Line
 from derive.read.names.lines import family_of, index_keys
 from derive.read.names.table import twice
-from derive.read.shapes import distributions, indexing, integers, sets
+from derive.read.shapes import distributions, indexing, integers, members, sets
 from derive.read.shapes.declarations import Declarations
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.rules import line_reader
@@ -150,9 +151,19 @@ def read_domain(p: Reader, line: Line, part: range) -> tuple[sets.Domain, list[s
     return domain, words
 
 
-def _read_set(p: Reader, entry: Entry, line: Line, indices: list[Expr]) -> tuple[Expr, set[str]]:
-    domain, words = read_domain(p, line, line.body)
+def _set_text(line: Line) -> list[str]:
+    return line.source.at(line.body)
+
+
+def _read_set(
+    p: Reader, entry: Entry, line: Line, indices: list[Expr], part: range | None = None
+) -> tuple[Expr, set[str]]:
+    domain, words = read_domain(p, line, part or line.body)
     _set_shape(entry, line, domain.shape)
+    if len(entry.lines) > 1 and (domain.finite or entry.member_of):
+        if any(_set_text(other) != _set_text(line) for other in entry.lines):
+            raise twice(entry.lines[-1], ", as a member of a set and as something else")
+    entry.member_of = domain.finite
     member = build.symbol(entry.name, domain.shape, *indices)
     signs = [(_SIGNS[word], build.number(0)) for word in words if word in _SIGNS]
     domain = domain._replace(bounds=(*domain.bounds, *signs))
@@ -231,6 +242,38 @@ def closed(words: set[str], shape: Shape | None) -> frozenset[Property]:
     return frozenset(found)
 
 
+def _read_table(
+    p: Reader, entry: Entry, line: Line, domains: list[sets.Domain], values: range
+) -> None:
+    """A function on finite sets is a family, with one more index for each argument."""
+    entry.sets = tuple(domain.finite for domain in domains if domain.finite)
+    if len(entry.sets) < len(domains):
+        raise p.error(
+            "A function takes members of finite sets, or numbers, but not both.", line.body
+        )
+    entry.arguments = tuple(domain.shape for domain in domains)
+    if entry.kind is Kind.DEFINITION:
+        result, words = read_domain(p, line, values)
+        if words or result != sets.Domain(result.shape):
+            raise p.error(r"A defined function is declared with values in `\mathbb{R}^n`.", values)
+        entry.shape = result.shape
+        return
+    slots = ", ".join([SLOT] * len(domains))
+    p.scope.rename(
+        entry, f"{entry.pattern.template if entry.pattern else line.head.latex}({slots})"
+    )
+    own = [
+        IndexRange(build.symbol(f"s#{place}"), *members.ends(finite))
+        for place, finite in enumerate(entry.sets, len(entry.ranges) + 1)
+    ]
+    entry.ranges = (*entry.ranges, *own)
+    line.ranges = list(entry.ranges)
+    words = _read_set(p, entry, line, [span.index for span in entry.ranges], values)[1]
+    if words & {"random", "iid"}:
+        raise p.error("A function is not random. Declare a family, with `for`.", values)
+    entry.integer, entry.properties = "integer" in words, closed(words, entry.shape)
+
+
 def read_function(scope: Declarations, entry: Entry, line: Line) -> None:
     p = line_reader(scope, line)
     sides = p.source.split(line.body, r"\to", r"\mapsto")
@@ -240,6 +283,9 @@ def read_function(scope: Declarations, entry: Entry, line: Line) -> None:
     with ExitStack() as stack:
         entry.ranges = tuple(open_ranges(p, line, stack))
         domains = [read_domain(p, line, part)[0] for part in p.source.split(sides[0], r"\times")]
+        if any(domain.finite for domain in domains):
+            _read_table(p, entry, line, domains, sides[1])
+            return
         result, words = read_domain(p, line, sides[1])
     if any(domain != sets.Domain(domain.shape) for domain in (*domains, result)):
         message = r"An arbitrary function goes from all of `\mathbb{R}^n` to all of `\mathbb{R}^m`."

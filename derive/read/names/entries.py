@@ -16,6 +16,7 @@ from derive.tree import SCALAR, Expr, IndexRange, Law, Property, Shape
 class Form(IntEnum):
     """In the order in which the lines of one name are read."""
 
+    FINITE = auto()
     SET = auto()
     FUNCTION = auto()
     LAW = auto()
@@ -82,6 +83,7 @@ class Kind(Enum):
     FUNCTION = auto()
     DEFINITION = auto()
     DENSITY = auto()
+    SET = auto()  # a finite one; its `name` is that of its size
     BOUND = auto()  # stands for `value`
 
 
@@ -106,6 +108,8 @@ class Entry:
     properties: frozenset[Property] = frozenset()
     laws: tuple[Law, ...] = ()
     arguments: tuple[Shape, ...] = ()
+    sets: tuple[Entry, ...] = ()  # of a function on finite sets, which is a family
+    member_of: Entry | None = None  # the finite set that its values lie in
     value: Expr | None = None
     error: ReadError | None = None  # why its lines cannot be read
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from derive.latex.names import SLOT
 from derive.read.names.entries import Form, Line, Pattern
 from derive.read.syntax import ranges
@@ -17,12 +19,15 @@ from derive.read.tokens.vocabulary import INCREMENTS, JOINTS
 
 _FORMS = {r"\in": Form.SET, ":": Form.FUNCTION, r"\sim": Form.LAW, ":=": Form.DEFINITION}
 _DENSITY = upright("density")
+_FINITE = re.compile(r"(is|are)?a?(non-?empty,?)?finite((,|\\land)?non-?empty)?(sets?)?")
 SIMPLICES = (r"\Delta", r"\triangle", r"\boldsymbol{\Delta}")
 
 
 def classify(source: Source) -> list[Line]:
     if not source.tokens:
         raise Cursor(source).unexpected()
+    if source.texts[0] == r"\forall":
+        return [Line(source, Form.ASSUMPTION, Written(source, source.whole, ""), source.whole)]
     source = _with_a_for(source)
     whole, lines = source.whole, []
     for part in source.split(whole, ";") if len(source.find(whole, JOINTS)) > 1 else [whole]:
@@ -80,6 +85,8 @@ def _with_bounds_joined(source: Source, groups: list[range]) -> list[range]:
 
 
 def _classify(source: Source, part: range) -> list[Line]:
+    if finite := _finite_sets(source, part):
+        return finite
     main, tail = split_qualifier(source, part)
     marks = source.find(main, (*_FORMS, _DENSITY))
     form = _FORMS.get(source.texts[marks[0]], Form.DENSITY) if marks else Form.ASSUMPTION
@@ -99,6 +106,20 @@ def _classify(source: Source, part: range) -> list[Line]:
                 " is one letter with its scripts, and perhaps arguments.",
             )
     return [Line(source, Form.ASSUMPTION, Written(source, part, ""), part)]
+
+
+def _finite_sets(source: Source, part: range) -> list[Line]:
+    r"""`\mathcal{S}, \mathcal{A} \text{ finite}`."""
+    start = next(iter(source.words(part)), part.stop)
+    body = range(start, part.stop)
+    if not _FINITE.fullmatch("".join(word_of(text) or text for text in source.at(body))):
+        return []
+    heads = [
+        _head(source, piece, Form.SET) for piece in source.split(part[: -len(body)], ",", r"\land")
+    ]
+    return (
+        [Line(source, Form.FINITE, head[0], body) for head in heads if head] if all(heads) else []
+    )
 
 
 def _head(source: Source, part: range, form: Form) -> tuple[Written, range | None] | None:

@@ -10,8 +10,10 @@ from derive.read.syntax.ranges import split_qualifier
 from derive.read.syntax.written import Key, Written
 from derive.read.tokens.cursor import Cursor
 from derive.read.tokens.spelling import is_letter, word_of
+from derive.tree import SCALAR
 
 _KINDS = {
+    Form.FINITE: Kind.SET,
     Form.SET: Kind.VARIABLE,
     Form.LAW: Kind.VARIABLE,
     Form.FUNCTION: Kind.FUNCTION,
@@ -46,6 +48,7 @@ class Table:
         for entry in self.entries:
             entry.lines.sort(key=lambda line: (line.form, line.tail is not None))
         self.by_name = {entry.name: entry for entry in self.entries}
+        self.has_sets = any(entry.kind is Kind.SET for entry in self.entries)
         self.has_long_names = any(" " in base or word_of(base) for base in self.bases)
 
     def exact(self, key: Key) -> Entry | None:
@@ -96,6 +99,9 @@ class Table:
         if entry is None:
             name = line.head.latex if key == line.head.key else line.head._replace(sub=None).latex
             entry = self.register(Entry(kind, key, name, pattern))
+            if kind is Kind.SET:
+                entry.name, entry.shape = f"|{name}|", SCALAR
+                entry.integer = entry.natural = True
         elif _defines_what_is_declared([*entry.lines, line]):
             entry.kind = Kind.DEFINITION
         elif entry.kind is not kind or kind in (Kind.DEFINITION, Kind.FUNCTION):

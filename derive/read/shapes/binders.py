@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from derive.read.names.entries import Entry, Kind
-from derive.read.shapes import algebra, lookup
+from derive.read.shapes import algebra, lookup, members
 from derive.read.shapes.reader import Reader
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.written import Key, read_written
@@ -28,7 +28,9 @@ class Bound(NamedTuple):
     outer: Entry | None
 
 
-def bound_name(p: Reader, part: range, shape: Shape | None = None) -> Bound:
+def bound_name(
+    p: Reader, part: range, shape: Shape | None = None, *, may_be_member: bool = False
+) -> Bound:
     cursor = Cursor(p.source, part)
     written = read_written(cursor)
     if cursor.peek() or (written.sup and written.key.sup.isdigit()):
@@ -36,6 +38,9 @@ def bound_name(p: Reader, part: range, shape: Shape | None = None) -> Bound:
     outer = lookup.entry(p, written.key)
     if outer:
         p.require(outer)
+        if outer.member_of and not may_be_member:
+            message = f"`{written.latex}` is a member of {members.label(outer.member_of)}."
+            raise p.error(f"{message} Only a sum, a product or an optimum runs over it.", part)
     elif written.sub and lookup.match(p, written):
         message = "An entry or a member of a family cannot be bound here."
         raise p.error(f"{message} Give it a name of its own.", part)
@@ -49,13 +54,15 @@ def bound_name(p: Reader, part: range, shape: Shape | None = None) -> Bound:
 
 
 @contextmanager
-def binding(p: Reader, bound: Bound, *, integer: bool = False) -> Iterator[None]:
+def binding(
+    p: Reader, bound: Bound, *, integer: bool = False, member_of: Entry | None = None
+) -> Iterator[None]:
     """Bind the name. If it is a defined one, the definitions that use it get the variable too."""
     before = p.opaque
     if entry := _definition_of(p, bound):
         p.opaque = {**before, entry: bound.symbol}
     try:
-        with p.binding(bound.key, bound.symbol, integer=integer):
+        with p.binding(bound.key, bound.symbol, integer=integer, member_of=member_of):
             yield
     finally:
         p.opaque = before
@@ -100,7 +107,8 @@ def seen_through(p: Reader, body: Expr, bound: Bound) -> Expr:
         if Property.SYMMETRIC in outer.properties and any(bound.symbol.name in v for v in varied):
             message = f"A gradient by the symmetric `{outer.name}` cannot stand where it is bound."
             raise p.error_in(body, f"{message} Write the gradient out.")
-    refuse_in_densities(p, body, bound.symbol)
+    if not (bound.outer and bound.outer.member_of):
+        refuse_in_densities(p, body, bound.symbol)
     return body
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from derive.read.shapes import algebra, binders, calls, scripts, statements
+from derive.read.shapes import algebra, binders, calls, members, scripts, statements
 from derive.read.shapes.reader import Reader, Rule
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.cursor import Cursor
@@ -85,6 +85,8 @@ def _refuse_invisible_brackets(p: Reader, node: Node) -> None:
 
 
 def _bars(p: Reader, node: Node) -> Expr:
+    if finite := members.named_set(p, node.inside):
+        return members.ends(finite)[1]
     inner = p.read(node.inside)
     if inner.shape.is_scalar:
         return build.function("abs", inner)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from derive.read import limits
 from derive.read.errors import ShapeError
 from derive.read.names.entries import Entry, Kind
-from derive.read.shapes import algebra
+from derive.read.shapes import algebra, members
 from derive.read.shapes.declarations import Parameter
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.shaper import Shaper
@@ -52,6 +52,7 @@ def call(p: Reader, entry: Entry, indices: list[Expr], given: list[Expr]) -> Exp
     if len(given) != count:
         raise p.error_in(given[0], f"`{entry.name}` takes {count} argument{'s' * (count != 1)}.")
     for place, shape in enumerate(entry.arguments):
+        members.fit(p, given[place], entry.sets[place] if entry.sets else None)
         if (fitted := algebra.shaped(p, given[place], shape)) is None:
             wanted = describe_shape(shape)
             raise algebra.misfit(
@@ -60,6 +61,8 @@ def call(p: Reader, entry: Entry, indices: list[Expr], given: list[Expr]) -> Exp
         given[place] = fitted
     if entry.kind is Kind.FUNCTION:
         assert entry.shape
+        if entry.sets:
+            return build.symbol(entry.name, entry.shape, *indices, *given)
         return Expr(Op.APPLY, (build.group(*indices), *given), entry.shape, entry.name)
     try:
         body = _meaning(p, entry, [bare(arg) for arg in (*indices, *given)])
@@ -80,7 +83,9 @@ def _meaning(p: Reader, entry: Entry, args: list[Expr]) -> Expr:
     for arg in given:
         if is_unknown(arg.shape):
             raise p.error_in(arg, "State the size of this argument, as in `I_n`.")
-    parameters = tuple(Parameter(arg.shape, p.is_integer(arg)) for arg in given)
+    parameters = tuple(
+        Parameter(arg.shape, p.is_integer(arg), members.set_of(p, arg)) for arg in given
+    )
     symbols, body, called = p.scope.template(entry, parameters, p.opaque)
     p.called.update({line: read for line, read in called.items() if line not in p.called})
     values = {symbol.name: arg for symbol, arg in zip(symbols, args, strict=True)}

@@ -11,12 +11,13 @@ from derive.read.shapes.trees import bare
 from derive.read.syntax.ranges import index_key
 from derive.read.syntax.written import Key
 from derive.read.tokens.cursor import Cursor
-from derive.tree import Density, Expr, Op, Shape, free_names, substitute, walk
+from derive.tree import Density, Expr, Op, Shape, build, free_names, substitute, walk
 
 
 class Parameter(NamedTuple):
     shape: Shape
     integer: bool
+    member_of: Entry | None = None
 
 
 class Template(NamedTuple):
@@ -81,6 +82,10 @@ class Declarations(Table, ABC):
             self.name_family(new)
         self.by_name[new.name] = new
 
+    def rename(self, entry: Entry, name: str) -> None:
+        del self.by_name[entry.name]
+        entry.name, self.by_name[name] = name, entry
+
     def member_before(self, entry: Entry) -> Entry | None:
         """The `x_0` that is declared apart from a family that starts at `x_1`."""
         if not entry.pattern or len(entry.ranges) != 1 or entry.ranges[0].first.op is not Op.NUMBER:
@@ -114,6 +119,8 @@ class Declarations(Table, ABC):
 
     def stated_range(self, entry: Entry) -> tuple[Expr, Expr] | None:
         r"""The ends of `k \in \{1, \dots, K\}`."""
+        if entry.member_of:
+            return build.number(1), build.symbol(entry.member_of.name)
         facts = [fact for line in entry.lines for fact in line.facts]
         if entry.integer and [fact.name for fact in facts] == [">=", "<="]:
             return facts[0].args[1], facts[1].args[1]

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from derive.latex.names import SLOT, stem
 from derive.read.names.entries import Entry, Form, Kind
-from derive.read.shapes import algebra, calls, indexing, integers, lookup
+from derive.read.shapes import algebra, calls, indexing, integers, lookup, members
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.trees import bare, meaning
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.tokens.vocabulary import RELATIONS
 from derive.tree import Expr, Op, build, free_names, substitute, walk
+from derive.tree.walk import fresh
 
 
 def split_condition(p: Reader, node: Node) -> tuple[Node, Node | None]:
@@ -27,7 +29,7 @@ def _item(p: Reader, node: Node) -> Expr:
         sliced = _slice(p, found.entry, found.indices[0])
     else:
         sliced = None if found else _whole_family(p, name)
-    return p.spanned(sliced, node.part) if sliced else p.read(node)
+    return p.spanned(sliced, node.part) if sliced else p.argument(node)
 
 
 def _slice(p: Reader, entry: Entry, part: range) -> Expr | None:
@@ -71,7 +73,7 @@ def _items(p: Reader, node: Node | None) -> list[Expr]:
         if not piece.is_sign(r"\dots"):
             result.append(_item(p, piece))
             continue
-        last, run = p.read(next(pieces, piece)), list[Expr]()
+        last, run = p.argument(next(pieces, piece)), list[Expr]()
         while result and _precedes(result[-1], run[-1] if run else last, is_adjacent=bool(run)):
             run.append(result.pop())
         if not run:
@@ -132,6 +134,9 @@ def head(p: Reader, name: str, inside: Node, below: range | None) -> Expr:
     given = variables(p, right)
     if len({*own, *given}) < len(own) + len(given):
         raise p.error("A variable stands twice in this density.", inside)
+    for item in (*own, *given):
+        if "#" in item.name and (declared := p.scope.by_name.get(stem(item.name))):
+            members.fit(p, item, declared.member_of)
     groups = build.group(*own), build.group(*given), build.group(*parameters)
     return Expr(Op.DENSITY, groups, name=name)
 
@@ -151,6 +156,8 @@ def _only_variables(p: Reader, name: str, blank: range) -> list[Expr]:
 def use(p: Reader, entry: Entry, call: Node, below: list[range]) -> Expr:
     inside = calls.bracket(p, call)
     if not below and (value := _as_function(p, entry, inside)) is not None:
+        return value
+    if not below and (value := _elsewhere(p, entry, inside)) is not None:
         return value
     node = head(p, entry.name, inside, below[0] if below else None)
     heads = [line for line in p.scope.heads(entry) if _gives(line, node)]
@@ -182,7 +189,7 @@ def _as_function(p: Reader, entry: Entry, inside: Node) -> Expr | None:
         return None
     if parts[0].is_sign(r"\cdot"):
         return None
-    given, body = p.values(parts), p.scope.density_body(line)
+    given, body = p.each(p.argument, parts), p.scope.density_body(line)
     if all(arg in own for arg in given) or not body:
         return None
     if any(node.op is Op.DENSITY for node in walk(body)):
@@ -191,8 +198,71 @@ def _as_function(p: Reader, entry: Entry, inside: Node) -> Expr | None:
     for item, arg in zip(own, given, strict=True):
         if (fitted := algebra.shaped(p, arg, item.shape)) is None:
             raise algebra.misfit(p, "The argument must have the variable's shape", item, arg)
+        members.fit(p, arg, members.set_of(p, item))
         values[item.name] = bare(fitted)
     return substitute(body, values)
+
+
+def _elsewhere(p: Reader, entry: Entry, inside: Node) -> Expr | None:
+    """A density of one line at other values than its variables, where places say which is which.
+
+    So it is with one argument, and with members of sets that differ on each side of the bar.
+    """
+    (declared, *others), (left, right) = p.scope.heads(entry), split_condition(p, inside)
+    own, given = declared.args[0].args, declared.args[1].args
+    variables, parts = (*own, *given), [*left.split(","), *(right.split(",") if right else ())]
+    if (
+        others
+        or entry.lines[0].ranges
+        or (len(left.split(",")), len(parts)) != (len(own), len(variables))
+    ):
+        return None
+    if any(v.args for v in variables) or p.source.find(inside.part, (";", r"\dots", *RELATIONS)):
+        return None
+    sets = {v: members.set_of(p, v) for v in variables}
+    is_placed = all(sets.values()) and all(len({*map(sets.get, s)}) == len(s) for s in (own, given))
+    if left.is_sign(r"\cdot") or not (is_placed or len(variables) == 1):
+        return None
+    values = p.each(p.argument, parts)
+    names = [
+        stem(value.name) if value.op is Op.SYMBOL and not value.args else "" for value in values
+    ]
+    if {*names[: len(own)]} == {v.name for v in own} and {*names[len(own) :]} == {
+        v.name for v in given
+    }:
+        return None
+    for name, variable in zip(names, variables, strict=True):
+        # `p(x \mid y)` is not `p(y \mid x)` with its values swapped, but `P(s \mid s')` is.
+        if build.symbol(name) in variables and name.rstrip("'") != variable.name.rstrip("'"):
+            return None
+    meaning = declared
+    for variable, value in zip(variables, values, strict=True):
+        members.fit(p, value, sets[variable])
+        if not sets[variable]:
+            _refuse_other_range(p, variable, value)
+    taken = {name for value in values for name in free_names(value)} | p.bound.keys()
+    moved = [
+        (v, fresh(v, taken), bare(x)) for v, x in zip(variables, values, strict=True) if v != x
+    ]
+    meaning = substitute(meaning, {variable.name: new for variable, new, _ in moved})
+    for _, new, value in moved:
+        meaning = Expr(Op.AT, (meaning, new, value))
+    slots = r" \mid ".join(", ".join([SLOT] * len(side)) for side in (own, given) if side)
+    return Expr(Op.DEFINED, (meaning, *values), name=f"{entry.name}({slots})")
+
+
+def _refuse_other_range(p: Reader, variable: Expr, value: Expr) -> None:
+    """A density is positive on the range of its variable, and nothing is said of it outside."""
+    if value.shape != variable.shape:
+        raise algebra.misfit(p, "The argument must have the variable's shape", variable, value)
+    needed = {
+        substitute(fact, {variable.name: bare(value)})
+        for fact in p.scope.facts_about(variable.name)
+    }
+    is_declared = value.op is Op.SYMBOL and value.name in p.scope.by_name
+    if needed and not (is_declared and needed <= {*p.scope.facts_about(value.name)}):
+        message = f"`{p.quote(value)}` may lie outside the range of `{variable.name}`."
+        raise p.error_in(value, f"{message} Declare both in one set.")
 
 
 def _gives(line: Expr, use: Expr) -> bool:

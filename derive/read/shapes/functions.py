@@ -7,7 +7,16 @@ from functools import partial
 
 from derive.read.names.application import Takes
 from derive.read.names.built_in import INVERSES, SPELLINGS, WRITTEN_OUT, beta
-from derive.read.shapes import algebra, calls, indexing, lookup, references, scripts, statements
+from derive.read.shapes import (
+    algebra,
+    calls,
+    indexing,
+    lookup,
+    members,
+    references,
+    scripts,
+    statements,
+)
 from derive.read.shapes.integers import expression
 from derive.read.shapes.reader import BuiltIn, Reader
 from derive.read.syntax.nodes import Node, Syntax
@@ -214,6 +223,7 @@ def _delta(p: Reader, name: Node) -> Expr:
     if len(parts) != 2:
         return references.undeclared(p, name)
     indices = [indexing.read(p, part) for part in parts]
+    members.compare(p, indices)
     for index in indices:
         p.indices.mark(index)
     return scripts.apply(p, Expr(Op.DELTA, indices), name.part, [], name.sup, name.primes)

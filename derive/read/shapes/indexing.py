@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from derive.latex import latex
 from derive.read import limits
 from derive.read.names.entries import Entry, Kind
-from derive.read.shapes import algebra, integers
+from derive.read.shapes import algebra, integers, members
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.sizing import minus
 from derive.read.shapes.trees import bare
@@ -19,7 +19,7 @@ from derive.tree import Expr, IndexRange, Op, Size, build, free_names, substitut
 def read(p: Reader, part: range, what: str = "An index") -> Expr:
     p.indices.reading += 1
     try:
-        index = p.read(part)
+        index = p.argument(part)
     finally:
         p.indices.reading -= 1
     if not index.shape.is_scalar:
@@ -50,10 +50,12 @@ def size(p: Reader, part: range) -> Size:
 
 
 @contextmanager
-def over(p: Reader, key: Key, span: IndexRange, value: Expr | None = None) -> Iterator[None]:
+def over(
+    p: Reader, key: Key, span: IndexRange, value: Expr | None = None, member_of: Entry | None = None
+) -> Iterator[None]:
     p.indices.running.append(IndexRange(span.index, bare(span.first), bare(span.last)))
     try:
-        with p.binding(key, span.index, integer=True, value=value):
+        with p.binding(key, span.index, integer=True, value=value, member_of=member_of):
             yield
     finally:
         p.indices.running.pop()
@@ -70,6 +72,7 @@ def check_upward(p: Reader, first: Expr, last: Expr, part: range) -> None:
 
 def use(p: Reader, index: Expr, first: Expr, last: Expr, owner: str) -> None:
     """Note that `index` is valid from `first` to `last`, and refuse it if it never is."""
+    members.check_index(p, index, first, last)
     p.indices.mark(index)
     if p.indices.guarded:
         return

@@ -27,6 +27,7 @@ class Indices:
         self.letters: dict[Key, Entry] = {}  # dimensions that only this text mentions
         self.running: list[IndexRange] = []
         self.uses: dict[str, list[tuple[Expr, Expr]]] = {}  # of indices that await their range
+        self.numbers: set[Entry] = set()  # what has stood as a number, and so is in no finite set
         self.guarded = 0  # inside `cases`, where an index need not always be valid
         self.reading = 0
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 
 from derive.read.errors import ShapeError
-from derive.read.shapes import algebra, binders, calls, lookup, sets, statements
+from derive.read.shapes import algebra, binders, calls, lookup, members, sets, statements
 from derive.read.shapes.reader import BuiltIn, Reader, Rule
 from derive.read.shapes.trees import conjuncts
 from derive.read.syntax.nodes import Node, Syntax
@@ -21,7 +21,11 @@ _COUNTERS = frozenset("ijklmnKLMNT")  # undeclared, these go to infinity through
 
 def _facts(p: Reader, bounds: list[binders.Bound]) -> list[Expr]:
     """What `given` says of the declared variables, said of the bound ones."""
-    renamed = {b.outer.name: b.symbol for b in bounds if b.outer and b.outer in p.scope.entries}
+    renamed = {
+        b.outer.name: b.symbol
+        for b in bounds
+        if b.outer and b.outer in p.scope.entries and not b.outer.member_of
+    }
     facts = [fact for name in renamed for fact in p.scope.facts_about(name)]
     return [substitute(fact, renamed) for fact in facts]
 
@@ -89,7 +93,10 @@ def _optimum(p: Reader, node: Node) -> Expr:
             part = _variable_in(p, piece, is_first=not place)
             if part is None or _is_constraint(p, part, bounds):
                 continue
-            bound = binders.bound_name(p, part, domain.shape if domain else None)
+            bound = binders.bound_name(
+                p, part, domain.shape if domain else None, may_be_member=True
+            )
+            finite = bound.outer.member_of if bound.outer else domain.finite if domain else None
             integer = bool((domain and domain.integer) or (bound.outer and bound.outer.integer))
             is_new = not bound.outer and not domain
             if is_new and bound.key.base in p.scope.bases:
@@ -99,7 +106,7 @@ def _optimum(p: Reader, node: Node) -> Expr:
                 integer, p.indices.uses[bound.symbol.name] = True, []
             elif is_new:
                 stack.enter_context(_presumed_scalar(p, part))
-            stack.enter_context(binders.binding(p, bound, integer=integer))
+            stack.enter_context(binders.binding(p, bound, integer=integer, member_of=finite))
             bounds.append(bound)
         if not bounds:
             raise p.error(r"Name the variable first, as in `\max_{x : g(x) \le 0}`.", below)
@@ -115,6 +122,9 @@ def _optimum(p: Reader, node: Node) -> Expr:
                     build.relation(">=", symbol, first),
                     build.relation("<=", symbol, last),
                 ]
+        for bound in bounds:  # the name of an enclosing sum's member has no facts in `given`
+            if finite := members.set_of(p, bound.symbol):
+                feasible += members.facts(bound.symbol, finite)
         feasible = list(dict.fromkeys([*feasible, *_facts(p, bounds)]))
         for bound in bounds:
             body = binders.seen_through(p, body, bound)

@@ -20,6 +20,7 @@ from derive.read.shapes import (
     distributions,
     functions,
     lookup,
+    members,
     references,
     scripts,
     statements,
@@ -181,6 +182,8 @@ def _draw(p: Reader, part: range, stack: ExitStack) -> _Draw:
         return _Draw(own, density)
     declared = densities.variables(p, left[0]) if densities.is_variable(p, left[0]) else []
     law = distributions.read(p, right, declared[0].shape if declared else None)
+    for variable in declared:
+        members.as_number(p, variable)
     if declared and declared[0].op is Op.SYMBOL and not p.scope.random_names(declared[0]):
         is_in_its_law = declared[0].name in free_names(law) and not declared[0].args
         if not is_in_its_law:

@@ -63,6 +63,10 @@ class Reader(Shaper):
         """The value of a node, or of a stretch of tokens such as a script."""
 
     @abstractmethod
+    def argument(self, text: Node | range) -> Expr:
+        """As `read`, but it may be a member of a finite set. The caller checks which."""
+
+    @abstractmethod
     def factors(self, node: Node) -> list[Node]:
         """The factors of a product with their calls made. Any other node is one factor."""
 
@@ -115,12 +119,18 @@ class Reader(Shaper):
 
     @contextmanager
     def binding(
-        self, key: Key, symbol: Expr, *, integer: bool = False, value: Expr | None = None
+        self,
+        key: Key,
+        symbol: Expr,
+        *,
+        integer: bool = False,
+        value: Expr | None = None,
+        member_of: Entry | None = None,
     ) -> Iterator[None]:
         """Let a name stand for a bound symbol, or for a `value` in terms of it."""
         saved = self.local, self.bound
         entry = Entry(Kind.BOUND, key, symbol.name, is_read=True, shape=symbol.shape)
-        entry.integer, entry.value = integer, value or symbol
+        entry.integer, entry.value, entry.member_of = integer, value or symbol, member_of
         self.local, self.bound = {**self.local, key: entry}, {**self.bound, symbol.name: entry}
         try:
             yield

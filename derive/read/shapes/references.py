@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from derive.read.names.entries import Entry, Kind
 from derive.read.shapes import algebra, calls, densities, indexing, integers, lookup, scripts
 from derive.read.shapes.reader import Reader
@@ -12,6 +14,8 @@ from derive.read.tokens.spelling import is_letter, word_of
 from derive.tree import Expr, Op, build
 
 _PARTS = (Op.ENTRY, Op.VEC)
+_BEFORE_PI = re.compile(r"((?<![_^])\d|\{\d+\}\{|\\sqrt\{?)$")
+_AFTER_PI = re.compile(r"/\d|\}\{\d+\}")
 
 
 def declared(p: Reader, node: Node) -> Expr | None:
@@ -22,6 +26,11 @@ def declared(p: Reader, node: Node) -> Expr | None:
     p.require(entry)
     if entry.successor:  # reading its line showed it to be a family or a density
         return declared(p, node)
+    if entry.kind is Kind.SET:
+        name = written.source.quote(written.part)
+        raise p.error(f"`{name}` is a set. Its size is `|{name}|`.", node)
+    if entry.name.startswith(r"\pi") and _is_the_constant(p, entry, node):
+        return None
     if entry.kind is Kind.DENSITY:
         expr, sub = densities.use(p, entry, node, sub), []
     else:
@@ -34,7 +43,7 @@ def declared(p: Reader, node: Node) -> Expr | None:
                 raise p.error(
                     r"Inverse functions are not supported. For a reciprocal use `\frac`.", sup
                 )
-            given = _understood_arguments(p, entry, node) or calls.arguments(p, node)
+            given = _understood_arguments(p, entry, node) or _arguments(p, entry, node)
             expr, primes = calls.primed(p, entry, indices, given, primes), 0
         else:
             expr = _member_or_start(p, entry, indices)
@@ -42,6 +51,26 @@ def declared(p: Reader, node: Node) -> Expr | None:
         expr = _own_span(p, expr, written, found) if not entry.takes_arguments else expr
         return scripts.apply(p, expr, node.part, sub, sup, primes)
     return expr
+
+
+def _is_the_constant(p: Reader, entry: Entry, node: Node) -> bool:
+    r"""Beside a policy named `\pi`, it is the constant where it has no argument and numbers hem it."""
+    is_policy = entry.kind is Kind.DENSITY or bool(entry.sets)
+    if not is_policy or node.argument or node.sub or node.primes:
+        return False
+    start, stop = node.part.start, node.part.stop
+    before, after = "".join(p.texts[max(start - 4, 0) : start]), "".join(p.texts[stop : stop + 4])
+    return bool(_BEFORE_PI.search(before) or _AFTER_PI.match(after))
+
+
+def _arguments(p: Reader, entry: Entry, node: Node) -> list[Expr]:
+    """Those of a function on finite sets are indices, so an undeclared letter runs over its set."""
+    parts = calls.bracket(p, node).split(",", ";")
+    p.indices.reading += bool(entry.sets)
+    try:
+        return p.each(p.argument, parts)
+    finally:
+        p.indices.reading -= bool(entry.sets)
 
 
 def _member_or_start(p: Reader, entry: Entry, indices: list[Expr]) -> Expr:

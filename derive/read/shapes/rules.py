@@ -14,6 +14,7 @@ from derive.read.shapes import (
     functions,
     integrals,
     lookup,
+    members,
     optima,
     probability,
     products,
@@ -100,6 +101,10 @@ class TextReader(Reader):
     depth = steps = 0
 
     def read(self, text: Node | range) -> Expr:
+        value = self.argument(text)
+        return members.as_number(self, value) if self.scope.has_sets else value
+
+    def argument(self, text: Node | range) -> Expr:
         node = self.tree(text)
         if rule := _ROWS.get(node.kind):
             return rule(self, node)

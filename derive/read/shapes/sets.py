@@ -5,12 +5,14 @@ from __future__ import annotations
 from contextlib import ExitStack
 from typing import NamedTuple
 
+from derive.read.names.entries import Entry
 from derive.read.names.lines import SIMPLICES
-from derive.read.shapes import algebra, indexing, integers, lookup
+from derive.read.shapes import algebra, indexing, integers, lookup, members
 from derive.read.shapes.reader import Reader
 from derive.read.syntax.ranges import Clause, clauses, index_key
-from derive.read.syntax.written import Key
+from derive.read.syntax.written import Key, read_written
 from derive.read.tokens.cursor import BRACKETS, Cursor
+from derive.read.tokens.spelling import is_letter
 from derive.read.tokens.vocabulary import NUMBER_SETS
 from derive.tree import ONE, SCALAR, Expr, IndexRange, Op, Property, Shape, build
 
@@ -28,6 +30,7 @@ class Domain(NamedTuple):
     choices: tuple[Expr, ...] = ()
     properties: tuple[str, ...] = ()
     sums_to_one: bool = False
+    finite: Entry | None = None  # the named set that it is
 
     @property
     def low(self) -> Expr | None:
@@ -56,6 +59,13 @@ def read_set(p: Reader, part: range) -> Domain:
 
 def take_set(p: Reader, cursor: Cursor) -> Domain:
     start, opener = cursor.pos, cursor.peek()
+    if is_letter(opener) and p.scope.has_sets:
+        name = read_written(Cursor(p.source, cursor.rest))
+        if finite := members.named_set(p, name.part):
+            cursor.pos = name.part.stop
+            return _integers(*members.ends(finite))._replace(finite=finite)
+        if members.named_set(p, cursor.rest[:1]):
+            raise p.error("Declare a family of members, with `for`.", name.part)
     if opener in SIMPLICES:
         return _simplex(p, cursor)
     if opener in (r"\mathbb{C}", r"\mathbf{C}"):
@@ -215,12 +225,17 @@ def index_ranges(
         raise p.error(r"Write the range as in `i = 1, \dots, n`.", part)
     for clause in found:
         first, last = _ends(p, clause, upper)
+        finite = members.named_set(p, clause.rest)
         indexing.check_upward(p, first, last, range(part.start, (upper or part).stop))
         for name in clause.names:
             key, text = index_key(Cursor(p.source), name)
             shift, index = (shifts or {}).get(key, 0), p.fresh(text)
             span = IndexRange(index, integers.shifted(first, shift), integers.shifted(last, shift))
-            stack.enter_context(indexing.over(p, key, span, integers.shifted(index, -shift)))
+            if finite and (shift or upper):
+                raise p.error("The members of a set have no order.", part)
+            stack.enter_context(
+                indexing.over(p, key, span, integers.shifted(index, -shift), finite)
+            )
             ranges.append(span)
     return ranges
 

@@ -9,7 +9,7 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from derive.read.shapes import algebra, densities, distributions, integers, lookup, sets
+from derive.read.shapes import algebra, densities, distributions, integers, lookup, members, sets
 from derive.read.shapes.reader import Reader, Rule
 from derive.read.shapes.sizing import describe_shape
 from derive.read.syntax.lists import shared_bounds, with_subject
@@ -35,21 +35,34 @@ class _Side(NamedTuple):
 
 def statement(p: Reader, node: Node, *, is_given: bool = False) -> Expr:
     """A whole statement, with any `for` or `if` after it."""
-    if node.kind is not Syntax.QUALIFIED:
+    if node.tokens[:1] == [r"\forall"]:
+        body, tail = _quantified(p, node.part[1:])
+    elif node.kind is Syntax.QUALIFIED:
+        body, tail = node.children
+    else:
         return condition(p, node)
-    body, tail = node.children
     if not p.source.find(tail.part, RELATIONS):
         for name in tail.split(","):
             if is_given and lookup.entry(p, index_key(Cursor(p.source), name.part)[0]):
                 raise p.error("An assumption is about the declared value, not all values.", tail)
         return condition(p, body)
-    if not is_range(p.source, tail.part):
+    if not is_range(p.source, tail.part, partial(members.named_set, p)):
         if is_given:
             raise p.error(r"Write the range as in `\text{ for } i = 1, \dots, n`.", tail)
         return _node(Op.IMPLIES, p.each(partial(condition, p), (tail, body)), node)
     with ExitStack() as stack:
         ranges = sets.index_ranges(p, tail.part, None, stack)
         return sets.for_all(condition(p, body), ranges).with_span(node.span)
+
+
+def _quantified(p: Reader, part: range) -> tuple[Node, Node]:
+    r"""The statement and the range of `\forall i \in [n]: P`."""
+    colons = p.source.find(part, (":",))
+    for mark in colons[-1:] or reversed(p.source.find(part, (",",))):
+        tail = range(part.start, mark)
+        if is_range(p.source, tail, partial(members.named_set, p)):
+            return p.tree(range(mark + 1, part.stop)), p.tree(tail)
+    raise p.error(r"Write a range and a colon, as in `\forall i \in [n]: …`.", part)
 
 
 def _node(op: Op, args: list[Expr], *nodes: Node) -> Expr:
@@ -141,6 +154,11 @@ def _relation(p: Reader, node: Node) -> Expr:
         if p.texts[mark] not in COMPARISONS:
             raise p.unexpected(mark)
     sides = p.each(partial(_side, p), parts)
+    if p.scope.has_sets:
+        is_equality = set(signs) <= {"=", r"\ne"} and all(s == _Side(s.expr) for s in sides)
+        for side in () if is_equality else sides:
+            members.as_number(p, side.expr)
+        members.compare(p, [side.expr for side in sides if side.expr.op is not Op.UNKNOWN])
     if any(side.expr.op is Op.OPTIMIZER for side in sides):
         if any(side.expr.op is Op.UNKNOWN for side in sides):
             message = "`?` cannot stand for an optimizer. Ask for the gradient, or state the value."
@@ -181,6 +199,8 @@ def _side(p: Reader, node: Node) -> _Side:
             order = _order(p, p.read(rest[0].inside))
         else:
             terms.append(term)
+    if terms == [node]:
+        return _Side(p.argument(node))
     return _Side(algebra.add(p, p.values(terms)) if terms else build.number(0), has_constant, order)
 
 
@@ -268,11 +288,13 @@ def _optimizers(p: Reader, sides: list[_Side], signs: list[str], parts: Sequence
 
 def _element(p: Reader, node: Node, words: Sequence[str] = ()) -> Expr:
     left, right = node.children
-    element = p.read(left)
+    element = p.argument(left)
     if right.kind is Syntax.OPERATOR and right.text.startswith("arg"):
-        return _optimizers(p, [_Side(p.read(right)), _Side(element)], ["="], [left, right])
+        members.compare(p, [optimizer := p.read(right), element])
+        return _optimizers(p, [_Side(optimizer), _Side(element)], ["="], [left, right])
     stop = next(iter(p.source.words(right.part)), right.part.stop)
     domain = sets.read_set(p, range(right.part.start, stop))
+    members.fit(p, element, domain.finite)
     if (fitted := algebra.shaped(p, element, domain.shape)) is None:
         raise algebra.misfit(p, f"This set holds {describe_shape(domain.shape)}", element)
     if property_words(p.texts[stop : right.part.stop]) is None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import ExitStack
 
 from derive.read.names.entries import Kind
-from derive.read.shapes import binders, densities, lookup, sets, statements
+from derive.read.shapes import binders, densities, lookup, members, sets, statements
 from derive.read.shapes.reader import Reader, Rule
 from derive.read.shapes.trees import bare
 from derive.read.syntax.nodes import Node
@@ -29,7 +29,9 @@ def _big_operator(p: Reader, node: Node) -> Expr:
             over = densities.variables(p, p.tree(below))
             if not all(p.is_integer(build.symbol(v.name)) for v in over):
                 raise p.error(r"A sum needs a discrete variable. Write `\int` for this one.", below)
-            if any(p.scope.is_of_a_density(v.name) for v in over) or over[0].args:
+            is_of_members = all(members.set_of(p, v) and not v.args for v in over)
+            is_weighted = any(p.scope.is_of_a_density(v.name) for v in over) or over[0].args
+            if is_weighted and not is_of_members:
                 return _total(p, node, over)
         if len(parts) == 1 and all(map(is_letter, p.source.at(below))):
             parts = [below[place : place + 1] for place in range(len(below))]
@@ -47,8 +49,13 @@ def _big_operator(p: Reader, node: Node) -> Expr:
         ranges = sets.index_ranges(p, below, above, stack)
         guards = [statements.condition(p, p.tree(part)) for part in exclusions]
         body = _body(p, node, guards)
-    for span in reversed(ranges):
-        binders.refuse_in_densities(p, body, span.index)
+        entries = [p.bound[span.index.name] for span in ranges]
+    for span, entry in reversed(list(zip(ranges, entries, strict=True))):
+        outer = p.scope.exact(entry.key)
+        if not entry.member_of:
+            binders.refuse_in_densities(p, body, span.index)
+        elif outer and outer.member_of is entry.member_of:
+            body = binders.seen_through(p, body, binders.Bound(entry.key, span.index, outer))
         body = Expr(op, (body, span.index, span.first, span.last), body.shape)
     return body
 
@@ -76,16 +83,29 @@ def _only_index(p: Reader, term: range) -> range | None:
 def _over_a_density(p: Reader, node: Node, below: range, above: range | None) -> Expr | None:
     r"""`\sum_{z=1}^{K}` is `\sum_z` if z is a density's variable, and that is its range."""
     name = p.source.split(below, "=", r"\in")[0]
-    if not p.scope.has_densities or len(name) != 1 or not densities.is_variable(p, p.tree(name)):
+    if not p.scope.has_densities or not densities.is_variable(p, p.tree(name)):
         return None
+    if len(name) != 1 or members.named_set(p, range(name.stop + 1, below.stop)):
+        return _over_a_member(p, node, name, range(name.stop + 1, below.stop))
     entry = lookup.entry(p, Key(p.texts[name.start]))
-    if not entry or not p.scope.is_of_a_density(entry.name):
+    if not entry or entry.member_of or not p.scope.is_of_a_density(entry.name):
         return None
     with ExitStack() as stack:
         ends = [(bare(r.first), bare(r.last)) for r in sets.index_ranges(p, below, above, stack)]
     if ends != [p.scope.stated_range(entry)]:
         return None
     return _total(p, node, densities.variables(p, p.tree(name)))
+
+
+def _over_a_member(p: Reader, node: Node, name: range, within: range) -> Expr | None:
+    r"""`\sum_{z_t \in \mathcal{S}}`, for one member of a family."""
+    finite = members.named_set(p, within)
+    over = densities.variables(p, p.tree(name)) if finite else []
+    if not finite or not over[0].args:
+        return None
+    if p.scope.by_name[over[0].name].member_of is not finite or over[0].op is Op.SLICE:
+        raise p.error(f"This is not a member of {members.label(finite)}.", name)
+    return _total(p, node, over)
 
 
 def _total(p: Reader, node: Node, over: list[Expr]) -> Expr:
@@ -112,6 +132,7 @@ def _from(p: Reader, node: Node, name: range, lower: range) -> Expr:
     key, index, _ = binders.bound_name(p, name, SCALAR)
     first, uses = sets.limit(p, lower), p.indices.uses.setdefault(index.name, [])
     with p.binding(key, index, integer=True):
+        members.as_number(p, index)
         body = _body(p, node, [])
     del p.indices.uses[index.name]
     if len(lasts := {last for _, last in uses} or {build.INFINITY}) > 1:
@@ -134,12 +155,16 @@ def _inferred(p: Reader, node: Node, parts: list[range], guard: range | None = N
     if not parts:
         guards = [statements.condition(p, p.tree(guard))] if guard else []
         return _body(p, node, guards)
-    key, index, outer = bound = binders.bound_name(p, parts[0], SCALAR)
+    key, index, outer = bound = binders.bound_name(p, parts[0], SCALAR, may_be_member=True)
     uses = p.indices.uses[index.name] = []
-    with p.binding(key, index, integer=True):
+    with p.binding(key, index, integer=True, member_of=outer.member_of if outer else None):
         body = _inferred(p, node, parts[1:], guard)
     del p.indices.uses[index.name]
-    if outer and outer.kind is Kind.VARIABLE and (stated := p.scope.stated_range(outer)):
+    if (
+        outer
+        and (outer.kind is Kind.VARIABLE or outer.member_of)
+        and (stated := p.scope.stated_range(outer))
+    ):
         uses, body = [stated], binders.seen_through(p, body, bound)
     uses = list(dict.fromkeys((p.sizing.fill(a), p.sizing.fill(b)) for a, b in uses))
     if len(uses) != 1 or not all(p.entry_of(n) for end in uses[0] for n in free_names(end)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -70,7 +71,9 @@ def clauses(cursor: Cursor, part: range) -> list[Clause]:
     return [] if waiting else found
 
 
-def is_range(source: Source, part: range) -> bool:
+def is_range(
+    source: Source, part: range, is_finite: Callable[[range], object] | None = None
+) -> bool:
     """Whether a `for` gives ranges of indices, and not a condition on real variables."""
     found = clauses(Cursor(source), part)
     for clause in found:
@@ -78,6 +81,7 @@ def is_range(source: Source, part: range) -> bool:
         if relation == "=" and not {",", ":", r"\dots"} & set(texts):
             return False
         is_integers = texts[:1] == [r"\{"] or NUMBER_SETS.get("".join(texts[:1])) in ("N", "Z")
+        is_integers |= bool(is_finite and is_finite(clause.rest))
         if relation == r"\in" and not is_integers and (texts[:1] != ["["] or "," in texts):
             return False
     return bool(found)
