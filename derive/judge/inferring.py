@@ -10,7 +10,7 @@ from derive.claim import Question
 from derive.infer.declarations import missing_lines
 from derive.infer.origins import Line, with_names_as_sizes
 from derive.read import ReadError, read_problem
-from derive.read.errors import UnknownNameError
+from derive.read.errors import ComplexError, UnknownNameError
 from derive.results import Result, Verdict
 from derive.verdict import backends
 
@@ -26,7 +26,7 @@ def unreadable(
     result = Result(Verdict.ERROR, error.message, place=error.place)
     lines = backends.attempt(lambda: _offer(question), list[Line]()) if _lacks_names(error) else []
     texts = tuple(line.text for line in lines)
-    if not lines:
+    if not lines or _makes_complex_real(error, texts):
         return result
     if check is None or question.given:
         listed = ", ".join(f"'{text}'" for text in texts)
@@ -52,6 +52,12 @@ def unreadable(
 
 def _lacks_names(error: ReadError) -> bool:
     return any(isinstance(cause, UnknownNameError) for cause in error.causes)
+
+
+def _makes_complex_real(error: ReadError, texts: tuple[str, ...]) -> bool:
+    """Whether a line would declare what may be the imaginary unit, other than as an integer."""
+    names = {cause.name for cause in error.causes if isinstance(cause, ComplexError)}
+    return any(text.split()[0] in names and r"\mathbb{R}" in text for text in texts)
 
 
 def _offer(question: Question) -> list[Line]:

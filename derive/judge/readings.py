@@ -41,7 +41,8 @@ def _rereadings(
             tree = syntax_of(question, text)
         except ReadError:
             continue
-        found = [rival for rival in rivals(tree) if rival.likelihood >= least][:_MOST_RIVALS]
+        found = [r for r in rivals(tree) if r.likelihood >= least and not r.needs_lost_primes]
+        del found[_MOST_RIVALS:]
         # An author who reads one place so reads the others so too.
         alike = [[r for r in found if r.likelihood >= level] for level in reversed(Likelihood)]
         choices = [*(each for each in alike[:2] if len(each) > 1), *([rival] for rival in found)]

@@ -29,6 +29,12 @@ class UnknownNameError(ReadError):
     """A name or a command that nothing declares."""
 
 
+class ComplexError(UnknownNameError):
+    """An undeclared `name` that may be of the complex numbers, such as `i`."""
+
+    name = ""
+
+
 class NotIntegerError(ReadError):
     """A size or an index with `names` in it that are not known to be integers."""
 

@@ -12,7 +12,7 @@ from derive.read.given.scope import Scope, read_scope, variable
 from derive.read.names.application import resolved
 from derive.read.names.entries import Entry, Kind, Line
 from derive.read.names.lines import sized_names
-from derive.read.shapes import indexing, members, statements
+from derive.read.shapes import indexing, members, signs, statements
 from derive.read.shapes.reader import Reader
 from derive.read.shapes.rules import TextReader
 from derive.read.shapes.trees import bare
@@ -83,7 +83,7 @@ def _read(question: Question, integers: frozenset[str]) -> Read:
             p.indices.letters[written.key] = Entry.dimension(written.key, written.latex)
     try:
         with p.complaining():
-            said = statements.statement(p, p.tree(source.whole))
+            said = signs.both(p, p.tree(source.whole))
             statement = members.with_totals(p, p.finish(said))
     except ReadError as error:
         errors.append(error)

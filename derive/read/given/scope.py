@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import product
 
 from derive.read import limits
 from derive.read.errors import CycleError, ReadError, combined
@@ -68,6 +69,20 @@ class Scope(Declarations):
                 if line in owners:
                     owners[line].error = error
         self.context = Context() if self.errors else self._context()
+        if self.has_sets and not self.errors:
+            self.errors += self._narrowed_members()
+
+    def _narrowed_members(self) -> Iterator[ReadError]:
+        """The back ends take an assumption about a density's variable to narrow its range."""
+        drawn = [e for e in self.entries if e.member_of and self.is_of_a_density(e.name)]
+        for entry, line in product(drawn, self.lines):
+            facts = [f for f in line.facts if all(node.op is not Op.DENSITY for node in walk(f))]
+            if line not in entry.lines and any(entry.name in free_names(f) for f in facts):
+                yield line.source.error(
+                    line.body,
+                    f"`{entry.name}` is a variable of a density, so it runs over its whole set."
+                    r" Add `\text{ for all }`, or declare another member to assume this of.",
+                )
 
     @contextmanager
     def _entering(self, item: Entry | Line) -> Iterator[None]:

@@ -151,18 +151,13 @@ def read_domain(p: Reader, line: Line, part: range) -> tuple[sets.Domain, list[s
     return domain, words
 
 
-def _set_text(line: Line) -> list[str]:
-    return line.source.at(line.body)
-
-
 def _read_set(
     p: Reader, entry: Entry, line: Line, indices: list[Expr], part: range | None = None
 ) -> tuple[Expr, set[str]]:
     domain, words = read_domain(p, line, part or line.body)
     _set_shape(entry, line, domain.shape)
-    if len(entry.lines) > 1 and (domain.finite or entry.member_of):
-        if any(_set_text(other) != _set_text(line) for other in entry.lines):
-            raise twice(entry.lines[-1], ", as a member of a set and as something else")
+    if domain.finite and any(o.source.at(o.body) != p.source.at(line.body) for o in entry.lines):
+        raise twice(entry.lines[-1], ", as a member of a set and as something else")
     entry.member_of = domain.finite
     member = build.symbol(entry.name, domain.shape, *indices)
     signs = [(_SIGNS[word], build.number(0)) for word in words if word in _SIGNS]
@@ -268,10 +263,10 @@ def _read_table(
     ]
     entry.ranges = (*entry.ranges, *own)
     line.ranges = list(entry.ranges)
-    words = _read_set(p, entry, line, [span.index for span in entry.ranges], values)[1]
-    if words & {"random", "iid"}:
+    said = _read_set(p, entry, line, [span.index for span in entry.ranges], values)[1]
+    if said & {"random", "iid"}:
         raise p.error("A function is not random. Declare a family, with `for`.", values)
-    entry.integer, entry.properties = "integer" in words, closed(words, entry.shape)
+    entry.integer, entry.properties = "integer" in said, closed(said, entry.shape)
 
 
 def read_function(scope: Declarations, entry: Entry, line: Line) -> None:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 
-from derive.read.shapes import algebra, binders, calls, members, scripts, statements
+from derive.read.shapes import algebra, binders, calls, counts, scripts, statements
 from derive.read.shapes.reader import Reader, Rule
-from derive.read.syntax.nodes import Node, Syntax
+from derive.read.syntax.nodes import Node, Syntax, spanning
 from derive.read.tokens.cursor import Cursor
 from derive.read.tokens.layout import CLOSERS
 from derive.read.tokens.lexer import THICK
@@ -85,8 +86,8 @@ def _refuse_invisible_brackets(p: Reader, node: Node) -> None:
 
 
 def _bars(p: Reader, node: Node) -> Expr:
-    if finite := members.named_set(p, node.inside):
-        return members.ends(finite)[1]
+    if counts.is_set(p, node.inside):
+        return counts.size(p, node)
     inner = p.read(node.inside)
     if inner.shape.is_scalar:
         return build.function("abs", inner)
@@ -150,6 +151,9 @@ def _angles(p: Reader, node: Node, weight: range | None = None) -> Expr:
     parts = node.inside.split(",", r"\mid")
     if len(parts) == 1 and not weight and p.scope.random_names(inner := p.read(parts[0])):
         return Expr(Op.EXPECTATION, (inner,), inner.shape)
+    if len(parts) == 1 and weight:
+        mean = Node(Syntax.NAME, p.source, node.part[:1], r"\mathbb{E}", sub=weight)
+        return p.read(spanning(Syntax.CALL, [mean, replace(node, text="[")]))
     if len(parts) != 2:
         raise p.error(r"An inner product has two parts: `\langle x, y \rangle`.", node)
     a, b = p.values(parts)
@@ -217,6 +221,7 @@ _BEFORE_A_TERM = {*_OUTSIDE, *CLOSERS, r"\lvert", r"\lVert", "|", r"\|"}
 _AFTER_A_TERM = {*_OUTSIDE, *CLOSERS.values(), "-", r"\rvert", r"\rVert", "|", r"\|"}
 _FENCES: dict[str, Rule] = {
     "|": _bars,
+    **counts.FENCES,
     r"\|": _norm,
     r"\langle": _angles,
     r"\lfloor": _rounding,

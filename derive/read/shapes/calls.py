@@ -89,11 +89,16 @@ def _meaning(p: Reader, entry: Entry, args: list[Expr]) -> Expr:
     symbols, body, called = p.scope.template(entry, parameters, p.opaque)
     p.called.update({line: read for line, read in called.items() if line not in p.called})
     values = {symbol.name: arg for symbol, arg in zip(symbols, args, strict=True)}
+    body = members.at_other_members(p, body, values) if given and p.scope.has_sets else body
     for node in walk(body) if given and p.scope.has_densities else ():
         for item in (*node.args[0].args, *node.args[1].args) if node.op is Op.DENSITY else ():
             new = values.get(item.name, item)
             is_same = new.name.partition("#")[0] == item.name.partition("#")[0]
-            if new is not item and (new.op is not Op.SYMBOL or not is_same):
+            if (
+                new is not item
+                and not members.set_of(p, new)
+                and (new.op is not Op.SYMBOL or not is_same)
+            ):
                 message = f"`{entry.name}` holds a density, so it takes its own variable only."
                 raise p.error_in(new, message)
     for symbol, arg in zip(symbols[len(entry.ranges) :], given, strict=True):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from derive.latex.names import SLOT, stem
+from derive.read.errors import ReadError
 from derive.read.names.entries import Entry, Form, Kind
 from derive.read.shapes import algebra, calls, indexing, integers, lookup, members
 from derive.read.shapes.reader import Reader
@@ -73,7 +74,7 @@ def _items(p: Reader, node: Node | None) -> list[Expr]:
         if not piece.is_sign(r"\dots"):
             result.append(_item(p, piece))
             continue
-        last, run = p.argument(next(pieces, piece)), list[Expr]()
+        last, run = _last_member(p, next(pieces, piece)), list[Expr]()
         while result and _precedes(result[-1], run[-1] if run else last, is_adjacent=bool(run)):
             run.append(result.pop())
         if not run:
@@ -87,6 +88,22 @@ def _items(p: Reader, node: Node | None) -> list[Expr]:
         if item.op is not Op.SLICE and any(arg.op is Op.SLICE for arg in item.args):
             raise p.error_in(item, "A slice stands alone, as a variable or a condition.")
     return result
+
+
+def _last_member(p: Reader, node: Node) -> Expr:
+    r"""That of `x_1, \dots, x_{t-1}`, which is one step outside where the list is empty."""
+    try:
+        return p.argument(node)
+    except ReadError:
+        found = lookup.find(p, p.alone(node))
+        if not found or len(found.indices) != 1 or found.sub or found.sup or found.primes:
+            raise
+        entry = found.entry
+        if entry.kind is not Kind.VARIABLE or not entry.shape or not entry.ranges:
+            raise
+    index, whole = indexing.read(p, found.indices[0]), entry.ranges[0]
+    indexing.use(p, index, integers.shifted(whole.first, -1), whole.last, entry.name)
+    return p.spanned(build.symbol(entry.name, entry.shape, index), node.part)
 
 
 def _precedes(a: Expr, b: Expr, *, is_adjacent: bool) -> bool:
@@ -120,7 +137,7 @@ def is_variable(p: Reader, node: Node) -> bool:
     if not (found := lookup.find(p, name)):
         return len(name.part) == 1 and bool(p.scope.families(name.text))
     is_declared = found.entry.kind is Kind.VARIABLE and found.entry.name in p.scope.by_name
-    return is_declared and not found.sub and not found.sup
+    return is_declared and not (found.sub or found.sup or found.primes)
 
 
 def head(p: Reader, name: str, inside: Node, below: range | None) -> Expr:
@@ -239,7 +256,7 @@ def _elsewhere(p: Reader, entry: Entry, inside: Node) -> Expr | None:
     for variable, value in zip(variables, values, strict=True):
         members.fit(p, value, sets[variable])
         if not sets[variable]:
-            _refuse_other_range(p, variable, value)
+            _refuse_other_range(p, entry, variable, value)
     taken = {name for value in values for name in free_names(value)} | p.bound.keys()
     moved = [
         (v, fresh(v, taken), bare(x)) for v, x in zip(variables, values, strict=True) if v != x
@@ -251,14 +268,12 @@ def _elsewhere(p: Reader, entry: Entry, inside: Node) -> Expr | None:
     return Expr(Op.DEFINED, (meaning, *values), name=f"{entry.name}({slots})")
 
 
-def _refuse_other_range(p: Reader, variable: Expr, value: Expr) -> None:
+def _refuse_other_range(p: Reader, entry: Entry, variable: Expr, value: Expr) -> None:
     """A density is positive on the range of its variable, and nothing is said of it outside."""
     if value.shape != variable.shape:
         raise algebra.misfit(p, "The argument must have the variable's shape", variable, value)
-    needed = {
-        substitute(fact, {variable.name: bare(value)})
-        for fact in p.scope.facts_about(variable.name)
-    }
+    facts = (f for f in p.scope.facts_about(variable.name) if entry.name not in free_names(f))
+    needed = {substitute(fact, {variable.name: bare(value)}) for fact in facts}
     is_declared = value.op is Op.SYMBOL and value.name in p.scope.by_name
     if needed and not (is_declared and needed <= {*p.scope.facts_about(value.name)}):
         message = f"`{p.quote(value)}` may lie outside the range of `{variable.name}`."
@@ -272,6 +287,30 @@ def _gives(line: Expr, use: Expr) -> bool:
         for group in (*line.args[:2], *use.args[:2])
     )
     return wanted <= own and known <= own | given and given - own <= known
+
+
+def independence(p: Reader, node: Node, a: list[Expr], b: list[Expr], given: list[Expr]) -> Expr:
+    """That the one density of all these variables is a product."""
+    items = [*a, *b, *given]
+    is_listed = len({*items}) == len(items) and all(v.op in (Op.SYMBOL, Op.SLICE) for v in items)
+    joint = build.group(build.group(*a, *b), build.group(*given))
+    entries = [entry for entry in p.scope.entries if is_listed and entry.kind is Kind.DENSITY]
+    found = {(e, line.args[2]) for e in entries for line in p.scope.heads(e) if _gives(line, joint)}
+    if len(found) != 1 or any("#" in name for name in free_names(next(iter(found))[1])):
+        message = r"`\perp` is the independence of random variables, or of those of one density."
+        mend = r"For vectors write `x^\top y = 0`, and else `p(x, y) = p(x) p(y)`."
+        raise p.error(f"{message} {mend}", node)
+    if p.source.vocabulary & {r"\implies", r"\impliedby", r"\iff", r"\lor", r"\mathrm{if}"}:
+        message = "Independence under a density holds at all points at once, so it is no case."
+        raise p.error(f"{message} Assume it in `given`, or claim it by itself.", node)
+    entry, parameters = found.pop()
+    p.require(entry)
+
+    def density(*own: Expr) -> Expr:
+        return Expr(Op.DENSITY, (build.group(*own), joint.args[1], parameters), name=entry.name)
+
+    factors = build.mul(density(*a), density(*b))
+    return build.relation("=", density(*a, *b), factors).with_span(node.span)
 
 
 def named(p: Reader, node: Node, over: list[Expr] | None = None) -> Expr | None:

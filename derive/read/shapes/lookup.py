@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from derive.latex.names import SLOT
-from derive.read.errors import ReadError, UnknownNameError
+from derive.read.errors import ComplexError, ReadError, UnknownNameError
 from derive.read.names.entries import Entry, Kind, Pattern
 from derive.read.shapes.reader import Reader
 from derive.read.syntax.nodes import Node, Syntax
@@ -154,9 +155,9 @@ def is_in_a_script(p: Reader, letter: str, part: range) -> bool:
 
 def not_declared(p: Reader, written: Written) -> ReadError:
     start, base = written.part.start, written.base
-    letter, place = word_of(base) or base, p.source.place(written.part)
+    letter = word_of(base) or base
     if letter in _OF_COMPLEX:
-        return UnknownNameError(f"`{letter}` is not read. {NOT_COMPLEX}", place)
+        return _of_complex(written, f"`{letter}` is not read. {NOT_COMPLEX}")
     if not is_letter(base.partition(" ")[0]) and not is_letter(base):
         return p.unexpected(start)
     while start and len(p.texts[start - 1]) == 1 and is_letter(p.texts[start - 1]):
@@ -175,16 +176,25 @@ def not_declared(p: Reader, written: Written) -> ReadError:
         known = near[0].lines[0].head.latex if near[0].lines else near[0].name
         mend = f"Did you mean `{known}`? If not, declare it in `given`."
     elif letter in _IMAGINARY and len(run) < 4 and not _is_indexed(p, written):
-        mend = f"{NOT_COMPLEX} If it is an index, give it a range."
+        mend = f"If it is an index, give it a range. {NOT_COMPLEX}"
+        return _of_complex(written, f"`{name}` is not declared. {mend}")
     elif word_of(base):
         mend = "It is no built-in function either. Declare or define it in `given`."
     else:
         mend = "Declare it in `given`."
     if len(run) > 3:
         mend += f" The letters of `{run}` are read as a product."
-    return UnknownNameError(f"`{name}` is not declared. {mend}", place)
+    return UnknownNameError(f"`{name}` is not declared. {mend}", p.source.place(written.part))
+
+
+def _of_complex(written: Written, message: str) -> ReadError:
+    error = ComplexError(message, written.source.place(written.part))
+    error.name = written.base
+    return error
 
 
 def _is_indexed(p: Reader, written: Written) -> bool:
-    """Whether the letter has a subscript, or stands in one."""
-    return bool(written.sub) or is_in_a_script(p, written.base, p.source.whole)
+    """Whether the letter has a subscript or stands in one, or counts as in `x^i` and `i!`."""
+    letter, text = re.escape(written.base), "".join(p.texts)
+    counts = re.search(rf"(?<!e)\^{letter}|{letter}!|\\binom", text)
+    return bool(written.sub or counts) or is_in_a_script(p, written.base, p.source.whole)

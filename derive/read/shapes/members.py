@@ -6,6 +6,7 @@ and the few places where one may stand check its set here.
 
 from __future__ import annotations
 
+from derive.latex.names import stem
 from derive.read.names.entries import Entry, Kind
 from derive.read.shapes.declarations import Declarations
 from derive.read.shapes.reader import Reader
@@ -63,9 +64,7 @@ def as_number(p: Reader, expr: Expr) -> Expr:
 
 def require(p: Reader, expr: Expr, finite: Entry) -> Expr:
     """Refuse all but a member of this set. An index that awaits its range becomes one."""
-    entry = p.entry_of(expr.name) if expr.op is Op.SYMBOL else None
-    is_open = entry and entry.name in p.indices.uses and entry not in p.indices.numbers
-    if entry and is_open and not entry.member_of:
+    if (entry := _awaiting(p, expr)) and not entry.member_of:
         entry.member_of = finite
     if (found := set_of(p, expr)) is not finite:
         what = f"a member of {label(found)}" if found else "not declared as one"
@@ -74,6 +73,23 @@ def require(p: Reader, expr: Expr, finite: Entry) -> Expr:
     p.indices.mark(expr)
     p.indices.note(expr, *ends(finite))
     return expr
+
+
+def _awaiting(p: Reader, expr: Expr) -> Entry | None:
+    entry = p.entry_of(expr.name) if expr.op is Op.SYMBOL and expr.name in p.indices.uses else None
+    return None if entry in p.indices.numbers else entry
+
+
+def is_argument(p: Reader, name: range, body: range) -> bool:
+    """Whether a name stands by itself as an argument of a function on finite sets."""
+    for start in (start for start in body[1:] if p.texts[start] == "(" and p.scope.has_sets):
+        entry = p.scope.exact(Key(p.texts[start - 1]))
+        pieces = p.source.split(range(start + 1, p.source.partner[start]), ",")
+        if entry and entry.kind is Kind.FUNCTION and p.source.at(name) in map(p.source.at, pieces):
+            p.require(entry)
+            if entry.sets:
+                return True
+    return False
 
 
 def fit(p: Reader, expr: Expr, finite: Entry | None) -> Expr:
@@ -91,10 +107,21 @@ def compare(p: Reader, exprs: list[Expr]) -> None:
 def check_index(p: Reader, index: Expr, first: Expr, last: Expr) -> None:
     """A member is an index only of what has one entry for each member of its set."""
     finite = p.scope.by_name.get(last.name) if first == build.number(1) else None
-    if finite and finite.kind is Kind.SET and set_of(p, index):
+    if finite and finite.kind is Kind.SET and (set_of(p, index) or _awaiting(p, index)):
         require(p, index, finite)
     else:
         as_number(p, index)
+
+
+def at_other_members(p: Reader, body: Expr, values: dict[str, Expr]) -> Expr:
+    """A density in a definition keeps its variable's name, and is evaluated at the argument."""
+    densities = (node for node in walk(body) if node.op is Op.DENSITY)
+    items = [item for node in densities for side in node.args[:2] for item in side.args]
+    for item in dict.fromkeys(items):
+        value = values.get(item.name, item)
+        if set_of(p, value) and (value.args or stem(value.name) != stem(item.name)):
+            body = Expr(Op.AT, (body, item, item), body.shape)
+    return body
 
 
 def with_totals(p: Reader, statement: Expr) -> Expr:

@@ -99,10 +99,13 @@ def _optimum(p: Reader, node: Node) -> Expr:
             finite = bound.outer.member_of if bound.outer else domain.finite if domain else None
             integer = bool((domain and domain.integer) or (bound.outer and bound.outer.integer))
             is_new = not bound.outer and not domain
-            if is_new and bound.key.base in p.scope.bases:
+            is_argument = is_new and members.is_argument(p, part, node.inside.part)
+            if is_new and not is_argument and bound.key.base in p.scope.bases:
                 message = f"`{p.source.quote(part)}` is not a variable, so it cannot be optimized."
                 raise p.error(f"{message} Use a scalar, a vector or a matrix.", part)
-            if is_new and lookup.is_in_a_script(p, bound.key.base, node.inside.part):
+            if is_argument or (
+                is_new and lookup.is_in_a_script(p, bound.key.base, node.inside.part)
+            ):
                 integer, p.indices.uses[bound.symbol.name] = True, []
             elif is_new:
                 stack.enter_context(_presumed_scalar(p, part))

@@ -14,15 +14,11 @@ from derive.read.tokens.cursor import Cursor
 from derive.tree import Expr, Op
 
 
-def total(p: Reader, node: Node) -> Expr:
-    return algebra.add(p, p.values(node.children))
-
-
 def signed(p: Reader, node: Node) -> Expr:
-    if node.text not in ("+", "-"):
+    if (sign := p.signs.get(node.text, node.text)) not in ("+", "-"):
         raise p.unexpected(node.part.start)
     value = p.read(node.inside)
-    return value if node.text == "+" else Expr(Op.NEG, (value,), value.shape, span=node.span)
+    return value if sign == "+" else Expr(Op.NEG, (value,), value.shape, span=node.span)
 
 
 def tensor(p: Reader, node: Node) -> Expr:
@@ -39,7 +35,7 @@ def tensor(p: Reader, node: Node) -> Expr:
 
 def product(p: Reader, nodes: list[Node]) -> Expr:
     """The factors, with their calls made, and the signs between them."""
-    _refuse_stray_signs(p, nodes)
+    refuse_stray_signs(p, nodes)
     values = iter(p.values(node for node in nodes if not node.is_sign(*PRODUCT_SIGNS)))
     runs: list[list[Expr]] = [[]]
     signs: list[Node] = []
@@ -69,7 +65,7 @@ def product(p: Reader, nodes: list[Node]) -> Expr:
     return algebra.multiply(p, *factors)
 
 
-def _refuse_stray_signs(p: Reader, nodes: list[Node]) -> None:
+def refuse_stray_signs(p: Reader, nodes: list[Node]) -> None:
     if nodes[0].is_sign(*PRODUCT_SIGNS):
         raise p.unexpected(nodes[0].part.start)
     if nodes[-1].is_sign(*PRODUCT_SIGNS):

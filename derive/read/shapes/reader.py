@@ -55,6 +55,7 @@ class Reader(Shaper):
         self.indices = Indices()
         self.varying: list[Expr] = []  # the variables of the enclosing derivative
         self.sizes: dict[int, tuple[int, int, Expr]] = {}
+        self.signs: dict[str, str] = {}  # what `\pm` and `\mp` stand for in this reading
         self.uses: set[Entry] = set()
         self.called: dict[Line, Expr] = {}  # definitions, as read for their first call
 

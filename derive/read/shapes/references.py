@@ -54,7 +54,7 @@ def declared(p: Reader, node: Node) -> Expr | None:
 
 
 def _is_the_constant(p: Reader, entry: Entry, node: Node) -> bool:
-    r"""Beside a policy named `\pi`, it is the constant where it has no argument and numbers hem it."""
+    r"""Beside a policy named `\pi`, the constant is one that a number scales or a root holds."""
     is_policy = entry.kind is Kind.DENSITY or bool(entry.sets)
     if not is_policy or node.argument or node.sub or node.primes:
         return False

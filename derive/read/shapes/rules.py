@@ -10,11 +10,14 @@ from derive.read.names.entries import Line
 from derive.read.shapes import (
     binders,
     brackets,
+    counts,
     derivatives,
+    dots,
     functions,
     integrals,
     lookup,
     members,
+    normal,
     optima,
     probability,
     products,
@@ -32,6 +35,7 @@ from derive.read.tokens.vocabulary import RELATIONS, words
 from derive.tree import Expr, build
 
 _BUILT_IN: dict[str, BuiltIn] = {**functions.NAMES, **optima.NAMES, **probability.NAMES}
+_BUILT_IN |= normal.NAMES
 _OPERATORS: dict[str, Rule] = {**sums.OPERATORS, **optima.OPERATORS, **derivatives.OPERATORS}
 _OPERATOR_LETTERS = (r"\mathbb{E}", "E", r"\Gamma", r"\psi")
 _PROSE = words("for if when otherwise else where with is s.t. subject given")
@@ -91,7 +95,7 @@ _FACTORS: dict[Syntax, Rule] = {
     Syntax.DERIVATIVE: derivatives.quotient,
 }
 _ROWS: dict[Syntax, Rule] = {
-    Syntax.SUM: products.total,
+    Syntax.SUM: lambda p, node: dots.total(p, node.children),
     Syntax.SIGNED: products.signed,
     Syntax.TENSOR: products.tensor,
 }
@@ -108,7 +112,9 @@ class TextReader(Reader):
         node = self.tree(text)
         if rule := _ROWS.get(node.kind):
             return rule(self, node)
-        factors = self.factors(node)
+        factors = counts.joined(self.factors(node))
+        if len(factors) > 1 and any(map(dots.is_dots, factors)):
+            return dots.product(self, factors)
         if len(factors) > 1:
             return products.product(self, factors)
         node = factors[0]

@@ -60,12 +60,12 @@ def read_set(p: Reader, part: range) -> Domain:
 def take_set(p: Reader, cursor: Cursor) -> Domain:
     start, opener = cursor.pos, cursor.peek()
     if is_letter(opener) and p.scope.has_sets:
-        name = read_written(Cursor(p.source, cursor.rest))
-        if finite := members.named_set(p, name.part):
-            cursor.pos = name.part.stop
+        part = read_written(Cursor(p.source, cursor.rest)).part
+        if finite := members.named_set(p, part):
+            cursor.pos = part.stop
             return _integers(*members.ends(finite))._replace(finite=finite)
         if members.named_set(p, cursor.rest[:1]):
-            raise p.error("Declare a family of members, with `for`.", name.part)
+            raise p.error("Declare a family of members, with `for`.", part)
     if opener in SIMPLICES:
         return _simplex(p, cursor)
     if opener in (r"\mathbb{C}", r"\mathbf{C}"):

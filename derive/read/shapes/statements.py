@@ -9,13 +9,22 @@ from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from derive.read.shapes import algebra, densities, distributions, integers, lookup, members, sets
+from derive.read.shapes import (
+    algebra,
+    densities,
+    distributions,
+    dots,
+    integers,
+    lookup,
+    members,
+    sets,
+)
 from derive.read.shapes.reader import Reader, Rule
 from derive.read.shapes.sizing import describe_shape
 from derive.read.syntax.lists import shared_bounds, with_subject
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.properties import property_words
-from derive.read.syntax.ranges import index_key, is_range
+from derive.read.syntax.ranges import clauses, index_key, is_range
 from derive.read.tokens.cursor import BRACKETS, Cursor
 from derive.read.tokens.spelling import is_digit, upright
 from derive.read.tokens.vocabulary import COMPARISONS, RELATIONS
@@ -60,7 +69,9 @@ def _quantified(p: Reader, part: range) -> tuple[Node, Node]:
     colons = p.source.find(part, (":",))
     for mark in colons[-1:] or reversed(p.source.find(part, (",",))):
         tail = range(part.start, mark)
-        if is_range(p.source, tail, partial(members.named_set, p)):
+        names = (name for clause in clauses(Cursor(p.source), tail) for name in clause.names)
+        is_plain = all("_" not in p.source.at(name) for name in names)  # else it is the statement
+        if (colons or is_plain) and is_range(p.source, tail, partial(members.named_set, p)):
             return p.tree(range(mark + 1, part.stop)), p.tree(tail)
     raise p.error(r"Write a range and a colon, as in `\forall i \in [n]: …`.", part)
 
@@ -201,7 +212,9 @@ def _side(p: Reader, node: Node) -> _Side:
             terms.append(term)
     if terms == [node]:
         return _Side(p.argument(node))
-    return _Side(algebra.add(p, p.values(terms)) if terms else build.number(0), has_constant, order)
+    if (has_constant or order) and terms and dots.is_dots(terms[-1]):
+        raise p.error("Show the last term after these dots.", terms[-1])
+    return _Side(dots.total(p, terms) if terms else build.number(0), has_constant, order)
 
 
 def _has_optimizer(p: Reader) -> bool:
@@ -308,8 +321,7 @@ def _independence(p: Reader, node: Node) -> Expr:
     right, given = densities.split_condition(p, node.children[1])
     sides = [densities.random_items(p, group) for group in (node.children[0], right, given)]
     if not all(p.scope.random_names(item) for side in sides[:2] for item in side):
-        message = r"`\perp` is the independence of random variables. For vectors write"
-        raise p.error(rf"{message} `x^\top y = 0`, and for densities `p(x \mid y) = p(x)`.", node)
+        return densities.independence(p, node, *sides)
     return Expr(Op.INDEPENDENT, (build.group(*side) for side in sides), span=node.span)
 
 

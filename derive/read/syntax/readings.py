@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from enum import IntEnum, auto
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from derive.read.syntax import edits
@@ -13,6 +13,7 @@ from derive.read.syntax.lists import double_bounds, is_shared
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.terms import JOINTS, bound_letters
 from derive.read.tokens.lexer import THIN
+from derive.read.tokens.source import Source
 from derive.read.tokens.spelling import word_of
 from derive.read.tokens.vocabulary import PLAIN_WORDS, words
 
@@ -33,6 +34,7 @@ class Rival(NamedTuple):
     likelihood: Likelihood
     site: range  # the tokens that have two readings
     kind: int = 0  # rivals of one kind come from one habit of writing
+    needs_lost_primes: bool = False  # it rests on taking `s` for the index `s'`
 
 
 def rivals(statement: Node) -> list[Rival]:
@@ -90,7 +92,20 @@ def _longer_reach(node: Node, statement: Node) -> Iterator[Rival]:
                     )
                     likelihood = Likelihood.PLAUSIBLE if outside else Likelihood.USUAL
                 site = range(operator.part.start, last.part.stop)
-                yield Rival(edits.wrapping(range(start, site.stop)), likelihood, site)
+                own = _primed(operator.source, operator.sub or range(0), letters)
+                after = _primed(operator.source, range(operator.part.stop, site.stop), letters)
+                is_other = bool(own and after) and own.isdisjoint(after)
+                edit = edits.wrapping(range(start, site.stop))
+                yield Rival(edit, likelihood, site, needs_lost_primes=is_other)
+
+
+def _primed(source: Source, part: range, letters: set[str]) -> set[tuple[str, int]]:
+    """These letters as they occur there, each with its number of primes."""
+    places = (place for place in part if source.texts[place] in letters)
+    return {
+        (source.texts[place], len([*takewhile("'".__eq__, source.texts[place + 1 : part.stop])]))
+        for place in places
+    }
 
 
 def _function_reach(node: Node, _: Node) -> Iterator[Rival]:
