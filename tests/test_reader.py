@@ -111,7 +111,7 @@ def test_meaning(check, given, meaning):
         (r"\begin{bmatrix} a \end{pmatrix} = a", "", "is closed by", r"\end{pmatrix}"),
         (r"a^2^3 = 1", "", "two readings", "a^2^3"),
         (r"x_{1/2} = 1", "", "An index of `x`", "1/2"),
-        (r"a = a", r"v \in \mathbb{C}", r"`\mathbb{C}` is not a known set", r"\mathbb{C}"),
+        (r"a = a", r"v \in \mathbb{C}", "Complex numbers are not supported", r"\mathbb{C}"),
         (r"a = b \quad \text{(up to sign)}", "", "not declared", "up"),
         (r"x + A \shift x = x", "", "not a known command", r"\shift"),
         (r"x + A @ x = x", "", "matrix product", "@"),
