@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from itertools import product
 
 from derive.read import limits
 from derive.read.errors import CycleError, ReadError, combined
 from derive.read.given import definitions, variables
 from derive.read.given.evident import is_evident
+from derive.read.names.bounded import with_declarations
 from derive.read.names.entries import Entry, Form, Kind, Line
 from derive.read.names.lines import classify
-from derive.read.shapes import sets, statements
+from derive.read.shapes import members, sets, statements
 from derive.read.shapes.declarations import Declarations, Parameter, Template, defining_line
 from derive.read.shapes.rules import line_reader
 from derive.read.shapes.trees import bare, conjuncts
@@ -33,7 +35,7 @@ from derive.tree.walk import fresh
 
 
 @lru_cache(maxsize=64)
-def read_scope(given: tuple[str, ...], macros: str) -> Scope:
+def read_scope(given: tuple[str, ...], macros: str, integers: frozenset[str]) -> Scope:
     if len(given) > limits.GIVEN_LINES:
         raise ReadError(f"A claim is limited to {limits.GIVEN_LINES:,} `given` lines.")
     lines, errors = list[Line](), list[ReadError]()
@@ -44,7 +46,7 @@ def read_scope(given: tuple[str, ...], macros: str) -> Scope:
             errors.append(error)
     if errors:
         raise combined(errors)
-    return Scope(lines)
+    return Scope(with_declarations(lines, integers))
 
 
 class Scope(Declarations):
@@ -67,6 +69,20 @@ class Scope(Declarations):
                 if line in owners:
                     owners[line].error = error
         self.context = Context() if self.errors else self._context()
+        if self.has_sets and not self.errors:
+            self.errors += self._narrowed_members()
+
+    def _narrowed_members(self) -> Iterator[ReadError]:
+        """The back ends take an assumption about a density's variable to narrow its range."""
+        drawn = [e for e in self.entries if e.member_of and self.is_of_a_density(e.name)]
+        for entry, line in product(drawn, self.lines):
+            facts = [f for f in line.facts if all(node.op is not Op.DENSITY for node in walk(f))]
+            if line not in entry.lines and any(entry.name in free_names(f) for f in facts):
+                yield line.source.error(
+                    line.body,
+                    f"`{entry.name}` is a variable of a density, so it runs over its whole set."
+                    r" Add `\text{ for all }`, or declare another member to assume this of.",
+                )
 
     @contextmanager
     def _entering(self, item: Entry | Line) -> Iterator[None]:
@@ -94,7 +110,10 @@ class Scope(Declarations):
             return
         with self._entering(entry):
             try:
-                if entry.kind is Kind.VARIABLE:
+                if entry.kind is Kind.SET:
+                    size = build.symbol(entry.name)
+                    entry.lines[0].facts = [build.relation(">=", size, build.number(1))]
+                elif entry.kind is Kind.VARIABLE:
                     variables.read_variable(self, entry)
                 elif entry.kind is Kind.FUNCTION:
                     variables.read_function(self, entry, entry.lines[0])
@@ -118,7 +137,8 @@ class Scope(Declarations):
         with self._entering(line):
             p = line_reader(self, line)
             with p.complaining():
-                line.parsed = p.finish(statements.statement(p, p.tree(line.body), is_given=True))
+                said = statements.statement(p, p.tree(line.body), is_given=True)
+                line.parsed = members.with_totals(p, p.finish(said))
             statements.check_placement(p, line.parsed)
             if any(node.op is Op.UNKNOWN for node in walk(line.parsed)):
                 raise p.error("`?` belongs in a statement.", line.body)
@@ -205,15 +225,19 @@ class Scope(Declarations):
         ]
         ordered = sorted(zip(lines, found, strict=True), key=lambda pair: place[pair[0]])
         return Context(
-            {e.name: variable(e) for e in entries if e.kind is Kind.VARIABLE},
+            {e.name: variable(e) for e in entries if _is_variable(e)},
             {
                 e.name: Function(e.name, e.arguments, e.shape, e.properties, e.ranges)
                 for e in entries
-                if e.kind is Kind.FUNCTION and e.shape
+                if e.kind is Kind.FUNCTION and e.shape and not e.sets
             },
             tuple(density for _, density in ordered),
             tuple(self._assumptions()),
         )
+
+
+def _is_variable(e: Entry) -> bool:
+    return e.kind in (Kind.VARIABLE, Kind.SET) or (e.kind is Kind.FUNCTION and bool(e.sets))
 
 
 def variable(e: Entry) -> Variable:

@@ -16,6 +16,7 @@ from derive.tree import SCALAR, Expr, IndexRange, Law, Property, Shape
 class Form(IntEnum):
     """In the order in which the lines of one name are read."""
 
+    FINITE = auto()
     SET = auto()
     FUNCTION = auto()
     LAW = auto()
@@ -34,6 +35,7 @@ class Line:
     body: range
     call: range | None = None  # the arguments of a function or density
     tail: range | None = None  # after `for`
+    is_presumed: bool = False  # only a bound declares the name, which may yet be an integer
 
     is_read: bool = False
     inferred: dict[Key, IndexRange] = field(default_factory=dict)  # in place of a `for`
@@ -81,6 +83,7 @@ class Kind(Enum):
     FUNCTION = auto()
     DEFINITION = auto()
     DENSITY = auto()
+    SET = auto()  # a finite one; its `name` is that of its size
     BOUND = auto()  # stands for `value`
 
 
@@ -105,6 +108,8 @@ class Entry:
     properties: frozenset[Property] = frozenset()
     laws: tuple[Law, ...] = ()
     arguments: tuple[Shape, ...] = ()
+    sets: tuple[Entry, ...] = ()  # of a function on finite sets, which is a family
+    member_of: Entry | None = None  # the finite set that its values lie in
     value: Expr | None = None
     error: ReadError | None = None  # why its lines cannot be read
 

@@ -15,6 +15,7 @@ from derive.read.shapes import (
     entrywise,
     indexing,
     lookup,
+    members,
     references,
     scripts,
     statements,
@@ -256,6 +257,7 @@ def _delta(p: Reader, name: Node) -> Expr:
     if len(parts) != 2:
         return references.undeclared(p, name)
     indices = [indexing.read(p, part) for part in parts]
+    members.compare(p, indices)
     for index in indices:
         p.indices.mark(index)
     return scripts.apply(p, Expr(Op.DELTA, indices), name.part, [], name.sup, name.primes)

@@ -8,7 +8,14 @@ from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
 from derive.read import limits
-from derive.read.errors import CycleError, ReadError, ShapeError, UnknownNameError, combined
+from derive.read.errors import (
+    CycleError,
+    NotIntegerError,
+    ReadError,
+    ShapeError,
+    UnknownNameError,
+    combined,
+)
 from derive.read.names.application import Takes
 from derive.read.names.entries import Entry, Kind, Line
 from derive.read.shapes import integers
@@ -48,12 +55,17 @@ class Reader(Shaper):
         self.indices = Indices()
         self.varying: list[Expr] = []  # the variables of the enclosing derivative
         self.sizes: dict[int, tuple[int, int, Expr]] = {}
+        self.signs: dict[str, str] = {}  # what `\pm` and `\mp` stand for in this reading
         self.uses: set[Entry] = set()
         self.called: dict[Line, Expr] = {}  # definitions, as read for their first call
 
     @abstractmethod
     def read(self, text: Node | range) -> Expr:
         """The value of a node, or of a stretch of tokens such as a script."""
+
+    @abstractmethod
+    def argument(self, text: Node | range) -> Expr:
+        """As `read`, but it may be a member of a finite set. The caller checks which."""
 
     @abstractmethod
     def factors(self, node: Node) -> list[Node]:
@@ -108,12 +120,18 @@ class Reader(Shaper):
 
     @contextmanager
     def binding(
-        self, key: Key, symbol: Expr, *, integer: bool = False, value: Expr | None = None
+        self,
+        key: Key,
+        symbol: Expr,
+        *,
+        integer: bool = False,
+        value: Expr | None = None,
+        member_of: Entry | None = None,
     ) -> Iterator[None]:
         """Let a name stand for a bound symbol, or for a `value` in terms of it."""
         saved = self.local, self.bound
         entry = Entry(Kind.BOUND, key, symbol.name, is_read=True, shape=symbol.shape)
-        entry.integer, entry.value = integer, value or symbol
+        entry.integer, entry.value, entry.member_of = integer, value or symbol, member_of
         self.local, self.bound = {**self.local, key: entry}, {**self.bound, symbol.name: entry}
         try:
             yield
@@ -151,6 +169,13 @@ class Reader(Shaper):
             return entry.integer if entry else "#" in name  # the index of a sum inside `expr`
 
         return integers.is_integer(expr, is_integer_name)
+
+    def not_integer(self, expr: Expr, what: str) -> ReadError:
+        message = f"{what} must be an integer, and `{self.quote(expr)}` need not be."
+        mend = r"Declare its letters in `\mathbb{N}`."
+        error = NotIntegerError(f"{message} {mend}", self.place(expr.span))
+        error.names = frozenset(letters.letters if (letters := integers.polynomial(expr)) else ())
+        return error
 
     def is_natural(self, name: str) -> bool:
         return bool((entry := self.entry_of(name)) and entry.natural)
