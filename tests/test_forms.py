@@ -75,7 +75,7 @@ def test_a_bound_declares_as_a_line_would():
         (
             ("t > 0", r"x \in \mathbb{R}^n"),
             r"t + \sum_{t=1}^n x_t^2 > 0",
-            r"t + \sum_t x_t^2 \ge 1",
+            r"t + \sum_{t=1}^n x_t^2 \ge 1",
         ),
         ((r"a_i > 0 \text{ for } i \in [n]",), r"\forall i \in [n]: a_i > 0", r"a_1 \ge 1"),
         (NUMBERS, r"\sum_k w_k = 1", "w_1 < 1"),

@@ -113,8 +113,8 @@ def substitute(expr: Expr, values: Mapping[str, Expr]) -> Expr:
         if variable.args and (held := _holding(variable.name, values)):
             # No binder takes a member of a family, so the value waits outside instead.
             hole = fresh(held, names.union(*map(free_names, values.values())))
-            inner = substitute(expr, {**values, held.name: hole})
-            return Expr(Op.AT, (inner, hole, values[held.name]), expr.shape)
+            waiting = substitute(expr, {**values, held.name: hole})
+            return Expr(Op.AT, (waiting, hole, values[held.name]), expr.shape)
         if _changes_meaning(variable, values, free_names(expr.args[0])):
             return substitute(Expr(Op.AT, (expr, variable, variable), expr.shape), values)
     if not (bound := bound_variables(expr)):

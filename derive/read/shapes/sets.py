@@ -97,7 +97,7 @@ def take_set(p: Reader, cursor: Cursor) -> Domain:
         [indexing.size(p, part) for part in p.source.split(above, r"\times")] if above else [ONE]
     )
     if above and len(sizes) > 2:
-        raise p.error("A shape has at most two dimensions. Declare a family of matrices.", above)
+        raise p.error("More than two dimensions are for a plain array, used by its entries.", above)
 
     kind = NUMBER_SETS.get(opener)
     if kind == "S":

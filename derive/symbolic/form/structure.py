@@ -241,6 +241,8 @@ def _plainly_invertible(whole: Poly) -> bool:
         return False
     if any(holds_entries_of(core, kind) for kind in (Kind.INVERSE, Kind.EXPONENTIAL)):
         return True
+    if holds_entries_of(core, Kind.POWER) and _plainly_invertible(entry.args[0]):
+        return True
     if core in known.invertibles or Property.INVERTIBLE in properties_of(core):
         return True
     return (found := diagonal_entry(core)) is not None and known.may_divide_by(found[0])

@@ -43,8 +43,7 @@ SUM = Head(Kind.SUM, build=lambda args: summed(args[0], args[1:]))
 _LONGEST_WRITTEN_OUT = 200
 _LONGEST_PEEL = 8
 _INDEXED = (Kind.VARIABLE, Kind.APPLY, Kind.OPAQUE, Kind.DENSITY)
-
-
+_SELF_SHIFTING = ("gamma", "polygamma")  # their own recurrence undoes any change of index
 _TENSORS = (*_INDEXED, Kind.INVERSE, Kind.PSEUDOINVERSE, Kind.ROOT, Kind.EXPONENTIAL)
 
 
@@ -212,7 +211,8 @@ def _slots(atom: Atom) -> list[tuple[Kind, Poly]]:
     """The arguments, at any depth, in which an index may stand."""
     memo = current().memo
     if (found := memo.get(atom)) is None:
-        found = [(atom.kind, arg) for arg in atom.args if arg.level == 0]
+        is_fixed = atom.kind is Kind.FUNCTION and atom.head.name in _SELF_SHIFTING
+        found = [(atom.kind, arg) for arg in atom.args if arg.level == 0 and not is_fixed]
         for arg in atom.args[: 1 if atom.head.binds else None]:
             found += [s for a in arg.atoms() if a.kind is not Kind.INDEX for s in _slots(a)]
         memo[atom] = found

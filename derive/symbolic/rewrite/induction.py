@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 
 from derive.symbolic.form.facts import NOT_BELOW, Facts
+from derive.symbolic.form.matrices import disclosed
 from derive.symbolic.form.poly import Kind, Poly, Unsupported, constant
 from derive.symbolic.form.scope import facts, index, scope, unreached
+from derive.symbolic.form.structure import may_invert
 from derive.symbolic.form.substitute import substitute
 from derive.symbolic.form.tensors import variable_head
 from derive.symbolic.form.zero import numerator
@@ -52,13 +54,14 @@ def _on(k: Poly, goals: Sequence[Zero], solver: Solver, depth: int) -> list[str]
     if start is None:
         return None
     reasons: list[str] = []
+    is_defined = _is_defined_from(start, k, goals)
     for value, hypotheses in ((constant(start), ()), (k + 1, goals)):
         explicit = not hypotheses and not any(goal.places for goal in goals)
         with scope(_facts_at(k, start, value), explicit=explicit):
             assumed = [moved for zero in solver.assumed if (moved := _moved(zero, k, value))]
             step, rest = Solver([*hypotheses, *assumed], solver.diagonalized), []
             for goal in goals:
-                with unreached():  # the statement need not be defined at a smaller k
+                with nullcontext() if is_defined else unreached():
                     entry = substitute(goal.entry, {k.name: value})
                 if not step.vanishes(replace(goal, entry=entry)):
                     rest.append(Zero(step.remainder))
@@ -72,6 +75,16 @@ def _on(k: Poly, goals: Sequence[Zero], solver: Solver, depth: int) -> list[str]
                 return None
             reasons += found
     return reasons
+
+
+def _is_defined_from(start: int, k: Poly, goals: Sequence[Zero]) -> bool:
+    """Whether the inverses exist at each smaller k too, where the statement promises nothing."""
+    atoms = [a for goal in goals for a in goal.entry.deep_atoms() if k.name in a.names]
+    inverted = [atom.args[0] for atom in atoms if atom.kind is Kind.INVERSE]
+    if not inverted or any(atom.kind is Kind.ROOT for atom in atoms):
+        return False
+    with scope(_facts_at(k, start, k)):
+        return all(may_invert(disclosed(whole)) for whole in inverted)
 
 
 def _sums_up_to(k: Poly, goal: Zero) -> bool:
