@@ -4,6 +4,7 @@ import runpy
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -42,3 +43,17 @@ def test_an_unsound_prover_would_be_caught(monkeypatch):
     cases = [case for seed in range(40) for case in random_claims.cases(seed)]
     caught = [case for case in cases if random_claims.outcome(case) == "DISAGREEMENT"]
     assert len({case.family for case in caught}) > 3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        r"\prod_{i=1}^n \sum_{j=1}^n [F_i]_{ji}",
+        r"\det((x_i \operatorname{tr}(F_i) A_{ij})_{i \le n, j \le n})",
+        r"\det((P_{n+1-j, j})_{i \le n, j \le n} \odot (w_1 P))",
+    ],
+)
+def test_an_index_with_a_second_use_is_not_lost_in_matrix_notation(text):
+    lines = random_claims.INDEXED
+    forms = random_claims.normal_form(text, lines)
+    assert [check for check in forms if not derive.check(check, lines, repairs=False)] == []

@@ -39,7 +39,7 @@ from derive.symbolic.translate.notation import (
     transposed,
 )
 from derive.tree import ONE as UNIT_SIZE
-from derive.tree import SCALAR, Context, Expr, Op, Shape, build, substitute
+from derive.tree import SCALAR, Context, Expr, Op, Shape, build, free_names, substitute
 
 _MATRIX_FUNCTIONS = {
     Kind.INVERSE: Op.INVERSE,
@@ -375,15 +375,18 @@ class Renderer:
         if any(place in junctions for place in places):
             middle, others = self._entrywise(places, others, shape)
             junctions = [i for i in junctions if i not in places]
-            if not network.rest.names.isdisjoint(i.name for i in places if i):
-                raise Unsupported("no notation for this")
         words = [w[1:-1] if middle or self._probe(w[-1]) is not None else w[1:] for _, w in ends]
         parts = [self._word(words[0])] if words[0] else []
         parts += [middle] if middle else []
         if len(words) == 2 and words[1]:
             parts.append(self._word(self.alphabet.transposed(words[1])))
         body = build.mul(*parts) if parts else build.identity(shape.rows)
-        return self._summed(self._network(network, others, body), junctions)
+        whole = self._summed(self._network(network, others, body), junctions)
+        # An index that became the matrix's own row can name nothing else, such as a member.
+        rows = {self._index(i).name for i in network.junctions if i not in junctions}
+        if not rows.isdisjoint(free_names(whole)):
+            raise Unsupported("no notation for this")
+        return whole
 
     def _probe(self, symbol: str) -> int | None:
         atom = self.alphabet.source(symbol)
@@ -404,7 +407,7 @@ class Renderer:
         place, letter = self._place(symbol), self.alphabet[symbol]
         if place is None or place not in places:
             return True
-        return place.args == (ONE, letter.rows or letter.columns)
+        return place.is_a(Kind.INDEX) and place.args == (ONE, letter.rows or letter.columns)
 
     def _entrywise(
         self, places: list[Poly | None], paths: list[str], shape: Shape
