@@ -133,6 +133,16 @@ def test_a_false_step_is_no_pass(source):
     assert "died" not in step["message"]
 
 
+@pytest.mark.parametrize("source", listed("true_steps.txt"))
+def test_a_step_that_meets_the_conditions_of_its_premises_passes(source):
+    assert last(source)["result"] == "PASS"
+
+
+def test_a_repair_inside_an_unknown_function_stays_in_its_bracket():
+    step = last("> 2 f((a + b)^2) = 2 f(a^2 + 2 a b + b^2) = 2 f(b + a)")
+    assert "f(b + a)^2" not in json.dumps(step["repairs"])
+
+
 @pytest.mark.parametrize("source", listed("harmless_steps.txt"))
 def test_what_may_be_true_is_no_finding(source):
     assert last(source)["result"] != "FAIL"

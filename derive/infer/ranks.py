@@ -76,7 +76,7 @@ def fittings(
         else:
             dearest, has_fitted, suspects = min(dearest, cost + _NEARLY), True, names
             scalars = (name for name in names if ranks[name] is Rank.SCALAR)
-            shaping.demoted = [name for name in scalars if costs[name][Rank.SCALAR] > _NEARLY]
+            shaping.demoted += [name for name in scalars if costs[name][Rank.SCALAR] > _NEARLY]
             yield typed, shaping
         for name in suspects:
             for rank, own in costs[name].items():
@@ -141,6 +141,9 @@ def _costs(atom: Atom, usage: Usage, prefers_scalars: bool, *, is_array: bool = 
     if shape := known.get("shape"):
         rank = Rank(Rank.SCALAR + sum(size != "1" for size in shape.sizes))
         return {rank: 0} if shape.is_declared else {**dict.fromkeys(Rank, 3), rank: 0}
+    if any(fact.is_stated for says, fact in known.items() if says in ("array", *_OF_SQUARES)):
+        # A sentence outweighs what a use suggests, as `e^A` does.
+        known = {says: fact for says, fact in known.items() if says != "scalar" or fact.is_stated}
     if known.keys() & _OF_SQUARES and "scalar" not in known:
         return {Rank.MATRIX: 0, Rank.SCALAR: 3}
     if is_array or "array" in known or _BOLD.search(base):

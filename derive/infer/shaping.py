@@ -6,13 +6,16 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 
 from derive.infer.atoms import Atoms
-from derive.infer.usage import Rank, Usage
+from derive.infer.spelling import CAPITAL
+from derive.infer.usage import Rank, Usage, base_of
 from derive.read.errors import ReadError
 from derive.read.shapes import algebra
 from derive.read.shapes.calls import differentiate
 from derive.read.shapes.shaper import Shaper
 from derive.read.shapes.sizing import is_unknown
 from derive.tree import ONE, SCALAR, Expr, Op, Shape, Size, build, free_names, walk
+
+_OF_MATRICES = ("tr", "det", "logdet", "transpose")
 
 
 class Clash(Exception):
@@ -79,12 +82,22 @@ class Shaping(Shaper):
             typed = rule(self, node, [self.sizing.current(arg) for arg in args])
         except ReadError as error:
             raise Clash(node, error.message) from None
+        if node.op is Op.FUNCTION and node.name in _OF_MATRICES:
+            self.demoted += self._idle_capitals(node.args[0])
         if (
             not any(part.op in (Op.IDENTITY, Op.ONES) for part in (node, *node.args))
             and not self.sizing.count
         ):
             self.done[node] = typed
         return typed
+
+    def _idle_capitals(self, operand: Expr) -> list[str]:
+        """Those under a trace, say, that has no array at all to work on."""
+        names = sorted(free_names(operand) & self.ranks.keys())
+        if any(self.ranks[name] is not Rank.SCALAR for name in names):
+            return []
+        atoms = (self.atoms.by_name[name] for name in names)
+        return [a.name for a in atoms if CAPITAL.search(base_of(a.stem)) and not a.is_count]
 
     def shape(self, name: str) -> Shape:
         if name not in self.shapes:

@@ -9,7 +9,7 @@ from functools import partial
 
 from derive.infer.atoms import Atom, Binder
 from derive.infer.lowering import Lowering, Run
-from derive.infer.spelling import INDICES, Key, key_of, script
+from derive.infer.spelling import INDICES, Key, key_of, printed, script
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.spelling import is_letter
@@ -19,6 +19,7 @@ _ITERATED = (r"\sum", r"\prod")
 _WHOLE = re.compile(
     r"(\\int)?(all.*|\\math(cal|bb)\{.\}(\^[^+]+)?:?|\\(Theta|Omega):?|-\\infty:\\infty:)"
 )
+_EXCLUDING = ("=", r"\ne", "<", ">", r"\notin", r"\setminus")
 _INTEGER_OPS = (Op.NUMBER, Op.SYMBOL, Op.ADD, Op.NEG, Op.MUL)
 
 
@@ -135,12 +136,22 @@ def _stated(low: Lowering, run: Run) -> Run:
     same = [other for other in _all_runs(low) if other.variable == run.variable]
     if run.is_integral:  # an antiderivative has no ends
         same = [other for other in same if _WHOLE.fullmatch("".join(other.condition) or "all")]
-    if found := next((other for other in same if other.condition), None):
-        return found
+    if stated := [other for other in same if other.condition]:
+        line = rf"{printed(run.variable)} \text{{ has one range throughout}}"
+        is_agreed = len({tuple(other.condition) for other in stated}) == 1 or run.is_integral
+        if (is_agreed and not _is_partial(low, stated[0])) or not low.doubts(line):
+            return stated[0]
     letter = "i" if run.variable[0] in INDICES else run.variable[0]
     condition = ["all", letter] if len(run.variable) < 3 else ["all", *run.variable]
     is_summed = not run.is_integral or any(not other.is_integral for other in same)
     return run._replace(condition=condition if is_summed else [r"\int", "all", *run.variable])
+
+
+def _is_partial(low: Lowering, run: Run) -> bool:
+    r"""Whether it seems to leave values out, as `j \ne i`, `j = 2, \dots` and `j \le i` do."""
+    others = {other.variable[0] for other in _all_runs(low)} - {run.variable[0]}
+    is_late = run.first is not None and run.first.tokens not in (["0"], ["1"], ["-", r"\infty"])
+    return is_late or not {*_EXCLUDING, *others}.isdisjoint(run.condition)
 
 
 def over(

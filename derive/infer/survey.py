@@ -3,11 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
 
-from derive.infer.spelling import CAPITAL, has_transpose, in_subscripts, is_label, script, stem
+from derive.infer.spelling import (
+    CAPITAL,
+    Key,
+    has_transpose,
+    in_subscripts,
+    is_label,
+    key_of,
+    script,
+    stem,
+)
 from derive.infer.usage import Fact, Usage, base_of, holds_arguments, is_plain
 from derive.read.names.application import resolved
 from derive.read.names.built_in import MOMENTS, SPELLINGS
@@ -33,6 +42,7 @@ _SAYS |= dict.fromkeys(("complex", "operator"), "unreal")
 def spelling_of(trees: Sequence[Node]) -> Usage:
     """Which names are functions, and which runs of letters are words. Calls are made with this."""
     called, bare, runs = set[str](), Counter[str](), Counter[str]()
+    brackets = defaultdict[str, set[Key]](set)
     for tree in trees:
         for node in tree.walk():
             if node.kind is Syntax.PRODUCT:
@@ -41,8 +51,12 @@ def spelling_of(trees: Sequence[Node]) -> Usage:
                 if following and following.unscripted.is_bracket:
                     if holds_arguments(following.unscripted) or is_plain(following):
                         called.add(name.text)
+                    elif following.unscripted.is_group("(") and not following.gap:
+                        brackets[name.text].add(key_of(following.unscripted.tokens))
                 elif name is not tree:  # a sentence may mention a function by its bare name
                     bare[name.text] += 1
+    # A factor would stand by itself somewhere.
+    called.update(n for n, own in brackets.items() if len(own) > 1 and not bare[n] and n != r"\pi")
     facts = [Fact(name, "function") for name in sorted(called)]
     facts += [
         Fact(run, "word") for run, count in sorted(runs.items()) if _is_word(run, count, bare)

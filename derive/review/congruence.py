@@ -13,7 +13,8 @@ Pair = tuple[Node, Node]
 def insides(draft: Draft) -> list[Draft]:
     """Links that together imply this one, or none."""
     left, right = draft.tree.children
-    pairs = _pairs(left, right, draft) if draft.tree.signs == ["="] else []
+    found = _pairs(left, right, draft) if draft.tree.signs == ["="] else []
+    pairs = [(a.unbracketed, b.unbracketed) for a, b in found]  # so that an edit stays inside
     links = [Draft.of(draft.tokens(a), "=", draft.tokens(b), draft.usage) for a, b in pairs]
     links = [Draft(link.source, link.usage, draft.premises) for link in links]
     return links if all(link.is_link for link in links) else []

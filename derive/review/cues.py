@@ -56,6 +56,11 @@ def sentence_start(prose: Passage, end: int) -> int:
     return max((stop.end() for stop in _FULL_STOP.finditer(prose.text, start, end)), default=start)
 
 
+def sentence_end(prose: Passage, start: int) -> int:
+    stop = _FULL_STOP.search(prose.text, start, start + _CONTEXT)
+    return stop.start() if stop else start + _CONTEXT
+
+
 def cues(prose: Passage, end: int) -> Cue:
     """Those of the sentence up to here."""
     words = _NO_WORDS.sub("", prose.text[sentence_start(prose, end) : end])

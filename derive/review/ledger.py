@@ -14,6 +14,7 @@ from derive.read.syntax import edits
 from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.spelling import is_letter
+from derive.review.restrictions import Bound
 from derive.review.step import Premise, tokens_of
 
 _MOST_PREMISES = 24  # for one step
@@ -61,7 +62,7 @@ class Ledger:
         self,
         relation: Node,
         place: str,
-        domain: str = "",
+        bounds: tuple[Bound, ...] = (),
         *,
         is_ahead: bool = False,
         is_sure: bool = True,
@@ -76,7 +77,7 @@ class Ledger:
             return
         first, last = self.called(members[0]), self.called(members[equal])
         for member in dict.fromkeys([members[1], members[equal]]):
-            add(first, member, domain=domain)
+            add(first, member, bounds=bounds)
         self._add_residual(first, members[1], place)
         if last.head.kind is Syntax.NAME or len(last.part) < len(members[equal - 1].part) // 2:
             add(last, members[equal - 1])
@@ -89,7 +90,7 @@ class Ledger:
         right: Node,
         place: str,
         sign: str = "=",
-        domain: str = "",
+        bounds: tuple[Bound, ...] = (),
         is_sure: bool = True,
     ) -> None:
         condition = ""
@@ -106,7 +107,7 @@ class Ledger:
         named = (key[0], *(t for t in key_of(left.head.tokens) if t not in INDICES))
         letters = filter(is_letter, named if is_named else key)
         self._count += 1
-        premise = Premise(own, other, sign, is_named, condition, domain)
+        premise = Premise(own, other, sign, is_named, condition, bounds)
         if not is_sure or (is_recursion and left.kind is Syntax.NAME):  # that may be an update
             premise = premise._replace(condition=condition or premise.text)
         entry = Entry(self._count, premise, place, key, frozenset(letters))

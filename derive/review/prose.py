@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -14,7 +15,8 @@ from derive.read.errors import ReadError
 from derive.read.syntax.nodes import Node
 from derive.read.syntax.parser import parse
 from derive.read.tokens.source import scan
-from derive.review.cues import sentence_start
+from derive.review.cues import sentence_end, sentence_start
+from derive.review.restrictions import Sentence
 from derive.tree import Property
 
 _INLINE = re.compile(r"(?<!\\)\$((?:[^$\\]|\\.)+)\$", re.DOTALL)
@@ -81,6 +83,15 @@ def facts(prose: Passage, inline: Inline) -> Iterator[Fact]:
         _SUPPOSES.search(prose.text, sentence_start(prose, inline.start), inline.start)
     )
     yield from (fact for fact in found if not is_case or fact.says not in (*Property, "positive"))
+
+
+def sentence(prose: Passage, inlines: Sequence[Inline], start: int, end: int) -> Sentence:
+    """The one that has a formula between these places. `inlines` are all of the passage's."""
+    first, last = sentence_start(prose, start), sentence_end(prose, end)
+    near = inlines[bisect_left(inlines, (first,)) : bisect_left(inlines, (last,))]
+    others = [each for each in near if not start <= each.start < end]
+    formulas = [(prose.text[first : each.start], each.tree) for each in others]
+    return Sentence(formulas, prose.text[end:last])
 
 
 def explanation(prose: Passage) -> int:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Mapping
 from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from derive.read.tokens.spelling import is_letter
 from derive.review.step import Premise, Tokens
 
 Binding = dict[str, list[Token]]
+Operators = Mapping[str, Node]  # the sums and integrals around a part, by the letters they bind
 
 
 class Use(NamedTuple):
@@ -64,7 +66,7 @@ class Rule:
         body = {*texts} - {text for text, mark in pairwise(texts) if mark == "_"}
         return (letters | (names if is_function else set())) & body
 
-    def use(self, node: Node) -> Use | None:
+    def use(self, node: Node, operators: Operators) -> Use | None:
         pattern, binding = self.pattern, Binding()
         if (
             self.premise.sign != "="
@@ -80,10 +82,20 @@ class Rule:
         new = {t.text for old, tokens in binding.items() for t in tokens if t.text != old}
         if new and new & (bound_in(tree_of_side(self.premise.right, self.usage)) - binding.keys()):
             return None  # an operator of the premise would capture it
-        premise = self.premise._replace(is_instance=bool(new))
+        condition = self.premise.condition or ", ".join(self._unmet(binding, operators))
+        premise = self.premise._replace(is_instance=bool(new), condition=condition)
         body = [token for old in self.premise.right for token in binding.get(old.text, [old])]
         old = [node.source.texts[i] for i in node.part if i not in kept]
         return Use(premise, node.part, kept, body, old)
+
+    def _unmet(self, binding: Binding, operators: Operators) -> Iterator[str]:
+        for bound in self.premise.bounds:
+            value = "".join(token.text for token in binding.get(bound.letter, ())) or bound.letter
+            if value in operators:
+                is_met = bound.is_met_under(operators[value], value)
+            else:
+                is_met = value == bound.letter or bound.is_range
+            yield from () if is_met else [bound.text]
 
     def _matches(
         self, pattern: Node, node: Node, binding: Binding, is_raised: bool = False

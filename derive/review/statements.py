@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from derive.infer import survey
 from derive.infer.model import RELATIONS
-from derive.infer.spelling import Key, key_of, printed
+from derive.infer.spelling import Key, key_of
 from derive.paper import Equation, Paper, Passage
 from derive.read.errors import ReadError
 from derive.read.syntax.nodes import Node, Syntax
@@ -18,7 +18,8 @@ from derive.review.constancy import variables_of
 from derive.review.cues import Cue, cues, sentence_start
 from derive.review.descriptions import Descriptions, place
 from derive.review.ledger import Entry, Ledger
-from derive.review.prose import Mark, tree_of
+from derive.review.prose import Inline, Mark, tree_of
+from derive.review.restrictions import Sentence, qualifying_words, restriction
 from derive.review.roles import conditions, is_claimed, purpose, relations
 from derive.review.step import Premise, Step, tokens_of
 
@@ -82,8 +83,9 @@ class _Reader:
         return found
 
     def _read_prose(self, part: Passage) -> None:
-        events: list[tuple[int, Mark | Node]] = [*prose.marks(part)]
-        events += [(inline.start, inline.tree) for inline in self.names.inlines[id(part)]]
+        inlines = self.names.inlines[id(part)]
+        events: list[tuple[int, Mark | Inline]] = [*prose.marks(part)]
+        events += [(inline.start, inline) for inline in inlines]
         last_sentence, self.cases = sentence_start(part, len(part.text.rstrip())), []
         for start, found in sorted(events, key=lambda event: event[0]):
             if isinstance(found, Mark):
@@ -92,14 +94,16 @@ class _Reader:
                 self.is_goal = found is Mark.THEOREM
                 continue
             cue = cues(part, start)
-            for relation, is_restricted in relations(found):
+            for relation, is_restricted in relations(found.tree):
                 if start >= last_sentence and Cue.GOAL not in cue:
                     self.cases += _as_case(relation, is_sure=not part.text.rstrip().endswith("."))
                 is_value = relation.signs == ["="] and len(relation.children[1].part) < 4
                 is_aside = is_restricted or (is_value and Cue.CASE in cue)
                 if not is_aside and (not self.is_goal or Cue.GIVEN in cue):
-                    is_sure = self.is_goal or not cue & (Cue.CASE | Cue.GOAL)
-                    self.ledger.enter(relation, place(part, start), is_sure=is_sure)
+                    around = prose.sentence(part, inlines, start, found.end)
+                    bounds, is_sure = restriction(relation.inside, found.tree, around)
+                    is_sure = self.is_goal or (is_sure and not cue & (Cue.CASE | Cue.GOAL))
+                    self.ledger.enter(relation, place(part, start), bounds, is_sure=is_sure)
         self.cue, self.lead_in = cues(part, len(part.text.rstrip())), part.text[-_LEAD_IN:]
 
     def _look_ahead(self, following: Sequence[Passage]) -> None:
@@ -139,13 +143,15 @@ class _Reader:
             self.above = None
         beside = conditions(tree) if isinstance(tree, Node) else []
         cases = [*(case for each in beside for case in _as_case(each)), *self.cases]
-        domain = ", ".join(printed(each.tokens) for each in beside)
+        around = self._sentence_of(position)
         for number, (relation, is_restricted) in enumerate(found, 1):
             name, span = equation.id + f"#{number}" * (number > 1), slice(*relation.span)
             line = equation.line_at(span.start)
             statement = Statement(equation, name, line, equation.text[span], equation.offsets[span])
             yield statement
-            said = _Said(statement, relation, position, self.cue, cases)
+            assert isinstance(tree, Node)
+            cue = self.cue | Cue.LOOSE if qualifying_words(tree) else self.cue
+            said = _Said(statement, relation, position, cue, cases)
             for label in (*equation.labels, *equation.tags):
                 self.labelled.setdefault(label, []).append(statement.place)
             if is_goal := self.is_goal and Cue.GIVEN not in self.cue and relation.signs[0] == "=":
@@ -156,11 +162,26 @@ class _Reader:
                 if not is_restricted or number == len(found):
                     is_case = is_restricted and (bool(beside) or r"\lor" in relation.source.texts)
                     is_case &= not self.ledger.called(relation.inside).argument
-                    is_sure = Cue.GOAL not in self.cue and not is_case
-                    self.ledger.enter(relation, statement.place, domain, is_sure=is_sure)
+                    bounds, is_sure = restriction(relation.inside, tree, around)
+                    is_sure &= Cue.GOAL not in self.cue and not is_case
+                    self.ledger.enter(relation, statement.place, bounds, is_sure=is_sure)
             self.last, self.above = relation.children[-1], None if is_goal else said
         if not beside:
             self.cue |= Cue.DERIVED  # with no words between, the next row goes on from this one
+
+    def _sentence_of(self, position: int) -> Sentence:
+        """The one that leads up to a display, and goes on after it."""
+        formulas, rest = list[tuple[str, Node]](), ""
+        for number in range(max(position - 1, 0), min(position + 2, len(self.names.passages))):
+            if isinstance(part := self.names.passages[number], Equation):
+                continue
+            text, inlines = part.text.rstrip(), self.names.inlines[id(part)]
+            if number < position and not text.endswith("."):
+                formulas += prose.sentence(part, inlines, len(text), len(text)).formulas
+            elif number > position and text.lstrip(", \n")[:1].islower():
+                following, rest = prose.sentence(part, inlines, 0, 0)
+                formulas += following
+        return Sentence(formulas, rest)
 
     def _classify(self, said: _Said, last: Node | None) -> None:
         statement, relation, position, cue, cases = said

@@ -12,6 +12,7 @@ from derive.read.syntax.nodes import Node
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
 from derive.read.tokens.source import scan
+from derive.review.restrictions import Bound
 from derive.tree import Span
 
 TRANSPOSE = r"^\top"
@@ -27,7 +28,7 @@ class Premise(NamedTuple):
     sign: str = "="  # or `\\sim` before a law, or that of an inequality
     names: bool = False  # whether the left side is a name, or a function of names
     condition: str = ""  # under which alone it was stated
-    domain: str = ""  # a condition on its arguments, which others may not meet
+    bounds: tuple[Bound, ...] = ()  # on its indices and arguments, which a use may not meet
     is_instance: bool = False  # it is used at other arguments than its own
     number: int | None = None  # among the premises of its step; None for a convention
 

@@ -20,7 +20,7 @@ from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.lexer import Token
 from derive.review.drafts import Draft
-from derive.review.rules import Rule, Use
+from derive.review.rules import Operators, Rule, Use
 from derive.review.step import Premise
 
 _MOST_VISITED = 10
@@ -86,8 +86,9 @@ def _choices(draft: Draft, rules: Sequence[Rule]) -> Iterator[list[_Choice]]:
             by_head.setdefault(rule.pattern.head.text, []).append(rule)
     by_key: dict[Key, dict[Premise, list[_Choice]]] = {}
     for side, member in enumerate(draft.tree.children):
-        for node in _parts(member):
-            for use in filter(None, (rule.use(node) for rule in by_head.get(node.head.text, ()))):
+        for node, operators in _parts(member, {}):
+            uses = (rule.use(node, operators) for rule in by_head.get(node.head.text, ()))
+            for use in filter(None, uses):
                 by_key.setdefault(use.key, {}).setdefault(use.premise, []).append(
                     _Choice(side, use)
                 )
@@ -104,16 +105,17 @@ def _is_telling(choices: Sequence[_Choice]) -> bool:
     return not is_shared or bool(names_in([token.text for token in choices[0].use.body]))
 
 
-def _parts(node: Node, bound: frozenset[str] = frozenset()) -> Iterator[Node]:
+def _parts(node: Node, bound: Operators) -> Iterator[tuple[Node, Operators]]:
     """Its values: not the name of a function, nor a letter that an operator runs through."""
     if node.kind is not Syntax.NAME or node.sub or node.text not in bound:
-        yield node
-    children, bound = node.children, bound | bound_by(node)
+        yield node, bound
+    children, letters = node.children, bound_by(node)
     if node.kind is Syntax.CALL:
         children = children[1:]
     elif node.kind in (Syntax.DERIVATIVE, Syntax.INTEGRAL):
-        bound |= {variable.text for variable in children[1:] if not variable.sub}
+        letters |= {variable.text for variable in children[1:] if not variable.sub}
         children = children[:1]
+    bound = {**bound, **dict.fromkeys(letters, node)} if letters else bound
     for child in children:
         yield from _parts(child, bound)
     if node.sup and node.kind in (Syntax.NAME, Syntax.SCRIPTS) and not is_label(node):

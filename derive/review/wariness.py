@@ -5,13 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from derive.infer.atoms import Atom
 from derive.infer.binding import bound_in, free_letters
 from derive.infer.doubts import Doubts, family_of
 from derive.infer.model import Assuming
 from derive.infer.origins import reals
-from derive.infer.spelling import CAPITAL, NOISE, Key, key_of, printed, stem, unbold, unraised
+from derive.infer.spelling import (
+    CAPITAL,
+    NOISE,
+    Key,
+    in_subscripts,
+    key_of,
+    printed,
+    stem,
+    unbold,
+    unraised,
+)
 from derive.infer.usage import Usage, base_of
 from derive.read.syntax.nodes import Node, Syntax
+from derive.read.tokens.spelling import word_of
 from derive.review.constancy import LOOSE
 from derive.review.drafts import Draft
 from derive.review.readings import MOST_SHAPES, Reading, Style
@@ -20,6 +32,7 @@ from derive.review.screening import Screen
 from derive.review.step import Premise
 from derive.tree import ONE, Size
 
+_OF_REALS = {"|", r"\|", "log", r"\sqrt", "<", ">", r"\le", r"\ge"}
 _VAGUE = {*LOOSE, r"\dots"}
 
 
@@ -36,7 +49,7 @@ def warily(reading: Reading, premises: Sequence[Premise]) -> tuple[Reading, list
 
 def _of_premises(draft: Draft, doubts: Doubts) -> Iterator[str]:
     for premise in filter(None, (*draft.premises, draft.hypothesis)):
-        yield from filter(None, (premise.condition, premise.domain * premise.is_instance))
+        yield from filter(None, [premise.condition])
         if premise.is_instance:
             left, right = (tree_of_side(s, draft.usage) for s in (premise.left, premise.right))
             for letter in sorted(free_letters(right) - free_letters(left)):
@@ -89,10 +102,19 @@ def _narrowing(reading: Reading) -> Iterator[str]:
     yield from (rf"{text} \text{{ constant}}" for text in model.constants)
     atoms = model.shaping.atoms.by_name
     yield from (rf"{atoms[name].text} \in \mathbb{{R}}" for name in model.shaping.demoted)
-    unreal = (atom for atom in model.atoms if "unreal" in draft.usage.of(atom.stem))
+    unreal = (atom for atom in model.atoms if _may_be_complex(atom, draft))
     yield from (rf"{atom.text} \text{{ real}}" for atom in unreal)
     yield from _against_stated_sizes(reading)
     yield from _narrowed_capitals(reading)
+
+
+def _may_be_complex(atom: Atom, draft: Draft) -> bool:
+    """Whether it was said to be, or may be the imaginary unit where that would matter."""
+    key = key_of(draft.source.texts)
+    indices = {key[position] for position, is_below in in_subscripts(key) if is_below}
+    letter = word_of(atom.text) or atom.text
+    is_unit = letter in ("i", "j") and letter not in indices and not atom.is_count
+    return "unreal" in draft.usage.of(atom.stem) or (is_unit and not _OF_REALS.isdisjoint(key))
 
 
 def _against_stated_sizes(reading: Reading) -> Iterator[str]:
