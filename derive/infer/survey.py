@@ -27,13 +27,20 @@ from derive.read.syntax.properties import property_words
 from derive.read.tokens.source import letter_run
 from derive.read.tokens.spelling import is_letter, upright, word_of
 from derive.read.tokens.vocabulary import INCREMENTS, NUMBER_SETS
+from derive.tree import Property
 
 _SCALAR_FUNCTIONS = ("log", "exp", "gamma", "digamma", "sin", "cos", "erf")
 _PROPERTIES = re.compile(
-    r"(?:(?<![\w-])|(?<=variance-))(?<!skew )(?<!block )(?<!not )(?<!necessarily )"
-    r"(?:symmetric|diagonal|orthogonal|invertible|positive[ -]+(?:semi-?)?definite"
+    r"(?:(?<![\w-])|(?<=variance-))(?<!skew )(?<!block )(?<!not )"
+    r"(?:symmetric|diagonal\b|orthogonal|invertible|positive[ -]+(?:semi-?)?definite"
     r"|covariance matri|precision matri|random|complex|operator)|matri(?:x|ces)|vector|scalar"
 )
+# After one of these, or before some, a phrase does not say that the matrix itself has the property.
+_WEAKENS = re.compile(
+    r"\b(?:not?|never|n?either|n?or|almost|nearly|approximately|rarely|seldom|sometimes|often"
+    r"|usually|necessarily|whose|plus|except|cross|similar|close)\b"
+)
+_IS_OBJECT = re.compile(r"\b(?:of|between)\s+(?:\w+\s+){0,2}(?:\$[^$]*\$[\s,]*(?:and\s+)?)*$")
 _SAYS = {"covariance matri": "positive definite", "precision matri": "positive definite"}
 _SAYS |= {"matrix": "array", "matrices": "array", "vector": "array"}
 _SAYS |= dict.fromkeys(("complex", "operator"), "unreal")
@@ -234,16 +241,19 @@ def described(name: Node, before: str, after: str) -> Iterator[Fact]:
     if not _is_name(subject):
         return
     leading = re.search(r"[^.,;:()$]{0,50}$", _without_links(before))
-    following = _PREDICATE.match(_without_links(after))
+    # In "the square of $A$ is diagonal", the predicate is not about A.
+    following = None if _IS_OBJECT.search(before) else _PREDICATE.match(_without_links(after))
     phrases = [
         leading[0].rpartition(" of ")[2] if leading else "",
         following[1] if following else "",
     ]
     phrases[0] = " ".join(phrases[0].split()[-4:]) if phrases[0].rstrip().endswith(_NOUNS) else ""
     phrases[1] = re.split(r" (?:of|with|that|and|which|in|for|from) ", phrases[1])[0]
-    for word in _PROPERTIES.findall(" ".join(phrases).lower()):
-        says = _SAYS.get(word) or (property_words([word.replace(" ", "")]) or [word])[0]
-        yield Fact(stem(subject), says, is_stated=True)
+    for phrase in map(str.lower, phrases):
+        for word in _PROPERTIES.findall(phrase):
+            says = _SAYS.get(word) or (property_words([word.replace(" ", "")]) or [word])[0]
+            if says not in (*Property,) or not _WEAKENS.search(phrase):
+                yield Fact(stem(subject), says, is_stated=True)
 
 
 def _unusual(subject: Node, after: str) -> Iterator[Fact]:

@@ -35,10 +35,11 @@ _WORDS = {
     r"|multiply\w*|divid(?:e|ing)|expand\w*|rearrang\w+|cancel\w*|subtract\w*|insert\w*|together"
     r"|i\.e|disappears?|vanish\w*",
     Cue.ANOTHER: r"instead|redefin\w+|second|(?:an)?other|alternative\w*|new|modif\w+|variant",
-    Cue.CASE: r"if|iff|when|whenever|unless|case|e\.g|example|setting|taking|corresponds?"
+    Cue.CASE: r"if|iff|either|when|whenever|unless|case|e\.g|example|setting|taking|corresponds?"
     r"|under the|(?:for|at)(?=\W*$)",
     Cue.GOAL: r"(?:show|claim|prove|verify|check) that|(?:wish|want|need|must|aim)\w* (?:to )?"
-    r"(?:show|prove)|whether|tests?|null|hypothes[ie]s|contradiction|not|wrong\w*|is it",
+    r"(?:show|prove)|whether|tests?|null|hypothes[ie]s|contradiction|(?:can)?not|wrong\w*|is it"
+    r"|mistake\w*|might|tempt\w+|unlike",
     Cue.CONSTRAINT: r"solve|satisf\w+|boundary|condition|system|balanc\w+|independent"
     r"|uncorrelated|even|odd|\w*symmetric|negative|\w*commut\w+|zero|equal"
     r"|scalars?|numbers|one.dimension\w*|univariate|eigen\w+",

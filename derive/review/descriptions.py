@@ -93,8 +93,8 @@ class Descriptions:
             if isinstance(tree := self.trees.get(id(part)), Node):
                 for fact in survey.stated(tree):
                     yield Description(position, section, fact, place(part))
-            for inline in self.inlines.get(id(part), ()):
-                for fact in prose.facts(part, inline):
+            for inline in (inlines := self.inlines.get(id(part), [])):
+                for fact in prose.facts(part, inline, inlines):
                     yield Description(position, section, fact, place(part, inline.start))
 
 

@@ -16,7 +16,7 @@ from derive.read.syntax.nodes import Node
 from derive.read.syntax.parser import parse
 from derive.read.tokens.source import scan
 from derive.review.cues import sentence_end, sentence_start
-from derive.review.restrictions import Sentence
+from derive.review.restrictions import Sentence, restriction
 from derive.tree import Property
 
 _INLINE = re.compile(r"(?<!\\)\$((?:[^$\\]|\\.)+)\$", re.DOTALL)
@@ -32,6 +32,9 @@ _MARKS = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _SUPPOSES = re.compile(r"\b(?:if|when|unless)\b", re.IGNORECASE)
+_DENIES = re.compile(
+    r"\b(?:whether|(?:not|n't|cannot) (?:\w+ ){1,3}that|either)\s[^,;]*$", re.IGNORECASE
+)
 _EXPLAINS = re.compile(r"[\s,.]*(?:where|with|in which|here)\b", re.IGNORECASE)
 _REFERENCE = re.compile(
     r"\\(?:eq|auto|[cC])?ref\s*\{([^{}]+)\}|\{eq\}`([^`]+)`|@(eq-[\w-]+)|\((\d[\d.]*)\)"
@@ -71,17 +74,20 @@ def marks(prose: Passage) -> Iterator[tuple[int, Mark]]:
     return ((found.start(), Mark[found.lastgroup or ""]) for found in _MARKS.finditer(prose.text))
 
 
-def facts(prose: Passage, inline: Inline) -> Iterator[Fact]:
-    """What a formula and the words around it say of its names."""
+def facts(prose: Passage, inline: Inline, inlines: Sequence[Inline]) -> Iterator[Fact]:
+    """What one of the passage's formulas and the words around it say of its names."""
     before = prose.text[max(inline.start - _CONTEXT, 0) : inline.start]
     after = prose.text[inline.end : inline.end + _CONTEXT]
     found = [*survey.stated(inline.tree)]
     found += [f for name in inline.tree.split(",") for f in survey.described(name, before, after)]
     # A case that leads up to no display ends with its sentence.
     is_passing = inline.start < sentence_start(prose, len(prose.text.rstrip()))
-    is_case = is_passing and bool(
-        _SUPPOSES.search(prose.text, sentence_start(prose, inline.start), inline.start)
-    )
+    opening = prose.text[sentence_start(prose, inline.start) : inline.start]
+    is_case = bool(_DENIES.search(opening) or (is_passing and _SUPPOSES.search(opening)))
+    if inline.tree.signs and found:
+        around = sentence(prose, inlines, inline.start, inline.end)
+        bounds = restriction(inline.tree.inside, inline.tree, around).bounds
+        is_case |= not all(bound.is_range for bound in bounds)
     yield from (fact for fact in found if not is_case or fact.says not in (*Property, "positive"))
 
 

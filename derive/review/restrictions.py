@@ -16,13 +16,14 @@ _STARTS = (("0",), ("1",))
 _RUNNING = [(letter,) for letter in "ijkt"]  # as the upper end of a sum, these are indices too
 _ENDLESS = ((r"\infty",), ("+", r"\infty"), ("-", r"\infty"))
 _NARROWS = re.compile(
-    r"\b(?:some|odd|even|large|small|most|certain|positive|negative|there (?:is|are|exists?))\b"
-    r"(?:\s+\w+){0,2}\s*$",
+    r"\b(?:some|odd|even|large|small|most|certain|positive|negative|choose|pick|fix"
+    r"|there (?:is|are|exists?))\b(?:\s+\w+){0,2}\s*$",
     re.IGNORECASE,
 )
 _HEDGES = re.compile(
     r"[\s,]*(?:only|if|when|whenever|unless|provided|as long as|(?:does|need|may) not"
-    r"|is (?:false|wrong|not))\b"
+    r"|is (?:false|wrong|not)|with probability(?! (?:one|\$?1\b))|approximately|up to|modulo"
+    r"|in (?:distribution|expectation|probability|the limit))\b"
 )
 _PLAIN_WORDS = {"all", "any", "each", "every", "real", "integer", "integers", "and", "where"}
 
@@ -39,17 +40,17 @@ class Bound(NamedTuple):
 
     letter: str
     text: str
-    rest: Key  # its tokens without that letter
-    ends: tuple[Key, Key] | None  # an empty one is no end
-    is_range: bool  # it says what the letter runs through, so other names for it lie there too
+    rest: Key = ()  # its tokens without that letter; none if it is put in words
+    ends: tuple[Key, Key] | None = None  # an empty one is no end
+    is_range: bool = False  # it says what the letter runs through, and so holds of any value
     is_strict: bool = False
 
     def is_met_under(self, operator: Node, letter: str) -> bool:
         """Whether it holds throughout a sum or an integral in which `letter` takes its place."""
         below, above = script(operator, operator.sub), script(operator, operator.sup)
         own = tuple(text for text in below if text != letter)
-        if own == self.rest or own == self.rest[1:]:
-            return True
+        if not self.rest or own in (self.rest, self.rest[1:]):
+            return bool(self.rest)
         if not own and not above:  # it runs wherever its terms have a meaning
             is_whole = self.is_range and (not self.ends or self.ends[0] in _STARTS)
             return is_whole or self.letter not in INDICES
@@ -69,13 +70,14 @@ class Restriction(NamedTuple):
 def restriction(left: Node, formula: Node, sentence: Sentence) -> Restriction:
     """That of an equation of this formula, with this left side."""
     letters = {text for text in left.tokens[1:] if is_letter(text)}
-    narrowed = (tree for words, tree in sentence.formulas if _NARROWS.search(words))
-    is_sure = not _HEDGES.match(sentence.rest) and not any(t.text in letters for t in narrowed)
+    is_sure = not _HEDGES.match(sentence.rest)
     if words := qualifying_words(formula):
         is_sure &= words[0] == "some" and letters.isdisjoint(formula.children[1].tokens)
     beside = formula.children[1:] if formula.kind is Syntax.QUALIFIED else formula.split(",")[1:]
     conditions = [*beside, *(tree for _, tree in sentence.formulas)]
-    bounds = (b for each in conditions for letter in sorted(letters) for b in _bounds(each, letter))
+    bounds = [b for each in conditions for letter in sorted(letters) for b in _bounds(each, letter)]
+    narrowed = {tree.text for words, tree in sentence.formulas if _NARROWS.search(words)}
+    bounds += (Bound(x, rf"\text{{it holds for every }} {x}") for x in sorted(narrowed & letters))
     return Restriction(tuple(dict.fromkeys(bounds)), is_sure)
 
 

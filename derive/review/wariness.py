@@ -13,6 +13,7 @@ from derive.infer.origins import reals
 from derive.infer.spelling import (
     CAPITAL,
     NOISE,
+    ORDERS,
     Key,
     in_subscripts,
     key_of,
@@ -33,7 +34,7 @@ from derive.review.step import Premise
 from derive.tree import ONE, Size
 
 _OF_REALS = {"|", r"\|", "log", r"\sqrt", "<", ">", r"\le", r"\ge"}
-_VAGUE = {*LOOSE, r"\dots"}
+_VAGUE = {*LOOSE, *ORDERS, r"\dots"}
 
 
 def warily(reading: Reading, premises: Sequence[Premise]) -> tuple[Reading, list[str]]:
