@@ -14,7 +14,7 @@ from derive.infer.lowering import Depth
 from derive.infer.means import NothingRandom, averaged
 from derive.infer.ranks import fittings
 from derive.infer.shaping import Shaping
-from derive.infer.spelling import CAPITAL
+from derive.infer.spelling import CAPITAL, member
 from derive.infer.terms import TermLowering
 from derive.infer.usage import Usage, base_of
 from derive.read.errors import ReadError
@@ -45,7 +45,7 @@ class Assuming(IntEnum):
     """The usual assumptions that authors leave unstated. Each includes the ones before it."""
 
     NOTHING = auto()
-    SYMMETRIC = auto()  # every square matrix that may well be so
+    SYMMETRIC = auto()  # every square matrix that may well be so, and each name is as its kin
     POSITIVE = auto()  # every scalar is
     DEFINITE = auto()  # those matrices are
 
@@ -162,7 +162,7 @@ class Model:
         if not self.shaping.shape(atom.name).is_scalar:
             return False
         known = self.shaping.usage.of(atom.stem)
-        is_known = atom.is_positive or "positive" in known
+        is_known = atom.is_positive or "positive" in self._said_of(atom, assuming)
         is_spread = bool(_SPREADS.search(base_of(atom.stem))) and not _PAIR.search(atom.text)
         return is_known or (is_spread and "own" not in known) or assuming >= Assuming.POSITIVE
 
@@ -170,11 +170,16 @@ class Model:
         shape = self.shaping.shape(atom.name)
         if shape.is_scalar or not shape.is_square:
             return set()
-        stated = self.shaping.usage.of(atom.stem).keys() & {*Property}
+        stated = self._said_of(atom, assuming) & {*Property}
         if assuming >= Assuming.SYMMETRIC and self.may_be_symmetric(atom):
             is_definite = assuming is Assuming.DEFINITE
             return {*stated, Property.POSITIVE_DEFINITE if is_definite else Property.SYMMETRIC}
         return set(stated)
+
+    def _said_of(self, atom: Atom, assuming: Assuming) -> set[str]:
+        if assuming is Assuming.NOTHING and atom.node:
+            return self.shaping.usage.said_of(atom.stem, member(atom.node))
+        return set(self.shaping.usage.of(atom.stem))
 
     def may_be_symmetric(self, atom: Atom) -> bool:
         shape, known = self.shaping.shape(atom.name), self.shaping.usage.of(atom.stem)

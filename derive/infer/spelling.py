@@ -204,6 +204,13 @@ def has_transpose(node: Node) -> bool:
     return mark[-1] in TRANSPOSES and (len(mark) == 1 or (len(mark) < 6 and mark[0] in "-(*"))
 
 
+def member(node: Node) -> Key:
+    r"""Which of its kin a name is, as `A_1`, `\Sigma_x` and `A'` each are; empty with an index."""
+    name = node.head
+    marks = (*script(name, name.sub), *(script(name, name.sup) if is_label(name) else ()))
+    return (name.text, *marks, *"'" * name.primes) if INDICES.isdisjoint(marks) else ()
+
+
 def stem(node: Node) -> str:
     """Where evidence about a name is filed: `x_i` and `x_{t+1}` go together, apart from `x`."""
     name = node.head

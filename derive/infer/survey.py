@@ -14,6 +14,7 @@ from derive.infer.spelling import (
     in_subscripts,
     is_label,
     key_of,
+    member,
     script,
     stem,
 )
@@ -207,7 +208,7 @@ def _stated(item: Node) -> Iterator[Fact]:
         subject = item.inside.inside if item.inside.kind is Syntax.RELATION else item.inside
         if _is_name(subject):
             names = property_words(item.children[1].tokens) or []
-            yield from (Fact(stem(subject), name, is_stated=True) for name in names)
+            yield from (_said(subject, name) for name in names)
         item = item.inside
     if item.signs == [r"\sim"]:
         drawn = filter(_is_name, item.inside.split(","))
@@ -216,18 +217,22 @@ def _stated(item: Node) -> Iterator[Fact]:
         return
     name, right = stem(subject), item.children[1]
     if item.signs == [">"] and right.tokens == ["0"]:
-        yield Fact(name, "positive", is_stated=True)
+        yield _said(subject, "positive")
     elif item.signs == [r"\in"] and right.text == r"\mathbb{C}":
         yield Fact(name, "unreal", is_stated=True)
     elif item.signs == [r"\in"] and (kind := NUMBER_SETS.get(right.text)):
         marks = script(right, right.sub) + script(right, right.sup)
         if marks in (("+",), ("+", "+"), (">", "0")):
-            yield Fact(name, "positive", is_stated=True)
+            yield _said(subject, "positive")
         is_sized = right.sup and script(right, right.sup)[0] not in "+>*"
         parts = right.source.split(right.sup, r"\times") if right.sup and is_sized else []
         sizes = tuple("".join(script(right, part)) for part in parts)
         if len(sizes) < 3:
             yield Fact(name, "shape", sizes * (2 if kind == "S" else 1), is_stated=True)
+
+
+def _said(name: Node, says: str) -> Fact:
+    return Fact(stem(name), says, is_stated=True, member=member(name))
 
 
 def _is_name(node: Node) -> bool:
@@ -253,7 +258,7 @@ def described(name: Node, before: str, after: str) -> Iterator[Fact]:
         for word in _PROPERTIES.findall(phrase):
             says = _SAYS.get(word) or (property_words([word.replace(" ", "")]) or [word])[0]
             if says not in (*Property,) or not _WEAKENS.search(phrase):
-                yield Fact(stem(subject), says, is_stated=True)
+                yield _said(subject, says)
 
 
 def _unusual(subject: Node, after: str) -> Iterator[Fact]:

@@ -8,6 +8,7 @@ from enum import IntEnum, auto
 from functools import cached_property
 from typing import NamedTuple
 
+from derive.infer.spelling import Key
 from derive.read.names.application import Takes
 from derive.read.names.built_in import MOMENTS, SPELLINGS
 from derive.read.syntax.nodes import Node, Syntax
@@ -37,6 +38,7 @@ class Fact(NamedTuple):
     sizes: tuple[str, ...] = ()
     is_stated: bool = False  # and not only shown by its use
     is_declared: bool = False  # by a `given` line
+    member: Key = ()  # the one name of its stem that it was said of; none for all of them
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,10 @@ class Usage:
 
     def of(self, stem: str) -> dict[str, Fact]:
         return self._by_stem.get(stem, {})
+
+    def said_of(self, stem: str, member: Key) -> set[str]:
+        """Without what is known only of its kin: that `A_1` is symmetric says nothing of `A_2`."""
+        return {f.says for f in self.facts if f.stem == stem and f.member in ((), member)}
 
     def about(self, tokens: Collection[str]) -> Usage:
         """The part that bears on a text with these tokens."""

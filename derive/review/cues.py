@@ -45,7 +45,8 @@ _WORDS = {
     r"|scalars?|numbers|one.dimension\w*|univariate|eigen\w+",
     Cue.ALIKE: r"i\.?i\.?d|identical\w*|same|stationar\w+|\w*symmetr\w+|exchang\w+|converge[ds]"
     r"|optim\w+|substitut\w+|replac\w+|plug\w*|renam\w+|relabel\w+|evaluat\w+|similar\w*",
-    Cue.LOOSE: r"up to|ignor\w+|neglect\w*|drop\w*|omit\w*|discard\w*|absorb\w*|line to line",
+    Cue.LOOSE: r"up to|ignor\w+|neglect\w*|drop\w*|omit\w*|discard\w*|absorb\w*|line to line"
+    r"|to (?:first|second|leading).order|approximately|roughly",
     Cue.STATIONARY: r"set\w*|zero|\w+imi[sz]\w+|\w+imum|optim\w+|stationary|solv\w+|equat(?:e|ing)"
     r"|root|critical|estimat\w+",
 }

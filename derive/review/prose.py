@@ -9,10 +9,11 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from derive.infer import survey
+from derive.infer.spelling import key_of
 from derive.infer.usage import Fact
 from derive.paper import Passage
 from derive.read.errors import ReadError
-from derive.read.syntax.nodes import Node
+from derive.read.syntax.nodes import Node, Syntax
 from derive.read.syntax.parser import parse
 from derive.read.tokens.source import scan
 from derive.review.cues import sentence_end, sentence_start
@@ -35,6 +36,7 @@ _SUPPOSES = re.compile(r"\b(?:if|when|unless)\b", re.IGNORECASE)
 _DENIES = re.compile(
     r"\b(?:whether|(?:not|n't|cannot) (?:\w+ ){1,3}that|either)\s[^,;]*$", re.IGNORECASE
 )
+_LETS = re.compile(r"\blet(?: now)?\s*$", re.IGNORECASE)
 _EXPLAINS = re.compile(r"[\s,.]*(?:where|with|in which|here)\b", re.IGNORECASE)
 _REFERENCE = re.compile(
     r"\\(?:eq|auto|[cC])?ref\s*\{([^{}]+)\}|\{eq\}`([^`]+)`|@(eq-[\w-]+)|\((\d[\d.]*)\)"
@@ -89,6 +91,15 @@ def facts(prose: Passage, inline: Inline, inlines: Sequence[Inline]) -> Iterator
         bounds = restriction(inline.tree.inside, inline.tree, around).bounds
         is_case |= not all(bound.is_range for bound in bounds)
     yield from (fact for fact in found if not is_case or fact.says not in (*Property, "positive"))
+
+
+def introduced(prose: Passage, inline: Inline) -> list[Node]:
+    """The names to which a "let" gives a new meaning."""
+    if not _LETS.search(prose.text, max(inline.start - _CONTEXT, 0), inline.start):
+        return []
+    items = inline.tree.split(",")
+    subjects = (item.inside if item.kind is Syntax.RELATION else item for item in items)
+    return [subject for subject in subjects if key_of(subject.tokens)]
 
 
 def sentence(prose: Passage, inlines: Sequence[Inline], start: int, end: int) -> Sentence:

@@ -15,7 +15,8 @@ from derive.review.supports import supports
 from derive.tree.laws import SURE_SPELLINGS as LAWS
 
 _ASSUMED = (r"\sim", r"\in", r"\perp", r"\notin", r"\subset", r"\subseteq")
-_DEFINING = (":=", r"\leftarrow", r"\gets", r"\longleftarrow", r"\mapsto", r"\eqqcolon")
+UPDATES = (r"\leftarrow", r"\gets", r"\longleftarrow")
+_DEFINING = (":=", r"\mapsto", r"\eqqcolon", *UPDATES)
 
 
 class Purpose(NamedTuple):

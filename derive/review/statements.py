@@ -20,11 +20,12 @@ from derive.review.descriptions import Descriptions, place
 from derive.review.ledger import Entry, Ledger
 from derive.review.prose import Inline, Mark, tree_of
 from derive.review.restrictions import Sentence, qualifying_words, restriction
-from derive.review.roles import conditions, is_claimed, purpose, relations
+from derive.review.roles import UPDATES, conditions, is_claimed, purpose, relations
 from derive.review.step import Premise, Step, tokens_of
 
 _LEAD_IN = 300  # characters before a display, in which a reference may be to its premise
 _DIRECTIVE = "a directive"
+_UNSURE = Cue.GOAL | Cue.LOOSE  # an equation after such words may not hold as it stands
 
 
 @dataclass
@@ -93,6 +94,8 @@ class _Reader:
                     self._settle_goals(is_proved=not self.is_goal)
                 self.is_goal = found is Mark.THEOREM
                 continue
+            for name in prose.introduced(part, found):
+                self.ledger.supersede(name)
             cue = cues(part, start)
             for relation, is_restricted in relations(found.tree):
                 if start >= last_sentence and Cue.GOAL not in cue:
@@ -102,7 +105,7 @@ class _Reader:
                 if not is_aside and (not self.is_goal or Cue.GIVEN in cue):
                     around = prose.sentence(part, inlines, start, found.end)
                     bounds, is_sure = restriction(relation.inside, found.tree, around)
-                    is_sure = self.is_goal or (is_sure and not cue & (Cue.CASE | Cue.GOAL))
+                    is_sure = self.is_goal or (is_sure and not cue & (Cue.CASE | _UNSURE))
                     self.ledger.enter(relation, place(part, start), bounds, is_sure=is_sure)
         self.cue, self.lead_in = cues(part, len(part.text.rstrip())), part.text[-_LEAD_IN:]
 
@@ -163,7 +166,7 @@ class _Reader:
                     is_case = is_restricted and (bool(beside) or r"\lor" in relation.source.texts)
                     is_case &= not self.ledger.called(relation.inside).argument
                     bounds, is_sure = restriction(relation.inside, tree, around)
-                    is_sure &= Cue.GOAL not in self.cue and not is_case
+                    is_sure &= not (self.cue & _UNSURE or is_case or "?" in statement.text)
                     self.ledger.enter(relation, statement.place, bounds, is_sure=is_sure)
             self.last, self.above = relation.children[-1], None if is_goal else said
         if not beside:
@@ -199,7 +202,8 @@ class _Reader:
         if self.above and self.above.statement.equation.display == equation.display:
             cue |= Cue.NONE if self.above.cases else Cue.DERIVED  # whatever words are between rows
         is_exact = is_claimed(relation, cue, is_restated=is_restated)
-        if is_restated and not is_exact and cue & (Cue.ANOTHER | Cue.CASE):
+        is_replaced = not is_exact and cue & (Cue.ANOTHER | Cue.CASE)
+        if is_restated and (is_replaced or relation.signs[0] in UPDATES):
             self.ledger.supersede(left)
         statement.role = found.role
         lines = [tree_of(line, equation.macros) for line in equation.given]
