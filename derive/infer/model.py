@@ -37,8 +37,8 @@ from derive.tree import (
 RELATIONS = {"=": "=", r"\le": "<=", "<": "<", r"\ge": ">=", ">": ">"}
 _SPREADS = re.compile(r"\\(?:sigma|tau)\b")
 _PAIR = re.compile(r"_\{\w,?\w\}")  # of variables, as on a covariance
-# The usual letters of data, of features and of a factorisation.
-_SELDOM_SYMMETRIC = re.compile(r"(?:^|\{)(?:[XYZUFGL]|\\Phi)\}*$")
+# The usual letters of data and features. A factor shows itself by use, as in `L L^T`.
+_SELDOM_SYMMETRIC = re.compile(r"(?:^|\{)(?:[XYZ]|\\Phi)\}*$")
 
 
 class Assuming(IntEnum):
